@@ -1,0 +1,1 @@
+"""Compiled building blocks of a search: arrays in, arrays out. Internal."""

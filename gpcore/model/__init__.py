@@ -1,0 +1,1 @@
+"""A fitted formula: its columns, its predictions, its file and its exports. Internal."""

@@ -1,0 +1,83 @@
+"""A fitted classifier as plain data, which knows nothing of training.
+
+Rules give margins, a scorer turns its rules' margins into a score (a log-odds), and the model
+turns scores into a class. Exports repeat these operations in this order.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gpcore.model.encoding import Encoding
+from gpcore.model.tree import Tree, evaluate
+
+Label = str | int | float | bool
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Says yes where `sign * (tree - threshold)` is above zero."""
+
+    tree: Tree
+    threshold: float = 0.0
+    sign: int = 1
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.tree) + (self.threshold != 0)
+
+    def margin(self, features: np.ndarray) -> np.ndarray:
+        return self.sign * (evaluate(self.tree, features) - self.threshold)
+
+
+@dataclass(frozen=True)
+class Link:
+    """Turns a margin into a log-odds of the same sign, bounded since GP outputs have long tails."""
+
+    slope: float
+    width: float
+
+    def __call__(self, margin: np.ndarray) -> np.ndarray:
+        return self.slope * (margin / (np.abs(margin) + self.width))
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """One rule, or a vote of several. Without a link, the margin is already a log-odds."""
+
+    rules: tuple[Rule, ...]
+    link: Link | None = None
+
+    def margin(self, features: np.ndarray) -> np.ndarray:
+        """The only rule's margin, or the yes votes less half of all the votes."""
+        if len(self.rules) == 1:
+            return self.rules[0].margin(features)
+        votes = np.zeros(len(features))
+        for rule in self.rules:
+            votes += rule.margin(features) > 0
+        return votes - len(self.rules) / 2
+
+    def score(self, features: np.ndarray) -> np.ndarray:
+        margin = self.margin(features)
+        return margin if self.link is None else self.link(margin)
+
+
+@dataclass(frozen=True)
+class Model:
+    """Two classes have one scorer: above zero is `classes[1]`, with probability sigmoid(score).
+
+    More classes have a scorer each: the first highest score wins, with softmax probabilities.
+    """
+
+    encoding: Encoding
+    classes: tuple[Label, ...]
+    scorers: tuple[Scorer, ...]
+
+    @property
+    def n_nodes(self) -> int:
+        return sum(rule.n_nodes for scorer in self.scorers for rule in scorer.rules)
+
+    def scores(self, features: np.ndarray) -> np.ndarray:
+        """One score a row for two classes; otherwise one column a class."""
+        scores = [scorer.score(features) for scorer in self.scorers]
+        return scores[0] if len(scores) == 1 else np.column_stack(scores)

@@ -1,0 +1,73 @@
+"""A fitted tree, and its value in float64, which is the definition that all else must match.
+
+A tree is a tuple of nodes in postfix order. A `str` names a primitive, an `int` is a feature's
+index and a `float` is a constant: `(0, 0.5, "mul")` is feature 0 times 0.5.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from gpcore.engine.primitives import LARGEST, PRIMITIVES
+
+Tree = tuple[str | int | float, ...]
+Value = TypeVar("Value")
+
+
+def fold(
+    tree: Tree,
+    feature: Callable[[int], Value],
+    constant: Callable[[float], Value],
+    apply: Callable[..., Value],
+) -> Value:
+    """Reduce a tree from the leaves up, calling `apply(name, *operands)` for each primitive."""
+    stack: list[Value] = []
+    for node in tree:
+        if isinstance(node, str):
+            arity = PRIMITIVES[node].arity
+            stack[-arity:] = [apply(node, *stack[-arity:])]
+        else:
+            stack.append(feature(node) if isinstance(node, int) else constant(node))
+    return stack[0]
+
+
+class ArrayMaths:
+    """`Maths` on numpy arrays."""
+
+    where = staticmethod(np.where)
+    minimum = staticmethod(np.minimum)
+    maximum = staticmethod(np.maximum)
+    abs = staticmethod(np.abs)
+    sqrt = staticmethod(np.sqrt)
+
+    def saturate(self, a: Any) -> Any:
+        return a.clip(-LARGEST, LARGEST)
+
+    def exp(self, a: Any) -> Any:
+        return _libm().apply(_libm().EXP, a)
+
+    def sin(self, a: Any) -> Any:
+        return _libm().apply(_libm().SIN, a)
+
+    def cos(self, a: Any) -> Any:
+        return _libm().apply(_libm().COS, a)
+
+
+def _libm() -> Any:
+    from gpcore.engine import libm  # arithmetic formulas need not wait for numba to import
+
+    return libm
+
+
+def evaluate(tree: Tree, features: np.ndarray) -> np.ndarray:
+    """The tree's output for each row of `features`; fastest when that is column-major."""
+    maths = ArrayMaths()
+    with np.errstate(all="ignore"):  # `where` computes the branch that it discards
+        output = fold(
+            tree,
+            lambda index: features[:, index],
+            np.float64,
+            lambda name, *operands: PRIMITIVES[name].define(maths, *operands),
+        )
+    return np.broadcast_to(output, len(features))

@@ -1,0 +1,22 @@
+"""What every search is given, and how it reports back."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+# A search calls this between its short steps with the share of its work done, from 0 to 1.
+# When it answers False, the search returns the best that it has. It may raise, as on Ctrl-C.
+Proceed = Callable[[float], bool]
+
+
+def always(done: float) -> bool:
+    return True
+
+
+class Task(NamedTuple):
+    """Training rows. Every class has a row, and every weight is above zero."""
+
+    features: np.ndarray  # (rows, features) float64, finite
+    labels: np.ndarray  # class indices from 0
+    weights: np.ndarray  # float64
