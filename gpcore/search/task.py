@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gpcore.model.formula import Rule
+
 # A search calls this between its short steps with the share of its work done, from 0 to 1.
 # When it answers False, the search returns the best that it has. It may raise, as on Ctrl-C.
 Proceed = Callable[[float], bool]
@@ -20,3 +22,20 @@ class Task(NamedTuple):
     features: np.ndarray  # (rows, features) float64, finite
     labels: np.ndarray  # class indices from 0
     weights: np.ndarray  # float64
+
+
+class Member(NamedTuple):
+    """One model that a search offers, with its risk in float64."""
+
+    rule: Rule
+    risk: float
+
+
+class Outcome(NamedTuple):
+    """What a two-class search found."""
+
+    rules: tuple[Rule, ...]  # what predicts: one rule, or the voters
+    front: tuple[Member, ...]  # the Pareto front by rising size, or the voters
+    evaluations: int
+    rows_evaluated: int
+    history: Callable[[], dict[str, list[float]]] | None = None  # picklable; costs only if called
