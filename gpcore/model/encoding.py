@@ -4,16 +4,30 @@ An `Encoding` lists the table's columns, and the features derived from them. Eac
 a raw number from one column and gives `(raw - offset) / scale`.
 """
 
-from dataclasses import dataclass
-from typing import Literal
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from gpcore.model.cells import Cells, kind_of, read_categories, read_days, read_numbers
+
+Categories = Literal["indicator", "code"]
+Scaling = Literal["none", "unit_variance", "standard"]
 
 LARGEST_INPUT = 1e50  # larger numbers are refused, so that no feature can exceed `LARGEST`
 SMALLEST_SCALE = 1e-100
+MAX_CATEGORIES = 100_000  # in one column; more are refused
+MAX_INDICATORS = 100  # for one column's commonest categories, so that ids don't cost rows x rows
+SCALE_DIGITS = 6
 
 
 @dataclass(frozen=True)
 class Column:
-    """A date counts as whole days since 1970. A category is compared as text."""
+    """A date counts as whole days since 1970. A category is compared by `category_text`."""
 
     name: str
     kind: Literal["number", "category", "date"]
@@ -42,3 +56,169 @@ class Feature:
 class Encoding:
     columns: tuple[Column, ...]
     features: tuple[Feature, ...]
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The features of a table whose columns are in training order: float64, column-major."""
+        table = as_table(X)
+        if table.shape[1] != len(self.columns):
+            raise ValueError(f"Expected {len(self.columns)} columns, but got {table.shape[1]}.")
+        slots: list[list[int]] = [[] for _ in self.columns]
+        for slot, feature in enumerate(self.features):
+            slots[feature.column].append(slot)
+        result = np.empty((len(table), len(self.features)), order="F")
+        for column, cells, own in zip(self.columns, _columns(table), slots, strict=True):
+            values = _read(column, cells)
+            for slot in own:
+                feature, out = self.features[slot], result[:, slot]
+                out[:] = _raw(feature, column, values)
+                if feature.offset != 0:
+                    out -= feature.offset
+                if feature.scale != 1:
+                    out /= feature.scale
+        return result
+
+
+def fit_encoding(
+    X: Any,
+    *,
+    categories: Categories = "indicator",
+    scaling: Scaling = "none",
+    flag_missing: bool = False,
+) -> Encoding:
+    """Learn the features of a DataFrame or 2-D array.
+
+    `flag_missing` adds a feature for each column that has a missing cell. Indicators and those
+    flags are scaled like any feature, but never offset.
+    """
+    table = as_table(X)
+    columns, features = [], []
+    for index, (name, cells) in enumerate(zip(_names(table), _columns(table), strict=True)):
+        kind = kind_of(cells, name)
+        if kind == "category":
+            codes, texts = read_categories(cells, name)
+            column = Column(name, kind, _kept_categories(name, codes, texts, categories))
+            values = _positions(column, codes, texts)
+            # A column with no category at all still gives one, constant, feature.
+            own = [Feature(index, "code")]
+            if categories == "indicator" and texts:
+                own = [Feature(index, "indicator", text) for text in column.categories]
+        else:
+            column = Column(name, kind)
+            values = _read(column, cells)
+            own = [Feature(index, "value", fill=_median(values))]
+        if flag_missing and np.isnan(values).any():
+            own.append(Feature(index, "missing"))
+        if scaling != "none":
+            own = [_scaled(feature, _raw(feature, column, values), scaling) for feature in own]
+        columns.append(column)
+        features += own
+    return Encoding(tuple(columns), tuple(features))
+
+
+def as_table(X: Any) -> Any:
+    """A DataFrame as it is, and anything else as a 2-D array whose cells keep their types."""
+    if isinstance(X, pd.DataFrame):
+        return X
+    if hasattr(X, "to_pandas"):  # polars and pyarrow, whose columns have names and types too
+        return as_table(X.to_pandas())
+    table = np.asarray(X)
+    if table.dtype.kind == "U" and not isinstance(X, np.ndarray):
+        table = np.array(X, dtype=object)
+    if isinstance(X, np.ma.MaskedArray):
+        table = np.where(np.ma.getmaskarray(X), None, table)
+    if table.ndim != 2:
+        raise ValueError(
+            f"Expected a table of rows and columns, but got {table.ndim} dimension(s). Reshape "
+            "your data: X.reshape(-1, 1) is one column, and X.reshape(1, -1) is one row."
+        )
+    return table
+
+
+def default_names(count: int) -> list[str]:
+    return [f"x{index}" for index in range(count)]
+
+
+def _names(table: Any) -> list[str]:
+    count = table.shape[1]
+    if isinstance(table, np.ndarray) or list(table.columns) == list(range(count)):
+        return default_names(count)
+    names = [str(name) for name in table.columns]
+    name, uses = Counter(names).most_common(1)[0]
+    if uses > 1:
+        raise ValueError(f"{uses} columns are named {name!r}. Give each its own name.")
+    return names
+
+
+def _columns(table: Any) -> Iterator[Cells]:
+    if isinstance(table, np.ndarray):
+        return iter(table.T)
+    return (cells for _, cells in table.items())
+
+
+def _read(column: Column, cells: Cells) -> np.ndarray:
+    """Numbers, days or positions among the categories, with NaN where missing."""
+    if column.kind == "category":
+        return _positions(column, *read_categories(cells, column.name))
+    if column.kind == "date":
+        return read_days(cells, column.name)
+    values = read_numbers(cells, column.name)
+    too_large = np.abs(values) > LARGEST_INPUT
+    if too_large.any():
+        raise ValueError(
+            f"Column {column.name!r} holds {values[too_large][0]}. Numbers must be finite and "
+            f"within ±{LARGEST_INPUT:g}: rescale the column, or make such cells missing."
+        )
+    return values
+
+
+def _positions(column: Column, codes: np.ndarray, texts: list[str]) -> np.ndarray:
+    known = {text: position for position, text in enumerate(column.categories)}
+    return np.array([*(known.get(text, len(known)) for text in texts), np.nan])[codes]
+
+
+def _raw(feature: Feature, column: Column, values: np.ndarray) -> np.ndarray:
+    if feature.kind == "indicator":
+        return values == column.categories.index(feature.category)
+    missing = np.isnan(values)
+    if feature.kind == "missing":
+        return missing
+    fill = feature.fill if feature.kind == "value" else len(column.categories)
+    return np.where(missing, fill, values) if missing.any() else values
+
+
+def _kept_categories(
+    name: str, codes: np.ndarray, texts: list[str], categories: Categories
+) -> tuple[str, ...]:
+    if len(texts) > MAX_CATEGORIES:
+        raise ValueError(
+            f"Column {name!r} has {len(texts):,} categories, and the limit is "
+            f"{MAX_CATEGORIES:,}. If it is an id or free text, drop it."
+        )
+    if categories == "code" or len(texts) <= MAX_INDICATORS:
+        return tuple(texts)
+    commonest = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[:MAX_INDICATORS]
+    return tuple(texts[position] for position in sorted(commonest))
+
+
+def _median(values: np.ndarray) -> float:
+    """Of the cells that are present, or 0. Several times faster than `np.nanmedian`."""
+    ordered = np.sort(values)
+    count = int(ordered.searchsorted(np.nan))
+    return float(ordered[(count - 1) // 2] + ordered[count // 2]) / 2 + 0.0 if count else 0.0
+
+
+def _scaled(feature: Feature, raw: np.ndarray, scaling: Scaling) -> Feature:
+    """Scale and offset are rounded, so that exports stay short."""
+    first = float(raw[0])
+    shifted = raw - first  # exactly zero for a constant column, whatever its size
+    mean = float(shifted.sum()) / len(raw)
+    shifted -= mean
+    deviation = math.sqrt(float((shifted * shifted).sum()) / len(raw))
+    # Scaling twice changes nothing, although the first scale was rounded.
+    if deviation == 0 or abs(deviation - 1) < 10.0 ** (1 - SCALE_DIGITS):
+        deviation = 1.0
+    text = f"{max(deviation, SMALLEST_SCALE):.{SCALE_DIGITS - 1}e}"
+    offset = 0.0
+    if scaling == "standard" and feature.kind in ("value", "code"):
+        offset = round(first + mean, SCALE_DIGITS - 1 - int(text.partition("e")[2])) + 0.0
+    return replace(feature, offset=offset, scale=float(text))

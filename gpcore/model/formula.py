@@ -81,3 +81,23 @@ class Model:
         """One score a row for two classes; otherwise one column a class."""
         scores = [scorer.score(features) for scorer in self.scorers]
         return scores[0] if len(scores) == 1 else np.column_stack(scores)
+
+    def predict_index(self, features: np.ndarray) -> np.ndarray:
+        """Each row's position in `classes`."""
+        scores = self.scores(features)
+        return (scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)
+
+    def probabilities(self, features: np.ndarray) -> np.ndarray:
+        """One column a class. The first highest in a row is always the predicted class."""
+        from scipy.special import expit, softmax  # slow to import, and exports don't need it
+
+        scores = self.scores(features)
+        if scores.ndim == 1:
+            # A tiny positive score would round to exactly a half, which reads as a tie.
+            yes = np.maximum(expit(scores), np.where(scores > 0, np.nextafter(0.5, 1), 0))
+            no = np.minimum(expit(-scores), np.where(scores > 0, 1 - np.nextafter(0.5, 1), 1))
+            return np.column_stack([no, yes])
+        result, winners = softmax(scores, axis=1), scores.argmax(axis=1)
+        tied = np.flatnonzero(result.argmax(axis=1) != winners)
+        result[tied, winners[tied]] = np.nextafter(result[tied].max(axis=1), 1)
+        return result
