@@ -1,0 +1,21 @@
+"""The value of a primitive whose operands are all known."""
+
+import math
+
+import numpy as np
+
+from gpcore.engine.primitives import PRIMITIVES
+from gpcore.model.tree import ArrayMaths
+
+
+class _ScalarMaths(ArrayMaths):
+    """The same maths library as a prediction uses, without the wait for its compiled loop."""
+
+    exp = staticmethod(math.exp)
+    sin = staticmethod(math.sin)
+    cos = staticmethod(math.cos)
+
+
+def constant_value(name: str, *operands: float) -> float:
+    with np.errstate(all="ignore"):
+        return float(PRIMITIVES[name].define(_ScalarMaths(), *map(np.float64, operands)))

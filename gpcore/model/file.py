@@ -1,0 +1,205 @@
+"""The model file: versioned JSON that holds data only. docs/model-file.md describes it."""
+
+import json
+import os
+import re
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gpcore.engine.primitives import LARGEST, MAX_TREE_NODES, PRIMITIVES
+from gpcore.files import atomic_path
+from gpcore.model.encoding import LARGEST_INPUT, SMALLEST_SCALE, Column, Encoding, Feature
+from gpcore.model.fields import Field
+from gpcore.model.formula import Label, Link, Model, Rule, Scorer
+from gpcore.model.tree import Tree
+
+FORMAT = "gpcore-model"
+VERSION = 1
+MAX_BYTES = 64 * 2**20
+MAX_NODES = 1_000_000
+_LARGEST_OUTPUT = 2 * LARGEST * MAX_TREE_NODES
+_FEATURE_KINDS = {
+    "number": ("value", "missing"),
+    "date": ("value", "missing"),
+    "category": ("indicator", "code", "missing"),
+}
+
+
+class SavedModel(NamedTuple):
+    model: Model
+    estimator: str
+    params: dict[str, Any]
+
+
+def save_model(
+    model: Model, path: str | os.PathLike[str], *, estimator: str, params: dict[str, Any]
+) -> None:
+    """Write atomically. A file that could not be read back is never written."""
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "estimator": estimator,
+        "params": params,
+        "classes": model.classes,
+        "columns": [asdict(column) for column in model.encoding.columns],
+        "features": [asdict(feature) for feature in model.encoding.features],
+        "scorers": [_scorer_record(scorer) for scorer in model.scorers],
+    }
+    try:
+        content = (_layout(document) + "\n").encode()
+        _parse(content)
+    except ValueError as error:
+        raise ValueError(f"Cannot save the model to {path}: {error}") from None
+    with atomic_path(path) as temporary:
+        temporary.write_bytes(content)
+
+
+def read_model(path: str | os.PathLike[str]) -> SavedModel:
+    """Raises ValueError, naming the place, for anything but a whole and valid model."""
+    with Path(path).open("rb") as file:
+        content = file.read(MAX_BYTES + 1)
+    try:
+        return _parse(content)
+    except ValueError as error:
+        raise ValueError(f"Cannot load {path}: {error}") from None
+
+
+def _scorer_record(scorer: Scorer) -> dict[str, Any]:
+    # Features are "#3" rather than 3, since many JSON tools would turn the constant 3.0 into 3.
+    rules = [
+        {
+            "tree": [f"#{node}" if isinstance(node, int) else node for node in rule.tree],
+            "threshold": rule.threshold,
+            "sign": rule.sign,
+        }
+        for rule in scorer.rules
+    ]
+    return {"link": scorer.link and asdict(scorer.link), "rules": rules}
+
+
+def _layout(value: Any, indent: str = "") -> str:
+    """JSON with a line for each column, feature and rule."""
+    inner = indent + "  "
+    if isinstance(value, dict) and (not indent or "rules" in value):
+        lines = [f'{inner}"{key}": {_layout(item, inner)}' for key, item in value.items()]
+        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+    if isinstance(value, list):
+        return "[\n" + ",\n".join(inner + _layout(item, inner) for item in value) + f"\n{indent}]"
+    return json.dumps(value, ensure_ascii=False, default=_plain)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    raise ValueError(f"{value!r} cannot be written as JSON.")
+
+
+def _parse(content: bytes) -> SavedModel:
+    if len(content) > MAX_BYTES:
+        raise ValueError(f"it is over {MAX_BYTES // 2**20} MB, the limit for a model file.")
+    document = Field.parse(content)
+    if not isinstance(document.value, dict) or document.value.get("format") != FORMAT:
+        raise ValueError("it is not a gpcore model file.")
+    version = document["version"].whole(1, 10**9)
+    if version > VERSION:
+        raise ValueError(
+            f"its format is version {version}, and this gpcore reads up to version {VERSION}. "
+            "Upgrade gpcore."
+        )
+    document.only(
+        "format", "version", "estimator", "params", "classes", "columns", "features", "scorers"
+    )
+    encoding, classes = _encoding(document), _classes(document["classes"])
+    expected = 1 if len(classes) == 2 else len(classes)
+    document["scorers"].require(
+        len(document["scorers"].items()) == expected,
+        f"must have {expected} for {len(classes)} classes",
+    )
+    scorers = tuple(_scorer(item, len(encoding.features)) for item in document["scorers"].items())
+    model = Model(encoding, classes, scorers)
+    document["scorers"].require(model.n_nodes <= MAX_NODES, f"has over {MAX_NODES:,} nodes")
+    return SavedModel(model, document["estimator"].text(), document["params"].settings())
+
+
+def _classes(field: Field) -> tuple[Label, ...]:
+    classes = tuple(item.label() for item in field.items(at_least=2))
+    field.require(len(set(classes)) == len(classes), "repeats a label")
+    return classes
+
+
+def _encoding(document: Field) -> Encoding:
+    columns = tuple(map(_column, document["columns"].items()))
+    document["columns"].require(len({c.name for c in columns}) == len(columns), "repeats a name")
+    known = [set(column.categories) for column in columns]
+    return Encoding(
+        columns, tuple(_feature(item, columns, known) for item in document["features"].items())
+    )
+
+
+def _column(field: Field) -> Column:
+    field.only("name", "kind", "categories")
+    kind = field["kind"].choice(*_FEATURE_KINDS)
+    categories = tuple(item.text() for item in field["categories"].items(at_least=0))
+    field["categories"].require(len(set(categories)) == len(categories), "repeats a category")
+    field["categories"].require(kind == "category" or not categories, f"must be empty for a {kind}")
+    return Column(field["name"].text(), kind, categories)
+
+
+def _feature(field: Field, columns: tuple[Column, ...], known: list[set[str]]) -> Feature:
+    field.only("column", "kind", "category", "fill", "offset", "scale")
+    index = field["column"].whole(0, len(columns) - 1)
+    kind = field["kind"].choice(*_FEATURE_KINDS[columns[index].kind])
+    category = field["category"]
+    if kind == "indicator":
+        category.require(category.text() in known[index], "is not a category of its column")
+    else:
+        category.choice(None)
+    return Feature(
+        index,
+        kind,
+        category.value,
+        field["fill"].number(-LARGEST_INPUT, LARGEST_INPUT),
+        field["offset"].number(-LARGEST_INPUT, LARGEST_INPUT),
+        field["scale"].number(SMALLEST_SCALE, LARGEST),
+    )
+
+
+def _scorer(field: Field, n_features: int) -> Scorer:
+    field.only("link", "rules")
+    rules = tuple(_rule(item, n_features) for item in field["rules"].items())
+    link = field["link"]
+    if link.value is None:
+        return Scorer(rules)
+    link.only("slope", "width")
+    slope, width = link["slope"].positive(LARGEST), link["width"].positive(_LARGEST_OUTPUT)
+    return Scorer(rules, Link(slope, width))
+
+
+def _rule(field: Field, n_features: int) -> Rule:
+    field.only("tree", "threshold", "sign")
+    return Rule(
+        _tree(field["tree"], n_features),
+        field["threshold"].number(-_LARGEST_OUTPUT, _LARGEST_OUTPUT),
+        field["sign"].choice(1, -1),
+    )
+
+
+def _tree(field: Field, n_features: int) -> Tree:
+    nodes: list[str | int | float] = []
+    waiting = 0  # values that no primitive has taken yet
+    for item in field.items(at_most=MAX_TREE_NODES):
+        if not isinstance(item.value, str):
+            nodes.append(item.number(-LARGEST, LARGEST))
+        elif re.fullmatch(r"#[0-9]{1,9}", item.value):
+            nodes.append(int(item.value[1:]))
+            item.require(int(item.value[1:]) < n_features, "is a feature that the file lacks")
+        else:
+            nodes.append(item.choice(*PRIMITIVES))
+            waiting -= PRIMITIVES[item.value].arity
+            item.require(waiting >= 0, "has too few operands")
+        waiting += 1
+    field.require(waiting == 1, "is not one whole tree")
+    return tuple(nodes)
