@@ -15,12 +15,17 @@ import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_OPTIONS: Any = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that other kernels call."""
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-    return numba.njit(**options)(function)  # type: ignore[call-overload]
+    return numba.njit(**_OPTIONS)(function)
+
+
+def view(function: Function) -> Function:
+    """A kernel that returns part of an array. Without reference counts, it must be inlined."""
+    return numba.njit(**_OPTIONS, inline="always")(function)
 
 
 def entry(function: Function) -> Function:

@@ -1,0 +1,143 @@
+"""Evaluate a tree over blocks of rows on vector instructions.
+
+A tree is first turned into a program for an accumulator machine. Operands point straight at
+feature columns, so a leaf costs nothing, and a value leaves the registers only while the other
+branch of its parent is computed.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gpcore.engine.jit import entry, kernel
+from gpcore.engine.lane_maths import LaneMaths
+from gpcore.engine.lanes import (
+    BLOCK_BYTES,
+    FINISH,
+    FIRST_OPERATION,
+    INSTRUCTION_WORDS,
+    LOAD,
+    STORE,
+    Lanes,
+    accumulator_machine,
+    address_of,
+    aligned_zeros,
+)
+from gpcore.engine.primitives import PRIMITIVES, Primitive
+from gpcore.engine.trees import Forest, arity, tree_at
+
+BLOCK_ROWS = 64  # ranges of rows start at multiples of this, and arrays are padded to one
+
+
+class Evaluator(NamedTuple):
+    """Data in float32 or float64, and one worker's scratch space.
+
+    An operand is a terminal's code, or the number of terminals plus the index of a spare block.
+    """
+
+    columns: np.ndarray  # (features, padded rows)
+    blocks: np.ndarray  # a block for each constant, repeated across it, and then the spare ones
+    n_terminals: int
+    program: np.ndarray
+    stack: np.ndarray
+
+
+def padded(n_rows: int) -> int:
+    """An odd number of blocks, so that columns do not compete for the same cache sets."""
+    return (-(-n_rows // BLOCK_ROWS) | 1) * BLOCK_ROWS
+
+
+def new_columns(n_features: int, n_rows: int, dtype: Any) -> np.ndarray:
+    return aligned_zeros((n_features, padded(n_rows)), dtype)
+
+
+def to_columns(features: np.ndarray, dtype: Any) -> np.ndarray:
+    """Lay out a (rows, features) matrix for evaluation."""
+    columns = new_columns(features.shape[1], len(features), dtype)
+    with np.errstate(over="ignore"):
+        columns[:, : len(features)] = features.T
+    return columns
+
+
+def new_evaluator(columns: np.ndarray, constants: np.ndarray, max_nodes: int) -> Evaluator:
+    """For programs of up to `max_nodes` nodes. `blocks[i] = value` changes constant `i`."""
+    shape = (len(constants) + max_nodes, BLOCK_BYTES // columns.itemsize)
+    blocks = aligned_zeros(shape, columns.dtype)
+    blocks[: len(constants)] = np.reshape(constants, (-1, 1))
+    program = np.zeros((3 * max_nodes + 1, INSTRUCTION_WORDS), np.int64)
+    stack = np.zeros(max_nodes, np.int64)
+    return Evaluator(columns, blocks, len(columns) + len(constants), program, stack)
+
+
+def _operations(primitive: Primitive) -> list[Callable[[Lanes, Lanes], Lanes] | None]:
+    """The primitive with the accumulator as its first operand, and as its second."""
+    maths = LaneMaths()
+    if primitive.arity == 1:
+        return [lambda held, _: primitive.define(maths, held), None]
+    return [
+        lambda held, operand: primitive.define(maths, held, operand),
+        lambda held, operand: primitive.define(maths, operand, held),
+    ]
+
+
+_run_block = accumulator_machine([step for row in PRIMITIVES.values() for step in _operations(row)])
+
+
+@kernel
+def opcode(code: int, held_is_second: bool) -> int:
+    return FIRST_OPERATION + 2 * (-1 - code) + held_is_second
+
+
+@kernel
+def emit(evaluator: Evaluator, length: int, operation: int, operand: int) -> int:
+    """Append an instruction to a program of `length`, and return the new length."""
+    columns, program = evaluator.columns, evaluator.program
+    program[length, 0] = operation
+    if operand < len(columns):
+        program[length, 1] = address_of(columns) + operand * columns.strides[0]
+        program[length, 2] = -1
+    else:
+        program[length, 1] = address_of(evaluator.blocks) + (operand - len(columns)) * BLOCK_BYTES
+        program[length, 2] = 0
+    return length + 1
+
+
+@kernel
+def load_tree(evaluator: Evaluator, tree: np.ndarray) -> None:
+    """Make `tree` the evaluator's program."""
+    stack = evaluator.stack
+    top = length = 0
+    held = -1  # which entry of the stack is in the accumulator
+    for code in tree:
+        if code >= 0:
+            stack[top] = code
+            top += 1
+            continue
+        first = top - arity(code)
+        if held < first:
+            if held >= 0:
+                stack[held] = evaluator.n_terminals + held
+                length = emit(evaluator, length, STORE, stack[held])
+            length = emit(evaluator, length, LOAD, stack[first])
+        other = stack[first] if held > first else stack[top - 1]
+        length = emit(evaluator, length, opcode(code, held > first), other)
+        held, top = first, first + 1
+    if held < 0:
+        length = emit(evaluator, length, LOAD, stack[0])
+    evaluator.program[length, 0] = FINISH
+
+
+@kernel
+def run(evaluator: Evaluator, start: int, stop: int, output: np.ndarray) -> None:
+    """Write the program's values for rows `start:stop` to `output`, in whole blocks."""
+    for row in range(start, stop, evaluator.blocks.shape[1]):
+        _run_block(evaluator.program, row, output, row - start)
+
+
+@entry
+def evaluate_each(evaluator: Evaluator, forest: Forest, outputs: np.ndarray) -> None:
+    """Write each tree's values on all rows to its row of `outputs`."""
+    for index in range(len(forest.sizes)):
+        load_tree(evaluator, tree_at(forest, index))
+        run(evaluator, 0, evaluator.columns.shape[1], outputs[index])

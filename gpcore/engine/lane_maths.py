@@ -1,0 +1,90 @@
+"""`Maths` on vector lanes, with exp, sin and cos as polynomials, since numba has no vector libm.
+
+Against the C library, exp is within 2 units in the last place, and sin and cos within 2 units in
+the last place of 1, for every argument that the primitives pass on. At zero all three are exact.
+"""
+
+import math
+from typing import Any
+
+from gpcore.engine.lanes import Condition, Lanes
+from gpcore.engine.primitives import LARGEST
+
+# Each constant is split so that all parts but the last, times a whole multiple, round nothing.
+_PI_PARTS = (3.1415926218032837, 3.1786509424591713e-08, 1.2246467991473532e-16)
+_LN2_PARTS = {
+    True: (0.6931471803691238, 1.9082149292705877e-10),
+    False: (0.693359375, -2.1219444e-4),
+}
+
+
+def _rounder(x: Lanes) -> float:
+    """Adding this rounds to a whole number, which then stands in the sum's lowest bits."""
+    return 1.5 * 2.0 ** (52 if x.is_double else 23)
+
+
+def _polynomial(x: Lanes, coefficients: list[float]) -> Lanes:
+    """Horner's rule; the coefficients come lowest power first."""
+    total = x.like(coefficients[-1])
+    for coefficient in reversed(coefficients[:-1]):
+        total = total * x + coefficient
+    return total
+
+
+def _power_of_two(whole: Lanes) -> Lanes:
+    bias, mantissa_bits = (1023, 52) if whole.is_double else (127, 23)
+    return (whole + (_rounder(whole) + bias)).shifted(mantissa_bits)
+
+
+def _sine(x: Lanes, phase: float) -> Lanes:
+    """sin(x + phase * pi). The angle is reduced in float64 whatever its own precision."""
+    wide = x if x.is_double else x.widened()
+    half_turns = wide * (1 / math.pi) + phase if phase else wide * (1 / math.pi)
+    rounded = half_turns + _rounder(wide)
+    multiple = rounded - _rounder(wide)
+    if phase:
+        multiple -= phase
+    for part in _PI_PARTS if x.is_double else (_PI_PARTS[0], _PI_PARTS[1] + _PI_PARTS[2]):
+        wide -= multiple * part
+    wide = wide.flipped(rounded.shifted(63))  # an odd number of half turns changes the sign
+    angle = wide if x.is_double else wide.narrowed()
+    series = [(-1) ** k / math.factorial(2 * k + 1) for k in range(1, 11 if x.is_double else 7)]
+    square = angle * angle
+    return angle + angle * square * _polynomial(square, series)
+
+
+class LaneMaths:
+    def where(self, condition: Condition, yes: Any, no: Any) -> Lanes:
+        return condition.choose(yes, no)
+
+    def saturate(self, a: Lanes) -> Lanes:
+        """float32 overflows long before the limit; a search rejects the trees that do."""
+        return self.maximum(self.minimum(a, LARGEST), -LARGEST) if a.is_double else a
+
+    def minimum(self, a: Any, b: Any) -> Lanes:
+        return (a < b).choose(a, b)
+
+    def maximum(self, a: Any, b: Any) -> Lanes:
+        return (a > b).choose(a, b)
+
+    def abs(self, a: Lanes) -> Lanes:
+        return a.call("fabs")
+
+    def sqrt(self, a: Lanes) -> Lanes:
+        return a.call("sqrt")
+
+    def exp(self, a: Lanes) -> Lanes:
+        if not a.is_double:
+            a = self.maximum(self.minimum(a, 89.0), -88.0)  # the scale below: infinity and zero
+        doublings = a * (1 / math.log(2)) + _rounder(a) - _rounder(a)
+        for part in _LN2_PARTS[a.is_double]:
+            a -= doublings * part
+        series = [1 / math.factorial(k) for k in range(14 if a.is_double else 8)]
+        return _polynomial(a, series) * _power_of_two(doublings)
+
+    def sin(self, a: Lanes) -> Lanes:
+        return _sine(a, 0.0)
+
+    def cos(self, a: Lanes) -> Lanes:
+        # Zero is the commonest argument in raw data, and cos(0) - exp(0) must not be 1e-16.
+        return (self.abs(a) < 1e-8).choose(1.0, _sine(a, 0.5))

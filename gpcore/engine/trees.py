@@ -1,0 +1,94 @@
+"""Trees as flat int32 arrays in postfix order.
+
+A code below zero is a primitive: -1 is the first row of `PRIMITIVES`. The other codes are
+terminals: the feature columns first, then a pool of constants. A lone leaf has depth 0.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from gpcore.engine.jit import kernel, view
+from gpcore.engine.primitives import PRIMITIVES
+
+NAMES = tuple(PRIMITIVES)
+_ARITIES = np.array([primitive.arity for primitive in PRIMITIVES.values()])
+
+
+class Forest(NamedTuple):
+    """Room for a number of trees: tree `i` is `codes[i, :sizes[i]]`."""
+
+    codes: np.ndarray
+    sizes: np.ndarray
+
+
+def new_forest(n_trees: int, max_nodes: int) -> Forest:
+    return Forest(np.zeros((n_trees, max_nodes), np.int32), np.zeros(n_trees, np.int64))
+
+
+def primitive_codes(names: Iterable[str]) -> np.ndarray:
+    return np.array([-1 - NAMES.index(name) for name in names], np.int32)
+
+
+def decode(
+    tree: np.ndarray, n_features: int, constants: np.ndarray
+) -> tuple[str | int | float, ...]:
+    """The tree as a model holds it: primitives' names, features' indices and constants' values."""
+    return tuple(
+        NAMES[-1 - code]
+        if code < 0
+        else (code if code < n_features else float(constants[code - n_features]))
+        for code in tree.tolist()
+    )
+
+
+@kernel
+def arity(code: int) -> int:
+    return _ARITIES[-1 - code] if code < 0 else 0
+
+
+@view
+def tree_at(forest: Forest, index: int) -> np.ndarray:
+    return forest.codes[index, : forest.sizes[index]]
+
+
+@kernel
+def put(forest: Forest, index: int, tree: np.ndarray) -> None:
+    for node in range(len(tree)):
+        forest.codes[index, node] = tree[node]
+    forest.sizes[index] = len(tree)
+
+
+@kernel
+def same(first: np.ndarray, second: np.ndarray) -> bool:
+    if len(first) != len(second):
+        return False
+    node = 0
+    while node < len(first) and first[node] == second[node]:
+        node += 1
+    return node == len(first)
+
+
+@kernel
+def subtree_start(tree: np.ndarray, root: int) -> int:
+    """Where the subtree that ends at `root` begins."""
+    start, wanted = root, arity(tree[root])
+    while wanted:
+        start -= 1
+        wanted += arity(tree[start]) - 1
+    return start
+
+
+@kernel
+def depth(tree: np.ndarray, stack: np.ndarray) -> int:
+    """`stack` is scratch space as long as the tree."""
+    top = 0
+    for code in tree:
+        height = 0
+        for _ in range(arity(code)):
+            top -= 1
+            height = max(height, stack[top] + 1)
+        stack[top] = height
+        top += 1
+    return stack[0]

@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+
+from gpcore.engine.evaluation import evaluate_each, new_columns, new_evaluator, to_columns
+from gpcore.engine.primitives import LARGEST, PRIMITIVES
+from gpcore.model.tree import evaluate
+from tests import reference
+
+CONSTANTS = np.array([0.0, 0.01, 0.5, 0.99])
+
+
+def vector_outputs(trees, features, dtype):
+    forest = reference.plant(trees, features.shape[1], CONSTANTS)
+    evaluator = new_evaluator(to_columns(features, dtype), CONSTANTS, forest.sizes.max())
+    outputs = new_columns(len(trees), len(features), dtype)
+    evaluate_each(evaluator, forest, outputs)
+    return outputs[:, : len(features)]
+
+
+def awkward_rows(rng, n_rows, extremes):
+    rows = rng.normal(size=(n_rows, 4))
+    special = rng.random(rows.shape) < 0.3
+    rows[special] = rng.choice([0.0, 1.0, -1.0, *extremes], special.sum())
+    return rows
+
+
+def test_the_reference_covers_every_primitive():
+    assert {*reference.UNARY, *reference.BINARY} == set(PRIMITIVES)
+
+
+@pytest.mark.parametrize("n_rows", [1, 64, 130])
+@pytest.mark.parametrize(("dtype", "extremes"), [(np.float32, []), (np.float64, [1e100, -1e-100])])
+def test_vectors_equal_the_row_at_a_time_interpreter_bit_for_bit(dtype, extremes, n_rows):
+    rng = np.random.default_rng(n_rows)
+    rows = awkward_rows(rng, n_rows, extremes)
+    trees = [reference.random_tree(rng, reference.EXACT, 4, CONSTANTS, 6) for _ in range(60)]
+    expected = [[reference.interpret(tree, row, dtype) for row in rows.tolist()] for tree in trees]
+    np.testing.assert_array_equal(vector_outputs(trees, rows, dtype), expected)
+
+
+def test_a_model_tree_equals_the_interpreter_and_never_overflows():
+    rng = np.random.default_rng(0)
+    rows = awkward_rows(rng, 50, [1e150, -1e150, 1e-150, 1e-200, 7e8, 800.0])
+    for _ in range(200):
+        tree = reference.random_tree(rng, list(PRIMITIVES), 4, CONSTANTS, 6)
+        outputs = evaluate(tree, rows)
+        assert outputs.tolist() == [reference.interpret(tree, row) for row in rows.tolist()]
+        assert np.abs(outputs).max() <= len(tree) * LARGEST
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("name", ["sin", "cos"])
+def test_sine_and_cosine_keep_their_error_bound_for_any_argument(name, dtype):
+    rng = np.random.default_rng(1)
+    near_roots = rng.integers(0, 6e7, 20_000) * (np.pi / 2)
+    sizes = np.concatenate([10 ** rng.uniform(-12, 9, 100_000), near_roots, [1e8, 1e30]])
+    angles = (sizes * rng.choice([-1, 1], len(sizes))).astype(dtype).astype(float)[:, None]
+    (outputs,) = vector_outputs([(0, name)], angles, dtype)
+    assert np.abs(outputs - evaluate((0, name), angles)).max() <= 2 * np.finfo(dtype).eps
+
+
+@pytest.mark.parametrize(("dtype", "reach"), [(np.float32, 87), (np.float64, 400)])
+def test_exp_keeps_its_error_bound(dtype, reach):
+    powers = np.random.default_rng(2).uniform(-reach, reach, (100_000, 1)).astype(dtype)
+    (outputs,) = vector_outputs([(0, "exp")], powers, dtype)
+    exact = evaluate((0, "exp"), powers.astype(float))
+    assert np.abs(outputs / exact - 1).max() <= 2 * np.finfo(dtype).eps
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_functions_are_exact_at_zero(dtype):
+    trees = [(0, "sin"), (0, "cos"), (0, "exp"), (0, "sqrt"), (0, 0, "div")]
+    assert vector_outputs(trees, np.zeros((1, 1)), dtype).ravel().tolist() == [0, 1, 1, 0, 1]
+
+
+def test_exp_overflows_in_float32_and_saturates_in_float64():
+    powers = np.array([[1e30], [-1e30]])
+    assert vector_outputs([(0, "exp")], powers, np.float32).tolist() == [[np.inf, 0]]
+    (outputs,) = vector_outputs([(0, "exp")], powers, np.float64)
+    assert outputs == pytest.approx(np.exp([345, -345]), rel=1e-15, abs=0)
