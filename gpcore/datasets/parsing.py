@@ -1,5 +1,6 @@
 """Turn the raw files of a catalogue entry into attributes and classes, as its layout says."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -27,25 +28,26 @@ def _read(file: RawFile, layout: Layout, path: Path) -> pd.DataFrame:
         raise ValueError(f"{path} is damaged: {fault}. Delete it, and it will be fetched again.")
     kept = [name for name in layout.columns if name not in layout.drop]
     text = {layout.label, *layout.text}
+    read = partial(
+        pd.read_csv,
+        path,
+        header=None,
+        sep=r"\s+" if layout.separator == " " else layout.separator,
+        quotechar=layout.quote,
+        skiprows=file.skip_lines,
+        skipinitialspace=True,
+        na_values=layout.missing,
+        keep_default_na=False,
+    )
     try:
-        table = pd.read_csv(
-            path,
-            header=None,
-            names=layout.columns,
-            dtype={name: str if name in text else "float64" for name in kept},
-            sep=r"\s+" if layout.separator == " " else layout.separator,
-            quotechar=layout.quote,
-            skiprows=file.skip_lines,
-            skipinitialspace=True,
-            na_values=layout.missing,
-            keep_default_na=False,
-        )
-        # pandas makes an index of the columns that it was given no name for.
-        if not isinstance(table.index, pd.RangeIndex):
-            raise ValueError(f"it has more than {len(layout.columns)} columns")
+        # Given too few or too many names, pandas would shift or pad the columns without a word.
+        if (width := read(nrows=1).shape[1]) != len(layout.columns):
+            raise ValueError(f"it has {width} columns, not {len(layout.columns)}")
+        types = {name: str if name in text else "float64" for name in kept}
+        table = read(names=layout.columns, usecols=kept, dtype=types)
     except ValueError as error:
         raise ValueError(f"{path} does not fit its layout in the catalogue: {error}") from error
-    table = table[kept].astype({name: "category" for name in kept if name in text})
+    table = table.astype({name: "category" for name in kept if name in text})
     table[layout.label] = _name_classes(table[layout.label], layout)
     return table.dropna(subset=None if layout.drop_incomplete else layout.label)
 

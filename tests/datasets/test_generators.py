@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from scipy.stats import norm
+
+from gpcore.datasets import generators
+from gpcore.datasets.generators import draw, hastie_mixture
+
+
+def densities(mixture, points):
+    squares = ((points[:, None, None] - mixture.centres) ** 2).sum(axis=-1)
+    scale = (2 * np.pi * mixture.variance) ** (points.shape[1] / 2)
+    return np.exp(-squares / (2 * mixture.variance)).mean(axis=-1) / scale
+
+
+def bayes_error_on_the_plane(mixture, points=200):
+    axis, step = np.linspace(
+        mixture.centres.min() - 2, mixture.centres.max() + 2, points, retstep=True
+    )
+    grid = np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2)
+    return densities(mixture, grid).min(axis=1).sum() * step**2 / 2
+
+
+def test_hasties_seed_is_the_first_with_the_books_bayes_error():
+    seeds = range(generators.HASTIE_SEED + 1)
+    near = [abs(bayes_error_on_the_plane(hastie_mixture(seed)) - 0.21) < 0.005 for seed in seeds]
+    assert near.index(True) == generators.HASTIE_SEED
+
+
+@pytest.mark.parametrize(("problem", "error"), [("ripley", 0.0894), ("hastie", 0.2065)])
+def test_bayes_error_by_integration(problem, error):
+    assert bayes_error_on_the_plane(generators.PROBLEMS[problem]) == pytest.approx(error, abs=3e-4)
+
+
+@pytest.mark.parametrize(
+    ("problem", "error"), [("ripley", 0.0894), ("hastie", 0.2065), ("gaussian10", norm.cdf(-0.5))]
+)
+def test_the_bayes_rule_makes_the_bayes_error_on_drawn_rows(problem, error):
+    X, y = draw(problem, [50_000, 50_000], [0])
+    predicted = densities(generators.PROBLEMS[problem], X.to_numpy()).argmax(axis=1)
+    assert np.mean(predicted != y.cat.codes) == pytest.approx(error, abs=0.005)
+
+
+def test_unbalanced_is_learnable_but_not_by_a_line():
+    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+    from sklearn.tree import DecisionTreeClassifier
+
+    train, test = (draw("unbalanced", [3000, 3000], [seed]) for seed in (0, 1))
+    tree = DecisionTreeClassifier(min_samples_leaf=10, random_state=0).fit(*train).score(*test)
+    line = LinearDiscriminantAnalysis().fit(*train).score(*test)
+    assert tree > 0.85
+    assert line < 0.75
+
+
+def test_an_unknown_problem_gets_the_choices():
+    with pytest.raises(ValueError, match=r"'riply'.*ripley"):
+        draw("riply", [1, 1], [0])
