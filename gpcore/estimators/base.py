@@ -1,0 +1,234 @@
+"""What the four estimators share: everything between the user's data and a search.
+
+A subclass lists its parameters in `__init__` and `_parameter_constraints`, and overrides:
+
+- `_search(task, seed, proceed) -> Outcome`, for two classes. It may run on several threads at
+  once. One class against the rest, calibration and the front follow from it.
+- or `_search_all(training, seed, budget) -> Found`, to take all classes at once.
+- `_encode(table)`, to choose the options of `fit_encoding`.
+- `_rows_per_class()`, if it needs only so many rows of a large table.
+"""
+
+import copy
+import os
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from gpcore.estimators.budget import Budget, print_progress
+from gpcore.estimators.front import Front, Option, calibrated, nondominated
+from gpcore.estimators.parameters import (
+    COMMON_CONSTRAINTS,
+    check_primitives,
+    plain_label,
+    to_saved,
+)
+from gpcore.estimators.rows import Rows, checked_table, take, training_rows
+from gpcore.model.encoding import Encoding, fit_encoding
+from gpcore.model.formula import Model, Scorer
+from gpcore.search.task import Outcome, Proceed, Task
+
+CALIBRATION_ROWS_PER_CLASS = 1000
+PREDICTION_BLOCK = 65_536  # rows encoded at a time
+
+History = Callable[[], dict[str, list[float]]]
+
+
+class Training(NamedTuple):
+    rows: Rows  # as the user gave them
+    encoding: Encoding
+    task: Task  # the same rows, encoded, with all classes
+
+
+class Found(NamedTuple):
+    """What a fit found. Scorers without a link give log-odds as they are.
+
+    A front of whole models is `Front(nondominated(Option(scorers, risk) for ...))`.
+    """
+
+    scorers: tuple[Scorer, ...]  # one for two classes, else one a class
+    front: Front
+    evaluations: int
+    rows_evaluated: int
+    histories: Sequence[History] = ()  # one, or one a class
+
+
+class FormulaClassifier(ClassifierMixin, BaseEstimator):
+    """A classifier whose fitted state is a `Model`."""
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = COMMON_CONSTRAINTS
+
+    primitives: Sequence[str]
+    max_nodes: int
+    max_time: float | None
+    class_weight: dict[Any, float] | str | None
+    n_jobs: int | None
+    verbose: int | Callable[[float], object]
+    random_state: int | np.random.RandomState | None
+
+    def _encode(self, table: Any) -> Encoding:
+        return fit_encoding(table)
+
+    def _rows_per_class(self) -> int | None:
+        """A larger class is sampled before encoding, and reweighted to keep its total weight."""
+        return None
+
+    def _search(self, task: Task, seed: int, proceed: Proceed) -> Outcome:
+        raise NotImplementedError
+
+    def _search_all(self, training: Training, seed: int, budget: Budget) -> Found:
+        """One search for two classes; otherwise one for each class against the rest."""
+        task = training.task
+        count = int(task.labels.max()) + 1
+        positions: Sequence[int | None] = [None] if count == 2 else range(count)
+
+        def search(position: int | None, part: Budget) -> Outcome:
+            if position is None:
+                return self._search(task, seed, part.proceed)
+            own = task._replace(labels=(task.labels == position).astype(np.intp))
+            own_seed = np.random.SeedSequence([seed, position]).generate_state(1)[0] >> 1
+            return self._search(own, int(own_seed), part.proceed)
+
+        outcomes = budget.map(search, positions)
+        sample = Rows(*task).sample(CALIBRATION_ROWS_PER_CLASS, seed)
+        sample = sample._replace(table=np.asfortranarray(sample.table))
+        scorers, options = [], []
+        for position, outcome in zip(positions, outcomes, strict=True):
+            scorers.append(calibrated(Scorer(outcome.rules), sample, position))
+            own = [Option((Scorer((rule,)),), risk, position) for rule, risk in outcome.front]
+            options += own if len(outcome.rules) > 1 else nondominated(own)  # voters all stay
+        return Found(
+            tuple(scorers),
+            Front(options, sample),
+            sum(outcome.evaluations for outcome in outcomes),
+            sum(outcome.rows_evaluated for outcome in outcomes),
+            [outcome.history for outcome in outcomes if outcome.history is not None],
+        )
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Evolve a formula. X is a DataFrame or 2-D array; a row of weight zero is left out.
+
+        A fit that fails or is interrupted leaves the estimator as it was.
+        """
+        self._validate_params()
+        check_primitives(self.primitives)
+        report = self.verbose if callable(self.verbose) else None
+        if report is None and self.verbose:
+            report = print_progress(type(self).__name__)
+        budget = Budget.start(self.max_time, self.n_jobs, report)
+        fitted = copy.copy(self)._fit(X, y, sample_weight, budget)
+        self.__dict__ = fitted.__dict__
+        budget.progress.finish()
+        return self
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, budget: Budget) -> Self:
+        rows, classes = training_rows(X, y, sample_weight, self.class_weight)
+        validate_data(self, rows.table, skip_check_array=True)
+        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        if (limit := self._rows_per_class()) is not None:
+            rows = rows.sample(limit, seed)
+        encoding = self._encode(rows.table)
+        task = Task(encoding.transform(rows.table), rows.labels, rows.weights)
+        found = self._search_all(Training(rows, encoding, task), seed, budget)
+
+        self.classes_ = classes
+        self._adopt(Model(encoding, tuple(map(plain_label, classes)), found.scorers))
+        self.n_evaluations_ = int(found.evaluations)
+        self.rows_evaluated_ = int(found.rows_evaluated)
+        self._front, self._histories = found.front, found.histories
+        return self
+
+    def _adopt(self, model: Model) -> None:
+        self.model_ = model
+        self.n_nodes_ = model.n_nodes
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's label."""
+        indices = self._apply(Model.predict_index, X)
+        return self.classes_[indices]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """One column for each of `classes_`. The highest in a row is what `predict` gives."""
+        return self._apply(Model.probabilities, X)
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The log-odds of `classes_[1]`; with more than two classes, a column for each."""
+        return self._apply(Model.scores, X)
+
+    def _apply(self, method: Callable[[Model, np.ndarray], np.ndarray], X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        table = checked_table(X)
+        validate_data(self, table, reset=False, skip_check_array=True)
+        starts = range(0, max(len(table), 1), PREDICTION_BLOCK)
+        blocks = (take(table, slice(start, start + PREDICTION_BLOCK)) for start in starts)
+        model = self.model_
+        return np.concatenate([method(model, model.encoding.transform(block)) for block in blocks])
+
+    @property
+    def front_(self) -> pd.DataFrame:
+        """The formulas to choose from, with `size`, `risk` and `formula`. See `select`."""
+        return self._fitted_front().table(self.model_)
+
+    def select(self, row: int) -> Self:
+        """A fitted copy that predicts with that row of `front_`.
+
+        Where `front_` has a `class` column, the row replaces only that class's formula.
+        """
+        model = self._fitted_front().select(self.model_, row)
+        chosen = copy.copy(self)
+        chosen._adopt(model)
+        return chosen
+
+    def plot_front(self, ax: Any = None) -> Any:
+        """Draw risk against size, ring what predicts, and return the matplotlib axes."""
+        return self._fitted_front().plot(self.model_, ax)
+
+    def _fitted_front(self) -> Front:
+        check_is_fitted(self)
+        if not hasattr(self, "_front"):
+            raise AttributeError("A model file holds one model, and no front. Fit again for one.")
+        return self._front
+
+    @property
+    def history_(self) -> pd.DataFrame:
+        """One row for each recorded step of the search."""
+        check_is_fitted(self)
+        tables = [pd.DataFrame(history()) for history in getattr(self, "_histories", ())]
+        if not tables:
+            raise AttributeError("history_ needs a fit with record_history=True.")
+        if len(tables) == 1:
+            return tables[0]
+        for label, table in zip(self.model_.classes, tables, strict=True):
+            table.insert(0, "class", label)
+        return pd.concat(tables, ignore_index=True)
+
+    def export(self, format: str = "text") -> str:
+        """The model to read (text, sympy, latex) or to run (python, sql, c, excel)."""
+        from gpcore.model.export import export
+
+        check_is_fitted(self)
+        return export(self.model_, format)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model and its parameters as JSON, for `gpcore.load`."""
+        from gpcore.model.file import save_model
+
+        check_is_fitted(self)
+        # A user's subclass is saved as the estimator of ours that it extends.
+        ours = next(cls for cls in type(self).__mro__ if cls.__module__.startswith("gpcore."))
+        params = {name: getattr(self, name) for name in ours._get_param_names()}  # type: ignore[attr-defined]
+        save_model(self.model_, path, estimator=ours.__name__, params=to_saved(params))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        return tags

@@ -1,0 +1,72 @@
+"""The values that parameters may take, and how parameters are kept in a model file."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from gpcore.engine.primitives import MAX_TREE_NODES, PRIMITIVES
+
+
+def whole(least: int, most: int = 2**31 - 1) -> Any:
+    return Interval(Integral, least, most, closed="both")
+
+
+def real(least: float) -> Any:
+    return Interval(Real, least, None, closed="left")
+
+
+def one_of(*names: str) -> Any:
+    return StrOptions(set(names))
+
+
+COMMON_CONSTRAINTS: dict[str, list[Any]] = {
+    "primitives": [list, tuple],
+    "max_nodes": [whole(1, MAX_TREE_NODES)],
+    "max_time": [Interval(Real, 0, None, closed="right"), None],
+    "class_weight": [dict, one_of("balanced"), None],
+    "n_jobs": [whole(1), Interval(Integral, None, -1, closed="right"), None],
+    "verbose": ["verbose", callable],
+    "random_state": ["random_state"],
+}
+
+
+def check_primitives(names: Any) -> None:
+    choices = f"Choose from {', '.join(PRIMITIVES)}."
+    if not names:
+        raise ValueError(f"primitives is empty. {choices}")
+    for name in names:
+        if not isinstance(name, str) or name not in PRIMITIVES:
+            raise ValueError(f"Unknown primitive {name!r}. {choices}")
+
+
+def to_saved(params: dict[str, Any]) -> dict[str, Any]:
+    """As JSON values. A callback or a generator is left out, so it loads as the default."""
+    return {
+        name: _plain(value)
+        for name, value in params.items()
+        if not callable(value) and not isinstance(value, np.random.RandomState) and value != np.inf
+    }
+
+
+def from_saved(params: dict[str, Any]) -> dict[str, Any]:
+    restored = {name: tuple(v) if isinstance(v, list) else v for name, v in params.items()}
+    if isinstance(restored.get("class_weight"), tuple):
+        restored["class_weight"] = dict(restored["class_weight"])
+    return restored
+
+
+def plain_label(label: Any) -> Any:
+    """A label as a model file holds it: a number, a boolean or, failing those, text."""
+    if isinstance(label, np.number | np.bool_):
+        label = label.item()
+    return label if type(label) in (int, float, bool) else str(label)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):  # as pairs, since JSON would turn the labels into text
+        return _plain(list(value.items()))
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if value is None else plain_label(value)

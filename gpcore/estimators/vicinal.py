@@ -1,0 +1,135 @@
+"""`VicinalGPClassifier`: Pareto-converging GP on vicinal risk, after Ni and Rockett."""
+
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from typing import Any, ClassVar
+
+import numpy as np
+
+from gpcore.estimators.base import FormulaClassifier, Found, Training
+from gpcore.estimators.budget import Budget
+from gpcore.estimators.parameters import COMMON_CONSTRAINTS, one_of, real, whole
+from gpcore.estimators.tuning import FOLDS, cross_validate_parameter
+from gpcore.model.encoding import Encoding, fit_encoding
+from gpcore.search.pcgp import Settings, evolve
+from gpcore.search.task import Outcome, Proceed, Task
+
+SIGMA2_GRID = (0.001, 0.01, 0.1, 1.0)
+TUNING_ROWS_PER_CLASS = 5000
+
+
+class VicinalGPClassifier(FormulaClassifier):
+    """One tree and a threshold, evolved to be right on a cloud of points around each row.
+
+    Each feature is divided by its standard deviation. The search keeps a Pareto front of risk
+    against size, and its member of least risk predicts.
+
+    Parameters
+    ----------
+    sigma2 : float or "cv"
+        The variance of the cloud. 0 is plain training error. "cv" chooses among 0.001, 0.01, 0.1
+        and 1 by five-fold cross-validation, which takes 20 more searches.
+    samples_per_row : int
+        Points in each row's cloud; fewer on large tables.
+    population_size, max_evaluations, max_depth : int
+        Trees alive at once, trees scored in one search, and the depth of a tree.
+    early_exit : bool
+        Stop scoring a child that is all but certain not to survive.
+    threshold_search : "binned", "exact" or "golden"
+        How thresholds are found during the search. Returned formulas get the exact one.
+    jump_out : int
+        The paper's shortcut through a row's cloud; 0 turns it off.
+    record_history : bool
+        Keep `history_`.
+    primitives, max_nodes, max_time, class_weight, n_jobs, verbose, random_state
+        As for every estimator: see docs/estimators.md.
+
+    Attributes
+    ----------
+    sigma2_ : float
+        The variance that was used.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        **COMMON_CONSTRAINTS,
+        "sigma2": [real(0), one_of("cv")],
+        "samples_per_row": [whole(1)],
+        "population_size": [whole(2, 100_000)],
+        "max_evaluations": [whole(1)],
+        "max_depth": [whole(1)],
+        "early_exit": ["boolean"],
+        "threshold_search": [one_of("binned", "exact", "golden")],
+        "jump_out": [whole(0)],
+        "record_history": ["boolean"],
+    }
+
+    def __init__(
+        self,
+        sigma2: float | str = "cv",
+        *,
+        samples_per_row: int = 200,
+        population_size: int = 100,
+        max_evaluations: int = 10_000,
+        max_depth: int = 17,
+        early_exit: bool = True,
+        threshold_search: str = "binned",
+        jump_out: int = 0,
+        record_history: bool = False,
+        primitives: Sequence[str] = ("add", "sub", "mul", "div", "neg"),
+        max_nodes: int = 1000,
+        max_time: float | None = None,
+        class_weight: dict[Any, float] | str | None = None,
+        n_jobs: int | None = None,
+        verbose: int | Callable[[float], object] = 0,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.sigma2 = sigma2
+        self.samples_per_row = samples_per_row
+        self.population_size = population_size
+        self.max_evaluations = max_evaluations
+        self.max_depth = max_depth
+        self.early_exit = early_exit
+        self.threshold_search = threshold_search
+        self.jump_out = jump_out
+        self.record_history = record_history
+        self.primitives = primitives
+        self.max_nodes = max_nodes
+        self.max_time = max_time
+        self.class_weight = class_weight
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.random_state = random_state
+
+    def _encode(self, table: Any) -> Encoding:
+        return fit_encoding(table, scaling="unit_variance")
+
+    def _search_all(self, training: Training, seed: int, budget: Budget) -> Found:
+        if self.sigma2 != "cv":
+            self.sigma2_ = float(self.sigma2)
+            return super()._search_all(training, seed, budget)
+
+        rows = training.rows.sample(TUNING_ROWS_PER_CLASS, seed)
+        trial = copy.copy(self).set_params(class_weight=None, verbose=0, record_history=False)
+        final_work = 1 / (FOLDS * len(SIGMA2_GRID) + 1)
+        choice = cross_validate_parameter(
+            trial,
+            "sigma2",
+            SIGMA2_GRID,
+            rows.table,
+            rows.labels,
+            seed=seed,
+            sample_weight=rows.weights,
+            budget=budget.part(1 - final_work, time_left=0.5),
+        )
+        self.sigma2_ = choice.value
+        found = super()._search_all(training, seed, budget.part(final_work))
+        return found._replace(
+            evaluations=found.evaluations + choice.evaluations,
+            rows_evaluated=found.rows_evaluated + choice.rows_evaluated,
+        )
+
+    def _search(self, task: Task, seed: int, proceed: Proceed) -> Outcome:
+        settings = {field.name: getattr(self, field.name) for field in fields(Settings)}
+        settings.update(sigma2=self.sigma2_, primitives=tuple(self.primitives))
+        return evolve(task, Settings(**settings), seed, proceed)

@@ -1,0 +1,56 @@
+"""Fit the `Link` that turns a scorer's margins into log-odds.
+
+With more than two classes the links decide between the classes, so they must be the same on every
+CPU: there is no BLAS and no vectorised exponential here, and both numbers are rounded.
+"""
+
+import numpy as np
+from scipy.special import expit, log_expit
+
+from gpcore.model.formula import Link
+
+# In units of the typical margin: from nearly a step to nearly a straight line.
+_WIDTHS = (1 / 16, 1 / 4, 1.0, 4.0, 16.0)
+_SMALLEST_WIDTH = 1e-150
+_SMALLEST_SLOPE = 0.001  # above zero, so that the score keeps the sign of the margin
+_NEWTON_STEPS = 30
+
+
+def fit_link(margins: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> Link:
+    """The link of least weighted log loss, against Platt's smoothed targets.
+
+    Smoothing keeps the slope finite on separable rows: n rows of a class justify a probability
+    of (n + 1) / (n + 2), and no more.
+    """
+    sizes = np.sort(np.abs(margins[margins != 0]))
+    typical = max(float(sizes[len(sizes) // 2]), _SMALLEST_WIDTH) if len(sizes) else 1.0
+    widths = [_rounded(typical * factor) for factor in _WIDTHS]
+    squashed = margins / (np.abs(margins) + np.array(widths)[:, None])
+
+    count = np.count_nonzero(positive)
+    targets = np.where(positive, 1 - 1 / (count + 2), 1 / (len(positive) - count + 2))
+    weights = weights / weights.sum()
+    slopes = _best_slopes(squashed, targets, weights)
+    scores = slopes[:, None] * squashed
+    losses = (weights * ((1 - targets) * scores - log_expit(scores))).sum(axis=1)
+    best = int(losses.round(6).argmin())
+    return Link(_rounded(slopes[best]), widths[best])
+
+
+def _best_slopes(squashed: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """One for each row of `squashed`. The gradient is concave, so Newton never overshoots."""
+    slopes = np.full(len(squashed), _SMALLEST_SLOPE)
+    weighted = weights * squashed
+    for _ in range(_NEWTON_STEPS):
+        p = expit(slopes[:, None] * squashed)
+        descent = (weighted * (targets - p)).sum(axis=1)
+        curvature = (weighted * squashed * p * (1 - p)).sum(axis=1)
+        steps = np.maximum(descent, 0) / (curvature + 1e-12)
+        slopes += steps
+        if (steps < 0.005 * slopes).all():
+            break
+    return slopes
+
+
+def _rounded(number: float) -> float:
+    return float(f"{number:.3g}")
