@@ -20,7 +20,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from gpcore.estimators.budget import Budget, print_progress
+from gpcore.estimators.budget import Budget
 from gpcore.estimators.front import Front, Option, calibrated, nondominated
 from gpcore.estimators.parameters import (
     COMMON_CONSTRAINTS,
@@ -28,10 +28,11 @@ from gpcore.estimators.parameters import (
     plain_label,
     to_saved,
 )
+from gpcore.estimators.progress import print_progress
 from gpcore.estimators.rows import Rows, checked_table, take, training_rows
 from gpcore.model.encoding import Encoding, fit_encoding
 from gpcore.model.formula import Model, Scorer
-from gpcore.search.task import Outcome, Proceed, Task
+from gpcore.search.task import Member, Outcome, Proceed, Task
 
 CALIBRATION_ROWS_PER_CLASS = 1000
 PREDICTION_BLOCK = 65_536  # rows encoded at a time
@@ -186,7 +187,15 @@ class FormulaClassifier(ClassifierMixin, BaseEstimator):
 
     def plot_front(self, ax: Any = None) -> Any:
         """Draw risk against size, ring what predicts, and return the matplotlib axes."""
-        return self._fitted_front().plot(self.model_, ax)
+        from gpcore.estimators.plotting import plot_front
+
+        return plot_front(self._fitted_front().options, self.model_, ax)
+
+    @property
+    def _members(self) -> list[Member]:
+        """The rows of `front_` without their formulas; none for more than two classes."""
+        options = self._fitted_front().options if len(self.classes_) == 2 else ()
+        return [Member(option.scorers[0].rules[0], option.risk) for option in options]
 
     def _fitted_front(self) -> Front:
         check_is_fitted(self)

@@ -1,7 +1,6 @@
 """The time, threads and progress of one fit, shared out among its searches."""
 
 import math
-import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -11,40 +10,21 @@ from typing import TypeVar
 
 from joblib import effective_n_jobs
 
+from gpcore.estimators.progress import Progress, Report
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Report = Callable[[float], object]
-
-
-class _Progress:
-    """Adds up the work of all threads, and reports from one at a time."""
-
-    def __init__(self, report: Report | None, seconds: float) -> None:
-        self.cancelled = False
-        self._report, self._seconds = report, seconds
-        self._start, self._done = time.monotonic(), 0.0
-        self._lock = threading.Lock()
-
-    def add(self, work: float) -> None:
-        if self._report is not None:
-            with self._lock:
-                self._done += work
-                done = max(self._done, (time.monotonic() - self._start) / self._seconds)
-                self._report(min(done, 0.99))  # 1 is reported once, by `finish`
-
-    def finish(self) -> None:
-        if self._report is not None:
-            self._report(1.0)
 
 
 @dataclass
 class Budget:
     """A part of a fit. Its method `proceed` is what a search calls between steps."""
 
-    progress: _Progress
+    progress: Progress
     deadline: float
     threads: int
     share: float = 1.0  # of the whole fit's work
+    cancelled: threading.Event = field(default_factory=threading.Event)  # shared by all parts
     _done: float = field(default=0.0, init=False)
 
     @classmethod
@@ -52,14 +32,14 @@ class Budget:
         cls, max_time: float | None = None, n_jobs: int | None = None, report: Report | None = None
     ) -> "Budget":
         seconds = math.inf if max_time is None else max_time
-        return cls(_Progress(report, seconds), time.monotonic() + seconds, effective_n_jobs(n_jobs))
+        return cls(Progress(report, seconds), time.monotonic() + seconds, effective_n_jobs(n_jobs))
 
     @property
     def expired(self) -> bool:
         return time.monotonic() >= self.deadline
 
     def proceed(self, done: float) -> bool:
-        if self.progress.cancelled:
+        if self.cancelled.is_set():
             raise CancelledError
         self.progress.add(self.share * max(done - self._done, 0))
         self._done = max(done, self._done)
@@ -87,27 +67,12 @@ class Budget:
         try:
             futures = [pool.submit(run, index) for index in range(len(items))]
             for future in as_completed(futures):
-                # A job that another's failure cancelled must not hide that failure.
+                # A job that was cancelled by another's failure must not hide that failure.
                 if not isinstance(future.exception(), CancelledError):
                     future.result()
             return [future.result() for future in futures]
         except BaseException:
-            self.progress.cancelled = True  # Ctrl-C reaches only the main thread
+            self.cancelled.set()  # Ctrl-C reaches only the main thread
             raise
         finally:
             pool.shutdown(cancel_futures=True)
-
-
-def print_progress(name: str) -> Report:
-    """A line on stderr at the end, and for each tenth of the work but at most once a second."""
-    start = time.monotonic()
-    last_done, last_seconds = -1.0, 0.0
-
-    def report(done: float) -> None:
-        nonlocal last_done, last_seconds
-        seconds = time.monotonic() - start
-        if done == 1 or (done >= last_done + 0.1 and seconds >= last_seconds + 1):
-            last_done, last_seconds = done, seconds
-            print(f"{name}: {done:.0%} after {seconds:.1f} s", file=sys.stderr, flush=True)
-
-    return report

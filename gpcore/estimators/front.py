@@ -1,4 +1,4 @@
-"""The alternatives that a fit offers: their table, their plot, and the model that each makes."""
+"""The alternatives that a fit offers: their table, and the model that each makes."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -75,35 +75,6 @@ class Front:
         if positions:
             table.insert(0, "class", [model.classes[position] for position in positions])
         return table
-
-    def plot(self, model: Model, ax: Any) -> Any:
-        from matplotlib import pyplot, ticker
-
-        ax = ax or pyplot.subplots(layout="constrained")[1]
-        for position in dict.fromkeys(option.position for option in self.options):
-            own = [option for option in self.options if option.position == position]
-            # matplotlib reads $...$ as maths, and hides a label that starts with an underscore.
-            name = None if position is None else f" {model.classes[position]}".replace("$", r"\$")
-            style = "o-" if nondominated(own) == own else "o"
-            sizes, risks = [option.size for option in own], [option.risk for option in own]
-            ax.plot(sizes, risks, style, drawstyle="steps-post", markersize=4, label=name)
-        for row, option in enumerate(self.options):
-            point = (option.size, option.risk)
-            ax.annotate(row, point, (3, 4), textcoords="offset points", fontsize="x-small")
-        if used := [(o.size, o.risk) for o in self.options if _in_use(o, model)]:
-            ax.scatter(*zip(*used, strict=True), s=130, c="none", edgecolors="k", label=" in use")
-            ax.legend(frameon=False)
-        ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
-        ax.set(xlabel="Size (nodes); points are numbered by row of front_", ylabel="Training risk")
-        return ax
-
-
-def _in_use(option: Option, model: Model) -> bool:
-    current = model.scorers if option.position is None else (model.scorers[option.position],)
-    return all(
-        set(offered.rules) <= set(scorer.rules)
-        for offered, scorer in zip(option.scorers, current, strict=True)
-    )
 
 
 def _formula(option: Option, model: Model) -> str:

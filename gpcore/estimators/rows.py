@@ -94,7 +94,7 @@ def _read_labels(y: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
         and not (np.isfinite(classes) & (classes == classes.round())).all()
     ):
         raise ValueError(
-            "Unknown label type: y is continuous. If its numbers do name classes, pass them as text."
+            "Unknown label type: y is continuous. If it does name classes, pass it as text."
         )
     if len(classes) > MAX_CLASSES:
         raise ValueError(f"y has {len(classes):,} classes, and the limit is {MAX_CLASSES:,}.")
