@@ -163,12 +163,20 @@ class FormulaClassifier(ClassifierMixin, BaseEstimator):
 
     def _apply(self, method: Callable[[Model, np.ndarray], np.ndarray], X: Any) -> np.ndarray:
         check_is_fitted(self)
-        table = checked_table(X)
-        validate_data(self, table, reset=False, skip_check_array=True)
+        table = self._matched(checked_table(X))
         starts = range(0, max(len(table), 1), PREDICTION_BLOCK)
         blocks = (take(table, slice(start, start + PREDICTION_BLOCK)) for start in starts)
         model = self.model_
         return np.concatenate([method(model, model.encoding.transform(block)) for block in blocks])
+
+    def _matched(self, table: Any) -> Any:
+        """Check the columns as scikit-learn does."""
+        if isinstance(table, pd.DataFrame) and not hasattr(self, "feature_names_in_"):
+            # A model file can't tell an array from a DataFrame whose columns were x0, x1, ...
+            names = [column.name for column in self.model_.encoding.columns]
+            if set(table.columns) == set(names):
+                return table[names]
+        return validate_data(self, table, reset=False, skip_check_array=True)
 
     @property
     def front_(self) -> pd.DataFrame:
