@@ -40,7 +40,7 @@ class FixedColumn(Protocol):
 
 class Chunk(NamedTuple):
     frame: pd.DataFrame  # indexed by line in the file
-    kept: list[pa.Array]  # as the file has them
+    kept: list[list[str]]  # as the file spells them
 
 
 class Table:
@@ -109,7 +109,7 @@ class Table:
             column.name if column.name in self._positions else self.find(column.name, spare)
             for column in columns
         ]
-        kept = [self._positions[self.find(name)] for name in keep]
+        kept = [self.find(name) for name in keep]
         reader = self._column_reader()
 
         def read(column: FixedColumn, cells: Cells) -> Any:
@@ -124,7 +124,7 @@ class Table:
                     for column, name in zip(columns, found, strict=True)
                 }
                 frame = pd.DataFrame(values, index=block.lines, copy=False)
-                yield Chunk(frame, [block.columns[position] for position in kept])
+                yield Chunk(frame, [self._cells(block, name).text().to_pylist() for name in kept])
 
     def _load(self, names: list[str]) -> dict[str, Cells]:
         """Whole columns, but for those with neither a name nor a value."""

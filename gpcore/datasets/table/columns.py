@@ -188,6 +188,8 @@ def _stored(kind: Kind, cells: Cells) -> np.ndarray | None:
     if kind is DATE:
         if not (types.is_timestamp(values.type) or types.is_date(values.type)):
             return None
+        if getattr(values.type, "tz", None):
+            values = pc.local_timestamp(values)  # the column's own calendar, as in the estimators
         return values.to_numpy(zero_copy_only=False).astype("datetime64[s]")
     if not (types.is_integer(values.type) or types.is_floating(values.type)):
         return None

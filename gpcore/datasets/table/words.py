@@ -9,7 +9,7 @@ from difflib import get_close_matches
 import numpy as np
 import pandas as pd
 
-from gpcore.datasets.table.cells import MISSING, Cells, Note, listing
+from gpcore.datasets.table.cells import MISSING, Cells, Note, listing, shorten
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
 _PLAIN_PUNCTUATION = str.maketrans("\u2018’\u201c\u201d–—", "''\"\"--")
@@ -65,17 +65,18 @@ def read_categories(cells: Cells, note: Note) -> pd.Categorical:
     groups: dict[str, list[str]] = defaultdict(list)
     for index in np.argsort(-np.bincount(indices), kind="stable"):
         if keys[index] not in MISSING:
-            groups[keys[index]].append(tidy(spellings[index]))
+            groups[keys[index]].append(spellings[index])
+    names = {key: tidy(group[0]) for key, group in groups.items()}
     merged = [
-        f"{other!r} as {first!r}"
-        for first, *others in groups.values()
-        for other in others
-        if other != first
+        f"{shorten(spelling)!r} as {shorten(name)!r}"
+        for key, name in names.items()
+        for spelling in groups[key]
+        if spelling != name
     ]
     if merged:
         more = f" and {len(merged) - 3:,} more alike" if len(merged) > 3 else ""
         note(f"In column {cells.name!r}, read {', '.join(merged[:3])}{more}.")
-    return _categorical([groups[key][0] if key in groups else None for key in keys], indices)
+    return _categorical([names.get(key) for key in keys], indices)
 
 
 def read_known_categories(cells: Cells, known: Sequence[str]) -> pd.Categorical:

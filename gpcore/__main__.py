@@ -1,0 +1,5 @@
+"""`python -m gpcore`."""
+
+from gpcore.cli import main
+
+main()

@@ -1,0 +1,199 @@
+"""`gpcore fit`: from a table to a formula, its accuracy and a model file."""
+
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import gpcore
+from gpcore.cli import options
+from gpcore.cli.terminal import aligned, note, progress_bar, tell
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from gpcore.cli.review import Review
+    from gpcore.cli.validation import HeldOut
+
+SEARCH = "The search"
+MOST_COLUMNS_SHOWN = 200
+
+
+class Method(StrEnum):
+    GP = "gp"
+    VICINAL = "vicinal"
+    COEVOLUTION = "coevolution"
+    SUBSET = "subset"
+
+
+_ESTIMATORS = {
+    Method.GP: "GPClassifier",
+    Method.VICINAL: "VicinalGPClassifier",
+    Method.COEVOLUTION: "CoevolutionGPClassifier",
+    Method.SUBSET: "SubsetGPClassifier",
+}
+
+
+def _columns_option(help: str) -> Any:
+    help += " Repeat, or use commas."
+    return typer.Option(metavar="COLUMN", help=help, rich_help_panel=options.READING)
+
+
+def _search_option(help: str, metavar: str | None = None, **limits: Any) -> Any:
+    return typer.Option(metavar=metavar, help=help, rich_help_panel=SEARCH, **limits)
+
+
+def fit(
+    data: options.DataFile,
+    target: Annotated[
+        str, typer.Option("--target", "-t", metavar="COLUMN", help="The column to predict.")
+    ],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")
+    ] = None,
+    html: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write a page with the front, confusion matrix and ROC."),
+    ] = None,
+    positive: Annotated[
+        str | None,
+        typer.Option(metavar="LABEL", help="The class that the formula and ROC curve speak for."),
+    ] = None,
+    balanced: Annotated[
+        bool, typer.Option("--balanced", help="Count every class equally, however rare.")
+    ] = False,
+    drop: Annotated[list[str] | None, _columns_option("Leave a column out.")] = None,
+    categorical: Annotated[list[str] | None, _columns_option("Read as categories.")] = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
+    dates: options.Dates = None,
+    method: Annotated[
+        Method,
+        _search_option("gp, or a paper's method: vicinal, coevolution or subset.", "NAME"),
+    ] = Method.GP,
+    max_nodes: Annotated[int | None, _search_option("Cap a formula's size.", "N", min=1)] = None,
+    max_time: Annotated[
+        float | None, _search_option("Stop searching by then, folds included.", "SECONDS", min=0.01)
+    ] = None,
+    folds: Annotated[
+        int, _search_option("Folds of cross-validation; 0 skips it.", "N", min=0, max=100)
+    ] = 5,
+    seed: Annotated[
+        int, _search_option("The same seed gives the same model.", "N", min=0, max=2**32 - 1)
+    ] = 0,
+    jobs: Annotated[
+        int | None, _search_option("Cores to use. Otherwise, all of them.", "N", min=1)
+    ] = None,
+) -> None:
+    """Evolve a formula that predicts one column of a table from the others.
+
+    Prints the formula fitted on all rows, and its cross-validated accuracy.
+    """
+    from gpcore.datasets.table import Table
+
+    options.check_output(output, data=data)
+    options.check_output(html, data=data, model=output)
+    if folds == 1:
+        raise ValueError("--folds is 2 or more, or 0 to skip cross-validation.")
+    table = Table(data, sheet=sheet, decimal=decimal, dates=dates, note=note)
+    forced = [table.find(name) for name in options.column_names(categorical, table.names)]
+    dropped = options.column_names(drop, table.names)
+    X, y = table.read_labelled(target, drop=dropped, categorical=forced)
+    classes, chosen = _order_classes(y, positive)
+
+    import pandas as pd
+
+    from gpcore.cli.review import review
+    from gpcore.cli.validation import assign_folds, fit_and_validate
+
+    reviewed = review(X, y, forced)
+    _tell_reading(data, y, reviewed, balanced)
+    X = X[[column.name for column in reviewed.columns if column.used]]
+    if X.columns.empty:
+        raise ValueError(f"no column is left to predict {y.name!r} from.")
+    labels = pd.Index(classes).get_indexer(y)
+    row_folds = assign_folds(labels, folds, seed)
+    if folds and row_folds is None:
+        tell("Cross-validation needs two classes of two rows or more, so it is skipped.", "Warning")
+
+    template = getattr(gpcore, _ESTIMATORS[method])(
+        class_weight="balanced" if balanced else None,
+        max_time=max_time,
+        n_jobs=jobs or -1,
+        random_state=seed,
+        **({"max_nodes": max_nodes} if max_nodes else {}),
+    )
+    with progress_bar("Evolving") as report:
+        estimator, held_out = fit_and_validate(template, X, labels, row_folds, report)
+    # It was fitted on indices, which let --positive set the order of the classes.
+    estimator.model_ = replace(estimator.model_, classes=tuple(classes))
+    estimator.classes_ = pd.Index(classes).to_numpy()
+
+    if output:
+        estimator.save(output)
+    if html:
+        from gpcore.cli.page import render
+
+        with options.opened_output(html) as file:
+            file.write(render(data.name, y, reviewed, estimator, held_out, chosen))
+    _print_result(estimator, held_out, len(y))
+    tell(f"Saved the model to {output}." if output else "To keep the model, add -o model.json.")
+    if html:
+        tell(f"Wrote {html}.")
+
+
+def _order_classes(y: "pd.Series", positive: str | None) -> tuple[list[Any], int | None]:
+    """The classes, and the positive one's position. A formula for two speaks for the second."""
+    from gpcore.datasets.table.words import match_name, suggest
+
+    classes = sorted(y.unique().tolist(), key=lambda c: c.casefold() if isinstance(c, str) else c)
+    if len(classes) < 2:
+        raise ValueError(f"column {y.name!r} has only one class, {classes[0]!r}. A fit needs two.")
+    if positive is None:
+        return classes, 1 if len(classes) == 2 else None
+    names = list(map(str, classes))
+    if (name := match_name(positive, names)) is None:
+        raise ValueError(f"column {y.name!r} has no label {positive!r}. {suggest(positive, names)}")
+    position = names.index(name)
+    return (
+        ([classes[1 - position], classes[position]], 1) if len(names) == 2 else (classes, position)
+    )
+
+
+def _tell_reading(data: Path, y: "pd.Series", reviewed: "Review", balanced: bool) -> None:
+    from gpcore.datasets.table.cells import count
+
+    sizes = y.value_counts()
+    rows = [
+        (c.name, c.kind, c.values + (f"; {c.missing:,} missing" if c.missing and c.used else ""))
+        for c in reviewed.columns[:MOST_COLUMNS_SHOWN]
+    ]
+    if hidden := len(reviewed.columns) - len(rows):
+        rows.append(("...", "", f"{count(hidden, 'more column')}; --html lists them all"))
+    tally = ", ".join(f"{label!r} ({size:,})" for label, size in sizes.items())
+    tell(f"Read {count(len(y), 'row')} from {data}:")
+    tell(aligned([*rows, (str(y.name), "target", tally)]))
+    for warning in reviewed.warnings:
+        tell(warning, "Warning")
+    if not balanced and sizes.max() > 0.9 * len(y):
+        note("One class has over 90% of the rows. If the rare cases matter, add --balanced.")
+
+
+def _print_result(estimator: Any, held_out: "HeldOut | None", rows: int) -> None:
+    from gpcore.datasets.table.cells import count
+
+    print(f"\nFormula, fitted on all {rows:,} rows ({count(estimator.n_nodes_, 'node')}):\n")
+    print(estimator.export("text"), end="\n\n")
+    if held_out is None:
+        return
+    scores = held_out.scores()
+    lines = [
+        (s.name, f"{s.value:.1%}", f"{s.low:.1%} to {s.high:.1%}", f"{s.baseline:.1%}")
+        for s in scores
+    ]
+    print(f"Cross-validated, in {held_out.n_folds} folds:")
+    print(aligned([("", "Formula", "95% interval", "Majority-class baseline"), *lines]), flush=True)
+    if all(score.low <= score.baseline for score in scores):
+        tell("The formula is not clearly better than guessing the majority class.", "Warning")

@@ -1,0 +1,93 @@
+"""Arguments that several commands share, and the checks on where they write."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, TextIO
+
+import typer
+
+from gpcore.files import atomic_path
+
+READING = "Reading the file"
+
+
+class DecimalMark(StrEnum):
+    POINT = "point"
+    COMMA = "comma"
+
+
+class DateOrder(StrEnum):
+    DAY_FIRST = "day-first"
+    MONTH_FIRST = "month-first"
+
+
+DataFile = Annotated[
+    Path, typer.Argument(metavar="DATA", help="A CSV, TSV, xlsx or Parquet file with a header row.")
+]
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file from `fit`.")]
+Output = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="FILE", help="Write here, not to standard output."),
+]
+Sheet = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="The sheet of an xlsx file. Otherwise, the first with a table.",
+        rich_help_panel=READING,
+    ),
+]
+Decimal = Annotated[
+    DecimalMark | None,
+    typer.Option(help="How to read 1.234, if the file doesn't show.", rich_help_panel=READING),
+]
+Dates = Annotated[
+    DateOrder | None,
+    typer.Option(help="How to read 01/02/2024, if the file doesn't show.", rich_help_panel=READING),
+]
+
+
+def column_names(given: list[str] | None, known: list[str]) -> list[str]:
+    """Names from a repeated option. Commas separate them, unless a column has the whole name."""
+    from gpcore.datasets.table.words import match_name
+
+    return [
+        name.strip()
+        for value in given or []
+        for name in ([value] if match_name(value, known) else value.split(","))
+    ]
+
+
+def check_output(path: Path | None, **others: Path | None) -> None:
+    """Fail before the work, not after it. `others` are files that it must not replace."""
+    if path is None:
+        return
+    target = path.resolve()
+    for role, other in others.items():
+        if other and (
+            target == other.resolve() or (path.exists() and other.exists() and path.samefile(other))
+        ):
+            raise ValueError(f"cannot write {path}: it is the {role} file. Choose another name.")
+    if target.is_dir():
+        raise ValueError(f"cannot write {path}: it is a folder.")
+    if not target.parent.is_dir():
+        raise ValueError(f"cannot write {path}: there is no folder {target.parent}.")
+    is_device = path.exists() and not path.is_file()
+    if not os.access(path if is_device else target.parent, os.W_OK):
+        raise ValueError(f"cannot write {path}: permission denied.")
+    if path.suffix.lower() in (".xlsx", ".xls", ".parquet"):
+        raise ValueError(f"cannot write {path}: the output is text, not {path.suffix}.")
+
+
+@contextmanager
+def opened_output(path: Path | None) -> Iterator[TextIO]:
+    """Standard output, or a file that appears only once it is whole."""
+    if path is None:
+        yield sys.stdout
+        return
+    with atomic_path(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        yield file
