@@ -1,5 +1,6 @@
 """A model as text: simplified for reading, or exact for running elsewhere."""
 
+from collections.abc import Sequence
 from importlib import import_module
 
 from gpcore.model.export.text import describe
@@ -11,11 +12,19 @@ __all__ = ["FORMATS", "describe", "export"]
 FORMATS = ("text", "sympy", "latex", "python", "sql", "c", "excel")
 
 
-def export(model: Model, format: str, *, table: str | None = None) -> str:
-    """The model in one of `FORMATS`. `table` is the table that the SQL reads."""
+def export(
+    model: Model, format: str, *, table: str | None = None, header: Sequence[str] | None = None
+) -> str:
+    """The model in one of `FORMATS`.
+
+    `table` is the table that "sql" reads. `header` names the columns of the sheet for "excel".
+    """
     if format not in FORMATS:
-        raise ValueError(f"unknown export format {format!r}; choose from {', '.join(FORMATS)}")
-    if table is not None and format != "sql":
-        raise ValueError(f"a table name applies to the sql export, not to {format}")
-    options = {} if table is None else {"table": table}
+        raise ValueError(f"Unknown export format {format!r}. Choose from {', '.join(FORMATS)}.")
+    options = {}
+    for name, value, owner in (("table", table, "sql"), ("header", header, "excel")):
+        if value is not None:
+            if format != owner:
+                raise ValueError(f"A {name} applies to the {owner} export, not to {format}.")
+            options[name] = value
     return import_module(f"{__name__}.{format}").write(model, **options)

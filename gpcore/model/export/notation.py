@@ -2,8 +2,8 @@
 
 import math
 from datetime import date
+from itertools import accumulate
 
-DIGITS = 4
 _EPOCH = date(1970, 1, 1).toordinal()
 FIRST_DAY, LAST_DAY = date.min.toordinal() - _EPOCH, date.max.toordinal() - _EPOCH
 
@@ -23,18 +23,25 @@ def quoted(text: str, quote: str = '"') -> str:
     return quote + printable(text.replace("\\", "\\\\").replace(quote, "\\" + quote)) + quote
 
 
+def deepest_bracket(text: str) -> int:
+    return max(accumulate((c == "(") - (c == ")") for c in text), default=0)
+
+
 class Notation:
     """Plain text."""
 
+    digits = 4
+    shows_dates = True
     times = "*"
     always, never = "always", "never"
 
     def number(self, value: float, size: float = 0.0, spread: float = 1.0) -> str:
         """`value` rounded, keeping more digits the further its term's `size` exceeds the `spread`
         of the sum that it is in: 1e9 + 1 must not become 1e9."""
-        digits = DIGITS
+        digits = self.digits
         if size > 10 * spread:
-            digits += int(math.log10(size / spread)) if size < 1e13 * spread else 13
+            extra = int(math.log10(size / spread)) if size < 1e13 * spread else 13
+            digits = min(digits + extra, 17)
         text = f"{value:.{digits}g}"
         if "e" not in text:
             return text
@@ -53,12 +60,15 @@ class Notation:
     def group(self, text: str) -> str:
         return f"({text})"
 
+    def weighted_quotient(self, text: str) -> str:
+        return self.group(text)  # a/0 is 1, so 2*(a/b) is not 2*a/b
+
     def power(self, base: str, exponent: int) -> str:
         return f"{base}^{exponent}"
 
-    def quotient(self, top: str, bottom: str, top_is_sum: bool, bottom_is_atom: bool) -> str:
+    def quotient(self, top: str, bottom: str, top_is_sum: bool, bottom_is_closed: bool) -> str:
         top = self.group(top) if top_is_sum else top
-        return f"{top}/{bottom if bottom_is_atom else self.group(bottom)}"
+        return f"{top}/{bottom if bottom_is_closed else self.group(bottom)}"
 
     def call(self, name: str, *operands: str) -> str:
         return f"{name}({', '.join(operands)})"
@@ -66,8 +76,19 @@ class Notation:
     def compare(self, left: str, relation: str, right: str) -> str:
         return f"{left} {relation} {right}"
 
-    def missing(self, column: str, holds: bool) -> str:
-        return f"{column} is missing" if holds else f"{column} is not missing"
+    def words(self, text: str) -> str:
+        return text
+
+    def code(self, name: str) -> str:
+        return self.call("code", self.column(name))
+
+    def matches(self, name: str, category: str | None) -> tuple[str, str]:
+        """That a cell is not, and that it is, a category; or missing, if that is None."""
+        column = self.column(name)
+        if category is None:
+            return column + self.words(" is not missing"), column + self.words(" is missing")
+        literal = self.literal(category)
+        return self.compare(column, "!=", literal), self.compare(column, "=", literal)
 
     def indicator(self, condition: str) -> str:
         return f"[{condition}]"

@@ -53,17 +53,15 @@ class Simplifier:
     def _raw(self, index: int) -> Atom:
         feature, notation = self.encoding.features[index], self.notation
         column = self.encoding.columns[feature.column]
-        name = notation.column(column.name)
         if feature.kind == "value":
-            return self._atom(index, name, column.kind, feature.fill, feature.scale)
+            name, shape = (
+                notation.column(column.name),
+                column.kind if notation.shows_dates else "number",
+            )
+            return self._atom(index, name, shape, feature.fill, feature.scale)
         if feature.kind == "code":
-            return self._atom(index, notation.call("code", name), non_negative=True)
-        if feature.kind == "missing":
-            no, yes = notation.missing(name, False), notation.missing(name, True)
-        else:
-            category = notation.literal(feature.category or "")
-            no, yes = notation.compare(name, "!=", category), notation.compare(name, "=", category)
-        return self._indicator(index, (no, yes))
+            return self._atom(index, notation.code(column.name), non_negative=True)
+        return self._indicator(index, notation.matches(column.name, feature.category))
 
     def _apply(self, name: str, *operands: Sum) -> Sum:
         if name in _LINEAR:
@@ -146,11 +144,11 @@ class Simplifier:
         usual_bottom = abs(bottom.usual) + bottom.spread or 1.0
         usual = top.usual / usual_bottom
         is_sum = len(top.terms) + bool(top.constant) > 1
+        is_closed = bool(b.lone and not b.constant and bottom.is_closed)
+        below = spell(b.scaled(over=divisor), self.notation)
         quotient = self._atom(
             ("div", top.key, bottom.identity),
-            self.notation.quotient(
-                spell(top, self.notation), bottom.text, is_sum, bottom.is_closed
-            ),
+            self.notation.quotient(spell(top, self.notation), below, is_sum, is_closed),
             "quotient",
             usual,
             (top.spread + abs(usual) * bottom.spread) / usual_bottom,

@@ -12,6 +12,7 @@ from gpcore.model.export.notation import FIRST_DAY, LAST_DAY, Notation
 
 HUGE = 1e300  # folded weights stop here, so that they stay finite
 FAR_FROM_ZERO = 1e3  # in spreads; such a column reads better as a distance from its usual value
+_DAYS_TO_ROUND = 100  # where dates spread wider, part of a day is not worth showing
 _ROUNDING = 1e-15
 
 
@@ -151,13 +152,15 @@ def _terms(total: Sum, notation: Notation) -> tuple[list[Piece], float]:
             constant, usual = _cancelling(constant, finite(weight * centre)), 0.0
             if atom.shape == "date":
                 text = f"{text} - {notation.date(centre)}"
+                if total.lone and atom.spread > _DAYS_TO_ROUND:
+                    constant = 0.0
             else:
                 text = _join([(False, text), (centre > 0, notation.number(abs(centre), 1.0, 0.0))])
             if weight != 1 or not total.lone:
                 text = notation.group(text)
         size = notation.number(abs(weight), abs(weight * usual), spread)
         if atom.shape == "quotient" and (size != "1" or weight < 0):
-            text = notation.group(text)  # a/0 is 1, so 2*(a/b) is not 2*a/b
+            text = notation.weighted_quotient(text)
         terms.append((weight < 0, text if size == "1" else size + notation.times + text))
     return terms, constant
 

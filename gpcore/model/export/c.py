@@ -1,0 +1,139 @@
+"""A model as C99 source that needs only the standard library."""
+
+from gpcore.engine.primitives import LARGEST
+from gpcore.model.encoding import LARGEST_INPUT, Column, Feature
+from gpcore.model.export.graph import Graph
+from gpcore.model.export.program import Language, Program, compile_graph, variable
+from gpcore.model.formula import Model
+
+_SOURCE = """\
+/* A gpcore classifier, in C99. Link with -lm, and do not compile with -ffast-math. */
+#include <math.h>
+#include <string.h>
+
+/* Fusing a*b + c would change the last bit, and with it a label at the threshold. */
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC push_options
+#pragma GCC optimize("fp-contract=off")
+#else
+#pragma STDC FP_CONTRACT OFF
+#endif
+
+#define GPCORE_CLASSES {count}
+const char *const gpcore_labels[GPCORE_CLASSES] = {{{labels}}};
+
+/* Numbers are within {largest:g}, or NAN if missing. Text is UTF-8, or NULL if missing. */
+typedef struct {{
+{members}
+}} gpcore_row;
+{helpers}
+static void gpcore_scores(const gpcore_row *row, double scores[GPCORE_CLASSES])
+{{
+{body}
+}}
+
+/* The position in gpcore_labels of the row's class. Unless `probabilities` is NULL, it receives
+   the probability of each class. */
+int gpcore_predict(const gpcore_row *row, double *probabilities)
+{{
+    double scores[GPCORE_CLASSES], total = 0.0;
+    int best = 0;
+    gpcore_scores(row, scores);
+    for (int i = 1; i < GPCORE_CLASSES; i++)
+        if (scores[i] > scores[best]) best = i;
+    if (probabilities) {{
+        for (int i = 0; i < GPCORE_CLASSES; i++)
+            total += probabilities[i] = exp(scores[i] - scores[best]);
+        for (int i = 0; i < GPCORE_CLASSES; i++) probabilities[i] /= total;
+    }}
+    return best;
+}}
+
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC pop_options
+#endif
+"""
+
+_CODE = """
+static double gpcore_code(const char *cell, const char *const *categories, int count)
+{
+    for (int i = 0; cell && i < count; i++)
+        if (!strcmp(cell, categories[i])) return i;
+    return count;
+}
+"""
+
+
+def _string(text: str) -> str:
+    """A literal that is also safe in a comment: no trigraph, and no star to open or close one."""
+    if "\0" in text:
+        raise ValueError(f"C strings cannot hold the NUL character in {text!r}.")
+    plain = (
+        chr(b) if 32 <= b < 127 and chr(b) not in '"\\?*' else f"\\{b:03o}" for b in text.encode()
+    )
+    return f'"{"".join(plain)}"'
+
+
+def _read(feature: Feature, column: Column) -> str:
+    cell = f"row->{variable(feature.column, column)}"
+    if feature.kind == "value":
+        value = f"floor({cell})" if column.kind == "date" else cell
+        return f"(isnan({cell}) ? {float(feature.fill)!r} : {value})"
+    if feature.kind == "code":
+        return f"gpcore_code({cell}, gpcore_categories_{feature.column}, {len(column.categories)})"
+    if feature.kind == "indicator":
+        holds = f"{cell} && !strcmp({cell}, {_string(feature.category or '')})"
+    else:
+        holds = f"!{cell} || !*{cell}" if column.kind == "category" else f"isnan({cell})"
+    return f"({holds} ? 1.0 : 0.0)"
+
+
+_C = Language(
+    {
+        "where": "({0} ? {1} : {2})",
+        "saturate": f"fmax(fmin({{0}}, {LARGEST!r}), {-LARGEST!r})",
+        "minimum": "fmin({0}, {1})",
+        "maximum": "fmax({0}, {1})",
+        "abs": "fabs({0})",
+        **{name: f"{name}({{0}})" for name in ("sqrt", "exp", "sin", "cos")},
+    },
+    repr,
+    _read,
+    line_break="\n        ",
+)
+
+
+def write(model: Model) -> str:
+    graph = Graph(model.encoding)
+    scores = graph.scores(model)
+    program = compile_graph(graph, scores, _C)
+    body = [f"const double {name} = {text};" for name, text, _ in program.steps]
+    results = ["0.0", *scores] if len(scores) == 1 else list(scores)
+    body += [f"scores[{i}] = {name};" for i, name in enumerate(results)]
+    members = [_member(position, column) for position, column in program.columns.items()]
+    if not members:
+        members, body = ["char unused; /* this model reads no column */"], ["(void)row;", *body]
+    return _SOURCE.format(
+        count=len(model.classes),
+        labels=", ".join(_string(str(label)) for label in model.classes),
+        largest=LARGEST_INPUT,
+        members="\n".join(f"    {line}" for line in members),
+        helpers=_code_tables(program),
+        body="\n".join(f"    {line}" for line in body),
+    )
+
+
+def _member(position: int, column: Column) -> str:
+    kind = "const char *" if column.kind == "category" else "double "
+    unit = ", in days since 1970-01-01" if column.kind == "date" else ""
+    return f"{kind}{variable(position, column)}; /* {_string(column.name)}{unit} */"
+
+
+def _code_tables(program: Program) -> str:
+    source = _CODE if program.coded else ""
+    for position in program.coded:
+        texts = ",\n    ".join(map(_string, program.columns[position].categories))
+        source += (
+            f"\nstatic const char *const gpcore_categories_{position}[] = {{\n    {texts}\n}};\n"
+        )
+    return source

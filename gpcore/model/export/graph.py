@@ -1,0 +1,222 @@
+"""A model's exact arithmetic as a graph of basic operations, which every runnable export spells.
+
+`Graph` is the `Maths` that the primitive table is written against. Equal operations share a node.
+Each node knows bounds on its value, so a guard that can never fire is left out. Rounding is
+monotone, so bounds computed in float64 hold for the float64 values.
+"""
+
+import math
+import operator
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from gpcore.engine.primitives import LARGEST, PRIMITIVES
+from gpcore.model.encoding import LARGEST_INPUT, Encoding, Feature
+from gpcore.model.export.constants import constant_value
+from gpcore.model.formula import Model, Rule, Scorer
+from gpcore.model.tree import fold
+
+Bounds = tuple[float, float]
+_ANY = -math.inf, math.inf
+_LARGEST_SAFE_EXPONENT = 700.0
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    graph: "Graph"
+    operation: str
+    operands: tuple["Node", ...]
+    low: float
+    high: float
+    feature: Feature | None = None  # of an "input", whose value is the raw number
+    may_fail: bool = False  # so it may only be computed under the `where` that guards it
+
+    @property
+    def is_constant(self) -> bool:
+        return self.operation == "constant"
+
+    def __add__(self, other: "Operand") -> "Node":
+        return self.graph.arithmetic("add", self, other)
+
+    def __radd__(self, other: float) -> "Node":
+        return self.graph.arithmetic("add", other, self)
+
+    def __sub__(self, other: "Operand") -> "Node":
+        return self.graph.arithmetic("sub", self, other)
+
+    def __rsub__(self, other: float) -> "Node":
+        return self.graph.arithmetic("sub", other, self)
+
+    def __mul__(self, other: "Operand") -> "Node":
+        return self.graph.arithmetic("mul", self, other)
+
+    def __rmul__(self, other: float) -> "Node":
+        return self.graph.arithmetic("mul", other, self)
+
+    def __truediv__(self, other: "Operand") -> "Node":
+        return self.graph.arithmetic("truediv", self, other)
+
+    def __rtruediv__(self, other: float) -> "Node":
+        return self.graph.arithmetic("truediv", other, self)
+
+    def __neg__(self) -> "Node":
+        if self.operation == "neg":
+            return self.operands[0]
+        return self.graph.node("neg", (self,), (-self.high, -self.low))
+
+    def __lt__(self, other: "Operand") -> "Node":
+        return self.graph.less(self, other)
+
+    def __gt__(self, other: "Operand") -> "Node":
+        return self.graph.less(other, self)
+
+
+Operand = Node | float
+
+
+class Graph:
+    def __init__(self, encoding: Encoding) -> None:
+        self.encoding = encoding
+        self.nodes: dict[Hashable, Node] = {}  # operands always come first
+
+    def scores(self, model: Model) -> dict[str, Node]:
+        """Each scorer's score, by the name that an export gives it."""
+        if len(model.scorers) == 1:
+            return {"score": self._score(model.scorers[0])}
+        return {f"score{i}": self._score(scorer) for i, scorer in enumerate(model.scorers)}
+
+    def _score(self, scorer: Scorer) -> Node:
+        """`Scorer.score`, operation for operation."""
+        if len(scorer.rules) == 1:
+            rule = scorer.rules[0]
+            output = self._output(rule)
+            margin = output - rule.threshold if rule.sign > 0 else rule.threshold - output
+        else:
+            margin = self._votes(scorer) - len(scorer.rules) / 2
+        link = scorer.link
+        return margin if link is None else link.slope * (margin / (self.abs(margin) + link.width))
+
+    def says_yes(self, scorer: Scorer) -> Node:
+        """Whether the score is above zero, which needs no link."""
+        if len(scorer.rules) == 1:
+            return self._holds(scorer.rules[0])
+        return self._votes(scorer) > len(scorer.rules) / 2
+
+    def _votes(self, scorer: Scorer) -> Node:
+        return sum((self.where(self._holds(r), 1.0, 0.0) for r in scorer.rules), self.lift(0.0))
+
+    def _holds(self, rule: Rule) -> Node:
+        output = self._output(rule)
+        return output > rule.threshold if rule.sign > 0 else output < rule.threshold
+
+    def _output(self, rule: Rule) -> Node:
+        return fold(rule.tree, self._feature, self.lift, self._primitive)
+
+    def _feature(self, index: int) -> Node:
+        feature = self.encoding.features[index]
+        bounds = -LARGEST_INPUT, LARGEST_INPUT
+        if feature.kind != "value":
+            categories = self.encoding.columns[feature.column].categories
+            bounds = 0.0, float(len(categories) if feature.kind == "code" else 1)
+        raw = self.nodes.setdefault(feature, Node(self, "input", (), *bounds, feature))
+        return (raw - feature.offset) / feature.scale
+
+    def _primitive(self, name: str, *operands: Node) -> Node:
+        if all(operand.is_constant for operand in operands):
+            return self.lift(constant_value(name, *(operand.low for operand in operands)))
+        result = self.lift(PRIMITIVES[name].define(self, *operands))
+        result.may_fail = False  # a primitive is defined for every input
+        return result
+
+    def lift(self, value: Operand) -> Node:
+        if isinstance(value, Node):
+            return value
+        value = float(value) + 0.0  # no primitive can tell -0 from 0
+        return self.nodes.setdefault(value, Node(self, "constant", (), value, value))
+
+    def node(
+        self, operation: str, operands: tuple[Node, ...], bounds: Bounds, may_fail: bool = False
+    ) -> Node:
+        if bounds[0] == bounds[1] and math.isfinite(bounds[0]):
+            return self.lift(bounds[0])
+        may_fail = may_fail or any(operand.may_fail for operand in operands)
+        made = Node(self, operation, operands, *bounds, may_fail=may_fail)
+        return self.nodes.setdefault((operation, operands), made)
+
+    def arithmetic(self, operation: str, left: Operand, right: Operand) -> Node:
+        """Only rewrites that keep every bit: a + 0, a * 1, a + -2 and the like."""
+        a, b = self.lift(left), self.lift(right)
+        identity = 0.0 if operation in ("add", "sub") else 1.0
+        if b.is_constant and b.low == identity:
+            return a
+        if a.is_constant and a.low == identity and operation != "truediv":
+            return -b if operation == "sub" else b
+        if b.is_constant and b.low < 0 and operation in ("add", "sub"):
+            return a - -b if operation == "add" else a + -b
+        if operation == "truediv" and b.low <= 0 <= b.high:
+            return self.node(operation, (a, b), _ANY, may_fail=True)
+        apply = getattr(operator, operation)
+        corners = [apply(x, y) for x in (a.low, a.high) for y in (b.low, b.high)]
+        low, high = _ANY if any(map(math.isnan, corners)) else (min(corners), max(corners))
+        if operation == "mul" and a is b:
+            low = max(low, 0.0)
+        return self.node(operation, (a, b), (low, high))
+
+    def less(self, left: Operand, right: Operand) -> Node:
+        a, b = self.lift(left), self.lift(right)
+        bounds = float(a.high < b.low), float(a.low < b.high and a is not b)
+        return (
+            self.node("greater", (b, a), bounds)
+            if a.is_constant
+            else self.node("less", (a, b), bounds)
+        )
+
+    def where(self, condition: Node, yes: Operand, no: Operand) -> Node:
+        a, b = self.lift(yes), self.lift(no)
+        if condition.is_constant:
+            return a if condition.low else b
+        return self.node("where", (condition, a, b), (min(a.low, b.low), max(a.high, b.high)))
+
+    def saturate(self, value: Operand) -> Node:
+        a = self.lift(value)
+        low, high = (min(max(bound, -LARGEST), LARGEST) for bound in (a.low, a.high))
+        return a if (low, high) == (a.low, a.high) else self.node("saturate", (a,), (low, high))
+
+    def minimum(self, left: Operand, right: Operand) -> Node:
+        a, b = self.lift(left), self.lift(right)
+        if a.high <= b.low or b.high <= a.low:
+            return a if a.high <= b.low else b
+        return self.node("minimum", (a, b), (min(a.low, b.low), min(a.high, b.high)))
+
+    def maximum(self, left: Operand, right: Operand) -> Node:
+        a, b = self.lift(left), self.lift(right)
+        if a.high <= b.low or b.high <= a.low:
+            return b if a.high <= b.low else a
+        return self.node("maximum", (a, b), (max(a.low, b.low), max(a.high, b.high)))
+
+    def abs(self, value: Operand) -> Node:
+        a = self.lift(value)
+        if a.low >= 0 or a.high <= 0:
+            return a if a.low >= 0 else -a
+        return self.node("abs", (a,), (0.0, max(-a.low, a.high)))
+
+    def sqrt(self, value: Operand) -> Node:
+        a = self.lift(value)
+        bounds = math.sqrt(max(a.low, 0.0)), math.sqrt(max(a.high, 0.0))
+        return self.node("sqrt", (a,), bounds, may_fail=a.low < 0)
+
+    def exp(self, value: Operand) -> Node:
+        a = self.lift(value)
+        if a.high > _LARGEST_SAFE_EXPONENT:
+            return self.node("exp", (a,), (0.0, math.inf), may_fail=True)
+        # Widened, since a maths library's exp need not be monotone in its last bit.
+        return self.node("exp", (a,), (math.exp(a.low) * 0.999, math.exp(a.high) * 1.001))
+
+    def sin(self, value: Operand) -> Node:
+        return self._wave("sin", self.lift(value))
+
+    def cos(self, value: Operand) -> Node:
+        return self._wave("cos", self.lift(value))
+
+    def _wave(self, operation: str, a: Node) -> Node:
+        return self.node(operation, (a,), (-1.0, 1.0), may_fail=math.isinf(a.high - a.low))

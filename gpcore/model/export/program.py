@@ -1,0 +1,142 @@
+"""Spells a graph in a language. A value that is used twice, or lies too deep, gets a name, so the
+text grows in proportion to the graph and stays within what parsers can nest."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+from gpcore.model.encoding import Column, Feature
+from gpcore.model.export.graph import Graph, Node
+
+_COMPARISON, _SUM, _PRODUCT, _SIGNED, _CLOSED = range(5)
+_INFIX = {
+    "less": ("<", _COMPARISON),
+    "greater": (">", _COMPARISON),
+    "add": ("+", _SUM),
+    "sub": ("-", _SUM),
+    "mul": ("*", _PRODUCT),
+    "truediv": ("/", _PRODUCT),
+}
+_DEEPEST = 10.0  # SQLite's parser has the least room: 100 symbols, and a CASE takes up to six
+_CHAIN_DEPTH = 0.05  # a + b + c nests no brackets, but compilers do recurse on it
+_LINE = 80
+
+
+class Language(NamedTuple):
+    calls: Mapping[str, str]  # a template for each operation that isn't infix
+    number: Callable[[float], str]
+    read: Callable[[Feature, Column], str]  # a feature's raw number, needing no brackets
+    line_break: str = " "  # before a term of a long sum
+    space: str = " "
+
+
+class Step(NamedTuple):
+    name: str
+    text: str
+    needs: frozenset[str]  # earlier steps
+
+
+class Spelling(NamedTuple):
+    text: str
+    binding: int = _CLOSED
+    depth: float = 0.0
+    needs: frozenset[str] = frozenset()
+
+
+class Program(NamedTuple):
+    columns: dict[int, Column]  # those that are read, by position
+    steps: list[Step]  # in an order in which they can be computed
+    coded: list[int]  # the positions of columns whose categories are read as codes
+    saturates: bool
+
+
+def variable(position: int, column: Column) -> str:
+    """A name for a column's cell that is valid, and no keyword, in every language."""
+    words = "_".join(re.findall("[a-z0-9]+", column.name.lower()))[:24].rstrip("_")
+    return f"{words if words[:1].isalpha() else 'column' + words}_{position}"
+
+
+def reachable(graph: Graph, roots: list[Node]) -> list[Node]:
+    """The nodes that `roots` depend on, operands first."""
+    needed = set(roots)
+    for node in reversed(graph.nodes.values()):
+        if node in needed:
+            needed.update(node.operands)
+    return [node for node in graph.nodes.values() if node in needed]
+
+
+def spell(node: Node, operands: list[Spelling], language: Language, wrap: bool = False) -> Spelling:
+    if node.is_constant:
+        return Spelling(language.number(node.low), _SIGNED if node.low < 0 else _CLOSED)
+    if node.feature:
+        column = node.graph.encoding.columns[node.feature.column]
+        return Spelling(language.read(node.feature, column), depth=2.0)
+    needs = frozenset().union(*(operand.needs for operand in operands))
+    depth = max(operand.depth for operand in operands) + 1
+    if node.operation == "neg":
+        return Spelling("-" + _bracketed(operands[0], _CLOSED), _SIGNED, depth, needs)
+    if node.operation not in _INFIX:
+        text = language.calls[node.operation].format(*(operand.text for operand in operands))
+        return Spelling(text, _CLOSED, depth, needs)
+    (symbol, binding), (a, b) = _INFIX[node.operation], operands
+    # The right operand keeps its brackets in a + (b + c), as the order decides the rounding.
+    left, right = _bracketed(a, binding), _bracketed(b, binding + 1)
+    is_long = wrap and len(left.rpartition("\n")[2]) + len(right) > _LINE
+    gap = language.line_break if is_long else language.space
+    if a.binding >= binding:
+        depth = max(a.depth + _CHAIN_DEPTH, b.depth + 1)
+    return Spelling(f"{left}{gap}{symbol}{language.space}{right}", binding, depth, needs)
+
+
+def _bracketed(spelling: Spelling, binding: int) -> str:
+    return spelling.text if spelling.binding >= binding else f"({spelling.text})"
+
+
+def compile_graph(graph: Graph, results: Mapping[str, Node], language: Language) -> Program:
+    """Steps that leave each of `results` under its name."""
+    nodes = reachable(graph, list(results.values()))
+    names = {node: name for name, node in reversed(list(results.items()))}
+    shared = set(_shared(nodes, set(names), language))
+    outer_sums = shared | set(names)
+    for node in reversed(nodes):
+        if node in outer_sums and node.operation in ("add", "sub"):
+            outer_sums.add(node.operands[0])
+    steps: list[Step] = []
+    spellings: dict[Node, Spelling] = {}
+    for node in nodes:
+        wrap = node in outer_sums and node.operation in ("add", "sub")
+        spelling = spell(node, [spellings[operand] for operand in node.operands], language, wrap)
+        if node in names or node in shared or (spelling.depth > _DEEPEST and _can_name(node)):
+            name = names.get(node, f"t{len(steps) + 1}")
+            steps.append(Step(name, spelling.text, spelling.needs))
+            spelling = Spelling(name, needs=frozenset([name]))
+        spellings[node] = spelling
+    steps += [
+        Step(name, names[node], frozenset([names[node]]))
+        for name, node in results.items()
+        if names[node] != name
+    ]
+    features = [node.feature for node in nodes if node.feature]
+    return Program(
+        {i: graph.encoding.columns[i] for i in sorted({feature.column for feature in features})},
+        steps,
+        sorted({feature.column for feature in features if feature.kind == "code"}),
+        any(node.operation == "saturate" for node in nodes),
+    )
+
+
+def _can_name(node: Node) -> bool:
+    return not (node.is_constant or node.may_fail or node.operation in ("less", "greater"))
+
+
+def _shared(nodes: list[Node], named: set[Node], language: Language) -> Iterator[Node]:
+    """The nodes that would otherwise be written out more than once."""
+    uses: Counter[Node] = Counter()
+    for node in reversed(nodes):
+        if node in named or (uses[node] > 1 and _can_name(node)):
+            uses[node] = 1
+            yield node
+        template = language.calls.get(node.operation, "{0}{1}")
+        for place, operand in enumerate(node.operands):
+            uses[operand] += uses[node] * template.count(f"{{{place}}}")
