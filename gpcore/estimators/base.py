@@ -224,12 +224,17 @@ class FormulaClassifier(ClassifierMixin, BaseEstimator):
             table.insert(0, "class", label)
         return pd.concat(tables, ignore_index=True)
 
-    def export(self, format: str = "text") -> str:
-        """The model to read (text, sympy, latex) or to run (python, sql, c, excel)."""
+    def export(
+        self, format: str = "text", *, table: str | None = None, header: Sequence[str] | None = None
+    ) -> str:
+        """The model to read (text, sympy, latex) or to run (python, sql, c, excel).
+
+        `table` is what the SQL reads from. `header` names the spreadsheet's columns from A on.
+        """
         from gpcore.model.export import export
 
         check_is_fitted(self)
-        return export(self.model_, format)
+        return export(self.model_, format, table=table, header=header)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model and its parameters as JSON, for `gpcore.load`."""

@@ -1,5 +1,6 @@
 """The alternatives that a fit offers: their table, and the model that each makes."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -78,9 +79,9 @@ class Front:
 
 
 def _formula(option: Option, model: Model) -> str:
-    from gpcore.model.export import describe
+    from gpcore.model.export import describe, export
 
-    texts = [describe(scorer.rules[0], model.encoding) for scorer in option.scorers]
-    if len(texts) == 1:
-        return texts[0]
-    return "; ".join(f"{label}: {text}" for label, text in zip(model.classes, texts, strict=True))
+    if len(option.scorers) == 1:
+        return describe(option.scorers[0].rules[0], model.encoding)
+    scores = export(replace(model, scorers=option.scorers), "text").partition("\npredict ")[0]
+    return re.sub(r"\n +", " ", scores).replace("\n", "; ")  # indented lines are continuations

@@ -71,7 +71,7 @@ def read_numbers(cells: Cells, name: str) -> np.ndarray:
     code = cells.dtype.kind
     if code in "biuf":
         if isinstance(cells.dtype, np.dtype):
-            return np.asarray(cells if isinstance(cells, np.ndarray) else cells.values, np.float64)
+            return np.ascontiguousarray(getattr(cells, "values", cells), np.float64)
         return cells.to_numpy(dtype=np.float64, na_value=np.nan)
     if code in "cmM" and not pd.isna(cells).all():
         raise ValueError(f"Column {name!r} should hold numbers, but has type {cells.dtype}.")

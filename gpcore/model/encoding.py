@@ -152,6 +152,8 @@ def _names(table: Any) -> list[str]:
 def _columns(table: Any) -> Iterator[Cells]:
     if isinstance(table, np.ndarray):
         return iter(table.T)
+    if set(table.dtypes) == {np.dtype(np.float64)}:  # making each Series costs more than using it
+        return iter(table.to_numpy().T)
     return (cells for _, cells in table.items())
 
 
