@@ -27,7 +27,7 @@ from gpcore.engine.lanes import (
 from gpcore.engine.primitives import PRIMITIVES, Primitive
 from gpcore.engine.trees import Forest, arity, tree_at
 
-BLOCK_ROWS = 64  # ranges of rows start at multiples of this, and arrays are padded to one
+BLOCK_ROWS = 64  # in float32; half as many in float64
 
 
 class Evaluator(NamedTuple):
@@ -44,8 +44,11 @@ class Evaluator(NamedTuple):
 
 
 def padded(n_rows: int) -> int:
-    """An odd number of blocks, so that columns do not compete for the same cache sets."""
-    return (-(-n_rows // BLOCK_ROWS) | 1) * BLOCK_ROWS
+    """Room for a block to start at any row.
+
+    The number of blocks is odd, so that columns do not compete for the same cache sets.
+    """
+    return ((n_rows + 2 * BLOCK_ROWS - 2) // BLOCK_ROWS | 1) * BLOCK_ROWS
 
 
 def new_columns(n_features: int, n_rows: int, dtype: Any) -> np.ndarray:

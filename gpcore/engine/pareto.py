@@ -1,0 +1,72 @@
+"""Pareto ranks on (risk, size), kept up to date as members come and go.
+
+A member's rank is the number of members that dominate it. A repeat of an older member's risk and
+size counts as dominated by it, or the population could collapse into copies of single nodes.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gpcore.engine.jit import kernel
+
+
+class Ranking(NamedTuple):
+    """The members are the first `count` entries of each array."""
+
+    risks: np.ndarray
+    sizes: np.ndarray
+    ranks: np.ndarray
+
+
+@kernel
+def rank_of(ranking: Ranking, count: int, risk: float, size: int) -> int:
+    """The rank that a newcomer would have."""
+    rank = 0
+    for member in range(count):
+        rank += (ranking.risks[member] <= risk) & (ranking.sizes[member] <= size)
+    return rank
+
+
+@kernel
+def admit(ranking: Ranking, count: int, risk: float) -> None:
+    """Rank the newcomer at index `count`, whose size is already there, among the members."""
+    risks, sizes, ranks = ranking
+    size = sizes[count]
+    risks[count], ranks[count] = risk, rank_of(ranking, count, risk, size)
+    for member in range(count):
+        no_worse = (risk <= risks[member]) & (size <= sizes[member])
+        ranks[member] += no_worse & ((risk < risks[member]) | (size < sizes[member]))
+
+
+@kernel
+def weakest(ranking: Ranking, count: int) -> int:
+    """The member of highest rank, and then of highest risk.
+
+    It dominates no other, since that one's rank would be higher, so removing it changes no rank.
+    """
+    risks, _, ranks = ranking
+    highest = 0
+    for member in range(count):
+        highest = max(highest, ranks[member])
+    found, risk = 0, -np.inf
+    for member in range(count):
+        if ranks[member] == highest and risks[member] >= risk:
+            found, risk = member, risks[member]
+    return found
+
+
+@kernel
+def survival_bar(ranking: Ranking, count: int, size: int, rival: int) -> float:
+    """The lowest risk at which a newcomer of this size would be weaker than the member `rival`."""
+    risks, _, ranks = ranking
+    safe, bar = -np.inf, np.inf
+    for member in range(count):  # a bisection, with the members' risks as the probes
+        risk = risks[member]
+        if safe < risk < bar:
+            rank = rank_of(ranking, count, risk, size)
+            if rank > ranks[rival] or (rank == ranks[rival] and risk >= risks[rival]):
+                bar = risk
+            else:
+                safe = risk
+    return bar

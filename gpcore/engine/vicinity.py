@@ -1,0 +1,55 @@
+"""The augmented training set of vicinal risk: Gaussian samples around each row.
+
+Samples are stored replicate by replicate, one around every row and then the next, with the rows
+shuffled. Any prefix is then a fair sample of the whole, which is what early exit needs.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gpcore.engine.bins import signed_weights
+from gpcore.engine.evaluation import new_columns
+
+# A row gets fewer samples than asked, but at least one, where either limit would be passed.
+MAX_SAMPLES = 500_000
+MAX_CELLS = 30_000_000
+
+
+class Vicinity(NamedTuple):
+    features: np.ndarray  # (samples, features) float64, on which returned models are scored
+    columns: np.ndarray  # the same in float32, laid out for the evaluator
+    weights: np.ndarray  # signed int32, one a sample
+    n_rows: int
+    head: int  # the replicates stored as such; each row's other samples follow side by side
+
+
+def draw_vicinity(
+    features: np.ndarray,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    sigma2: float,
+    samples_per_row: int,
+    head: int,
+    seed: int,
+) -> Vicinity:
+    """With `sigma2` of 0, the rows themselves. A `head` of 0 stands for all the replicates."""
+    n_rows, n_features = features.shape
+    affordable = min(MAX_SAMPLES, MAX_CELLS // n_features) // n_rows
+    replicates = max(1, min(samples_per_row, affordable)) if sigma2 else 1
+    head = min(head, replicates) or replicates
+    rng = np.random.default_rng(seed)
+    order = rng.permutation(n_rows)
+    rows = np.concatenate([np.tile(order, head), np.repeat(order, replicates - head)])
+
+    samples = np.empty((n_features, len(rows)))
+    columns = new_columns(n_features, len(rows), np.float32)
+    for centres, exact, column in zip(features.T, samples, columns[:, : len(rows)], strict=True):
+        np.take(centres, rows, out=exact, mode="clip")
+        if sigma2:
+            rng.standard_normal(dtype=np.float32, out=column)
+            column *= np.float32(np.sqrt(sigma2))
+            exact += column
+        with np.errstate(over="ignore"):
+            column[:] = exact
+    return Vicinity(samples.T, columns, signed_weights(labels, weights)[rows], n_rows, head)

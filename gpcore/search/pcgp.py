@@ -1,0 +1,185 @@
+"""Pareto-converging GP on (risk, node count), after Ni and Rockett, section 3.1.
+
+The population is the first `population_size` trees of one forest. The two places after them hold
+the children of the current step.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from gpcore.engine.evaluation import Evaluator, load_tree, new_evaluator
+from gpcore.engine.jit import entry, kernel
+from gpcore.engine.pareto import Ranking, admit, survival_bar, weakest
+from gpcore.engine.risk import ABANDONED, Scorer, new_scorer, risk_of
+from gpcore.engine.streams import below, new_stream
+from gpcore.engine.thresholds import best_cut
+from gpcore.engine.trees import Forest, decode, new_forest, put, tree_at
+from gpcore.engine.variation import Grammar, cross, graft, grow, new_grammar, ramped
+from gpcore.engine.vicinity import Vicinity, draw_vicinity
+from gpcore.model.formula import Rule
+from gpcore.model.tree import evaluate
+from gpcore.search.task import Member, Outcome, Proceed, Task, always
+
+CONSTANTS = np.arange(100) / 100
+MUTATION_DEPTH = 4
+BRANCHING = 0.5
+SAMPLES_PER_STEP = 20_000_000  # some tens of milliseconds between returns to Python
+HISTORY_POINTS = 20
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The defaults are the paper's Table 1, and the two speed-ups."""
+
+    sigma2: float = 0.0
+    samples_per_row: int = 200
+    population_size: int = 100
+    max_evaluations: int = 10_000
+    primitives: tuple[str, ...] = ("add", "sub", "mul", "div", "neg")
+    max_nodes: int = 1000
+    max_depth: int = 17
+    early_exit: bool = True
+    threshold_search: str = "binned"
+    jump_out: int = 0
+    record_history: bool = False
+
+    def __post_init__(self) -> None:
+        if self.jump_out and self.threshold_search != "binned":
+            raise ValueError("jump_out fixes the threshold early, so it needs the binned search.")
+
+
+class State(NamedTuple):
+    population_size: int
+    early_exit: bool
+    trees: Forest
+    ranking: Ranking
+    crossed: Forest  # the two children before mutation
+    grammar: Grammar
+    stream: np.ndarray
+
+
+def evolve(task: Task, settings: Settings, seed: int, proceed: Proceed = always) -> Outcome:
+    """Run PCGP; the member of lowest risk predicts."""
+    vicinity = draw_vicinity(
+        *task, settings.sigma2, settings.samples_per_row, settings.jump_out, seed
+    )
+    state = new_state(settings, task.features.shape[1], seed)
+    evaluator = new_evaluator(vicinity.columns, CONSTANTS, settings.max_nodes)
+    scorer = new_scorer(vicinity, settings.threshold_search)
+
+    budget, samples = settings.max_evaluations, len(vicinity.weights)
+    stride = SAMPLES_PER_STEP // (
+        samples * (1 if settings.threshold_search == "binned" else 20) + 4000
+    )
+    if settings.record_history:
+        stride = min(stride, budget // HISTORY_POINTS)
+    history: dict[str, list[float]] = {"step": [], "best_risk": [], "mean_nodes": []}
+    done = rows_evaluated = 0
+    while done < budget and (done == 0 or proceed(done / budget)):
+        done, rows = advance(state, evaluator, scorer, done, done + max(1, stride), budget)
+        rows_evaluated += rows
+        members = min(done, settings.population_size)
+        history["step"].append(done)
+        history["best_risk"].append(float(state.ranking.risks[:members].min()))
+        history["mean_nodes"].append(float(state.trees.sizes[:members].mean()))
+
+    front = _exact_front(state, members, vicinity)
+    recorded = partial(dict, history) if settings.record_history else None
+    return Outcome((front[-1].rule,), front, done, rows_evaluated, recorded)
+
+
+def new_state(settings: Settings, n_features: int, seed: int) -> State:
+    size, limits = int(settings.population_size), (settings.max_nodes, settings.max_depth)
+    trees = new_forest(size + 2, settings.max_nodes)
+    return State(
+        size,
+        bool(settings.early_exit),
+        trees,
+        Ranking(np.zeros(size + 2), trees.sizes, np.zeros(size + 2, np.int64)),
+        new_forest(2, settings.max_nodes),
+        new_grammar(settings.primitives, n_features, len(CONSTANTS), BRANCHING, *limits),
+        new_stream(seed),
+    )
+
+
+@entry
+def advance(
+    state: State, evaluator: Evaluator, scorer: Scorer, done: int, pause: int, budget: int
+) -> tuple[int, int]:
+    """Go on from `done` evaluations until `pause`. Returns the new count, and the samples read."""
+    trees, ranking, size = state.trees, state.ranking, state.population_size
+    rows = 0
+    while done < min(pause, budget):
+        members = min(done, size)
+        rival = -1
+        if done < size:
+            put(trees, done, ramped(state.grammar, state.stream, done))
+            newcomers = 1
+        else:
+            _breed(state)
+            newcomers = min(2, budget - done)
+            if state.early_exit and len(scorer.stages) > 1:
+                rival = weakest(ranking, size)
+
+        for child in range(members, members + newcomers):
+            bar = (
+                ABANDONED if rival < 0 else survival_bar(ranking, child, trees.sizes[child], rival)
+            )
+            load_tree(evaluator, tree_at(trees, child))
+            risk, read = risk_of(evaluator, scorer, bar)
+            admit(ranking, child, risk)
+            rows += read
+        for count in range(members + newcomers, size, -1):
+            _discard_weakest(state, count)
+        done += newcomers
+    return done, rows
+
+
+@kernel
+def _select(state: State) -> int:
+    """The better ranked of two random members, which is selection linear in rank."""
+    first = below(state.stream, state.population_size)
+    second = below(state.stream, state.population_size)
+    return first if state.ranking.ranks[first] <= state.ranking.ranks[second] else second
+
+
+@kernel
+def _breed(state: State) -> None:
+    """Crossover and mutation are always applied."""
+    grammar, stream = state.grammar, state.stream
+    mother, father = tree_at(state.trees, _select(state)), tree_at(state.trees, _select(state))
+    cross(grammar, stream, mother, father, state.crossed, 0)
+    for index in range(2):
+        child = tree_at(state.crossed, index)
+        point = below(stream, len(child))
+        scion = grow(grammar, stream, 0, MUTATION_DEPTH)
+        graft(grammar, child, point, scion, state.trees, state.population_size + index)
+
+
+@kernel
+def _discard_weakest(state: State, count: int) -> None:
+    """The last of the `count` members takes the place of the weakest."""
+    loser, last = weakest(state.ranking, count), count - 1
+    if loser != last:
+        put(state.trees, loser, tree_at(state.trees, last))
+        state.ranking.risks[loser] = state.ranking.risks[last]
+        state.ranking.ranks[loser] = state.ranking.ranks[last]
+
+
+def _exact_front(state: State, members: int, vicinity: Vicinity) -> tuple[Member, ...]:
+    """Rescore the undominated members in float64 at their exact thresholds."""
+    total = int(np.abs(vicinity.weights).sum(dtype=np.int64))
+    rescored = []
+    for index in np.flatnonzero(state.ranking.ranks[:members] == 0):
+        codes = state.trees.codes[index, : state.trees.sizes[index]]
+        tree = decode(codes, state.grammar.n_features, CONSTANTS)
+        cut = best_cut(evaluate(tree, vicinity.features), vicinity.weights)
+        rescored.append(Member(Rule(tree, cut.threshold, cut.sign), cut.errors / total))
+    front: list[Member] = []
+    for member in sorted(rescored, key=lambda member: (member.rule.n_nodes, member.risk)):
+        if not front or member.risk < front[-1].risk:
+            front.append(member)
+    return tuple(front)
