@@ -1,0 +1,60 @@
+# Ni and Rockett, "Training Genetic Programming Classifiers by Vicinal-Risk Minimization".
+title: Vicinal against empirical risk
+seed: 1
+splits: 15
+runs: 30
+datasets: [glass2, bupa, pima, german, australian, heart, wbc, wdbc, ripley, hastie, gaussian10]
+
+methods:
+  erm:
+    label: ERM
+    estimator: gpcore.VicinalGPClassifier
+    input: normalised
+    params: {sigma2: 0}
+  vrm:
+    label: VRM
+    estimator: gpcore.VicinalGPClassifier
+    input: normalised
+    sweep: {sigma2: [0.001, 0.01, 0.1, 1]}
+    tune: sigma2
+
+  # The paper's Figure 5.
+  fine_sweep:
+    label: Finer sweep
+    estimator: gpcore.VicinalGPClassifier
+    input: normalised
+    sweep: {sigma2: [0, 0.0001, 0.001, 0.01, 0.03, 0.1, 0.3, 1, 3, 10]}
+    datasets: [wdbc]
+    runs: 3
+    auxiliary: true
+
+  # Its Figures 3, 4 and 6. A budget equal to the population leaves the trees as they were drawn.
+  random_trees: &stage
+    label: random trees
+    estimator: gpcore.VicinalGPClassifier
+    input: normalised
+    params: {population_size: 6, max_evaluations: 6}
+    sweep: {sigma2: [0, 0.0001, 0.01, 0.1, 1]}
+    datasets: [hastie_small, hastie_large]
+    splits: 1
+    runs: 40
+    auxiliary: true
+  partly_trained:
+    <<: *stage
+    label: partly trained
+    params: {max_evaluations: 600}
+    runs: 15
+  fully_trained:
+    <<: *stage
+    label: fully trained
+    params: {}
+    runs: 15
+
+metrics: [test_error, balanced_accuracy]
+report:
+  vicinal:
+    erm: erm
+    vrm: vrm
+    fine_sweep: fine_sweep
+    stages: [random_trees, partly_trained, fully_trained]
+    histograms: [wdbc, ripley]

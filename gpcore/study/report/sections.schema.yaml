@@ -1,0 +1,64 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: The optional sections of a report. Each key gives a role to one of the study's methods.
+type: object
+additionalProperties: false
+properties:
+  vicinal:
+    description: Empirical against vicinal risk, beside the numbers of Ni and Rockett.
+    type: object
+    additionalProperties: false
+    required: [erm, vrm]
+    properties:
+      erm: {type: string, description: The method with sigma2 = 0.}
+      vrm: {type: string, description: The method that sweeps and tunes sigma2.}
+      fine_sweep: {type: string, description: A method that sweeps sigma2 finely.}
+      stages:
+        description: Methods that sweep sigma2 on generated data, from the smallest budget up.
+        type: array
+        items: {type: string}
+      histograms:
+        description: Data sets on which to show the spread over runs.
+        type: array
+        items: {type: string}
+  coevolution:
+    description: Pareto coevolution and its baselines, beside the numbers of Lemczyk and Heywood.
+    type: object
+    additionalProperties: false
+    required: [pgpc]
+    properties:
+      pgpc: {type: string}
+      literal: {type: string}
+      improved: {type: string}
+      regular: {type: string}
+      dss: {type: string}
+      random: {type: string}
+      cycling: {type: string}
+      balanced: {type: string}
+      balanced_improved: {type: string}
+      archives:
+        description: Methods with record_history. The others are compared with the first.
+        type: array
+        items: {type: string}
+  contest:
+    description: One method against all the others.
+    type: object
+    additionalProperties: false
+    required: [method]
+    properties:
+      method: {type: string}
+      groups:
+        description: Groups of data sets that are averaged and ranked apart. By default, one of all.
+        type: array
+        items:
+          type: object
+          additionalProperties: false
+          required: [title, datasets]
+          properties:
+            title: {type: string}
+            datasets: {type: array, items: {type: string}}
+            metric: {enum: [test_error, balanced_accuracy]}
+            note: {type: string}
+      held_out:
+        description: Data sets that played no part in designing the method.
+        type: array
+        items: {type: string}

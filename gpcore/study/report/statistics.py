@@ -1,0 +1,118 @@
+"""The tests and intervals that reports use. All are two-sided; NaN means too little data."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+
+ALPHA = 0.05
+FEWEST_FOR_WILCOXON = 6  # with fewer pairs, no outcome reaches ALPHA
+_RESAMPLES = 5_000
+_DIGITS = 12  # rates that are equal as fractions must tie, whatever their rounding errors
+
+
+class SignedRanks(NamedTuple):
+    positive: float
+    negative: float
+    p: float
+
+
+class Difference(NamedTuple):
+    """An estimate with its 95% interval, and the p-value of its being zero."""
+
+    estimate: float
+    low: float = math.nan
+    high: float = math.nan
+    p: float = math.nan
+
+
+class Friedman(NamedTuple):
+    mean_ranks: np.ndarray
+    statistic: float
+    p: float
+    critical_difference: float
+
+
+def wilcoxon(differences: ArrayLike) -> SignedRanks:
+    """Wilcoxon's signed-rank test, which drops zero differences."""
+    values = np.round(np.asarray(differences, dtype=float), _DIGITS)
+    values = values[values != 0]
+    if len(values) == 0:
+        return SignedRanks(0.0, 0.0, 1.0)
+    ranks = stats.rankdata(np.abs(values))
+    p = stats.wilcoxon(values, zero_method="wilcox").pvalue if len(values) > 1 else 1.0
+    return SignedRanks(float(ranks[values > 0].sum()), float(ranks[values < 0].sum()), float(p))
+
+
+def corrected_t(differences: ArrayLike, test_to_train: float) -> Difference:
+    """Nadeau and Bengio's t-test, which allows for the rows that random splits share."""
+    values = np.round(np.asarray(differences, dtype=float), _DIGITS)
+    count, mean = len(values), float(values.mean())
+    if count < 2:
+        return Difference(mean)
+    if np.ptp(values) == 0:
+        # Error counts are coarse, so a few splits can agree by chance. That gives no variance.
+        return Difference(mean, p=1.0 if mean == 0 else math.nan)
+    error = math.sqrt((1 / count + test_to_train) * values.var(ddof=1))
+    reach = float(stats.t.ppf(1 - ALPHA / 2, count - 1)) * error
+    p = 2 * float(stats.t.sf(abs(mean) / error, count - 1))
+    return Difference(mean, mean - reach, mean + reach, p)
+
+
+def resample(values: np.ndarray, generator: np.random.Generator) -> np.ndarray:
+    return generator.choice(values, (_RESAMPLES, len(values)))
+
+
+def interval(estimates: ArrayLike) -> tuple[float, float]:
+    low, high = np.quantile(np.asarray(estimates), [ALPHA / 2, 1 - ALPHA / 2])
+    return float(low), float(high)
+
+
+def mann_whitney(first: ArrayLike, second: ArrayLike) -> Difference:
+    """The first median less the second, with a percentile bootstrap interval."""
+    a, b = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
+    estimate = float(np.median(a) - np.median(b))
+    if math.comb(len(a) + len(b), len(a)) <= 2 / ALPHA or min(len(a), len(b)) < 2:
+        return Difference(estimate)  # even samples that don't overlap could not reach ALPHA
+    generator = np.random.default_rng(0)
+    medians = [np.median(resample(sample, generator), axis=1) for sample in (a, b)]
+    p = stats.mannwhitneyu(a, b).pvalue if np.ptp(np.concatenate([a, b])) else 1.0
+    return Difference(estimate, *interval(medians[0] - medians[1]), float(p))
+
+
+def paired_median(differences: ArrayLike) -> Difference:
+    """The median of paired differences, with a bootstrap interval and Wilcoxon's p-value."""
+    values = np.asarray(differences, dtype=float)
+    estimate = float(np.median(values))
+    if len(values) < FEWEST_FOR_WILCOXON:
+        return Difference(estimate)
+    medians = np.median(resample(values, np.random.default_rng(0)), axis=1)
+    return Difference(estimate, *interval(medians), wilcoxon(values).p)
+
+
+def holm(p_values: ArrayLike) -> np.ndarray:
+    """Holm's correction over the tests that could be made."""
+    corrected = np.array(p_values, dtype=float)
+    made = ~np.isnan(corrected)
+    if made.any():
+        corrected[made] = multipletests(corrected[made], method="holm")[1]
+    return corrected
+
+
+def rank(losses: ArrayLike) -> np.ndarray:
+    """Ranks within each row, from 1 for the lowest loss. Ties share their mean rank."""
+    return stats.rankdata(np.round(np.asarray(losses, dtype=float), _DIGITS), axis=1)
+
+
+def friedman(losses: ArrayLike) -> Friedman:
+    """Friedman's test on a row a data set and a column a method, with Nemenyi's difference."""
+    ranks = rank(losses)
+    blocks, methods = ranks.shape
+    all_tied = np.ptp(ranks) == 0
+    statistic, p = (0.0, 1.0) if all_tied else stats.friedmanchisquare(*ranks.T)
+    quantile = stats.studentized_range.ppf(1 - ALPHA, methods, np.inf) / math.sqrt(2)
+    critical = quantile * math.sqrt(methods * (methods + 1) / (6 * blocks))
+    return Friedman(ranks.mean(axis=0), float(statistic), float(p), float(critical))

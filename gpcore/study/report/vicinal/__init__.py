@@ -1,0 +1,1 @@
+"""The section on Ni and Rockett's paper: empirical risk (ERM) against vicinal risk (VRM)."""
