@@ -4,6 +4,7 @@
 
 glass2:
   title: 2-Glass
+  rows: 163
   credit: B. German (1987); UCI Machine Learning Repository, doi:10.24432/C5WW2P, CC BY 4.0
   positive: float
   files:
@@ -17,6 +18,7 @@ glass2:
 
 bupa:
   title: BUPA
+  rows: 345
   credit: BUPA Medical Research Ltd and R. S. Forsyth (1990); UCI Machine Learning Repository,
     doi:10.24432/C54G67, CC BY 4.0
   positive: "2"
@@ -30,6 +32,7 @@ bupa:
 
 pima:
   title: PID
+  rows: 532
   credit: US National Institute of Diabetes and Digestive and Kidney Diseases; as published with B.
     D. Ripley, Pattern Recognition and Neural Networks (1996)
   positive: "Yes"
@@ -50,6 +53,7 @@ pima:
 
 german:
   title: German
+  rows: 1000
   credit: H. Hofmann (1994); UCI Machine Learning Repository, doi:10.24432/C5NC77, CC BY 4.0
   positive: bad
   files:
@@ -64,6 +68,7 @@ german:
 
 australian:
   title: Australian
+  rows: 690
   credit: R. Quinlan; UCI Machine Learning Repository, doi:10.24432/C59012, CC BY 4.0
   positive: "1"
   files:
@@ -76,6 +81,7 @@ australian:
 
 heart:
   title: Heart
+  rows: 270
   credit: The Statlog project; UCI Machine Learning Repository, doi:10.24432/C57303, CC BY 4.0
   positive: present
   files:
@@ -90,6 +96,7 @@ heart:
 
 wbc:
   title: WBC
+  rows: 683
   credit: W. Wolberg, University of Wisconsin Hospitals; UCI Machine Learning Repository,
     doi:10.24432/C5HP4Z, CC BY 4.0
   positive: malignant
@@ -107,6 +114,7 @@ wbc:
 
 wdbc:
   title: WDBC
+  rows: 569
   credit: &wdbc W. Wolberg, O. Mangasarian, N. Street and W. Street (1993); UCI Machine Learning
     Repository, doi:10.24432/C5DW2B, CC BY 4.0
   positive: malignant
@@ -147,6 +155,7 @@ gaussian10:
 
 adult:
   title: Adult
+  rows: 45222
   credit: B. Becker and R. Kohavi (1996); UCI Machine Learning Repository, doi:10.24432/C5XW20, CC
     BY 4.0
   positive: ">50K"
@@ -170,6 +179,7 @@ adult:
 
 kdd99:
   title: KDD99
+  rows: 805050
   credit: S. Stolfo, W. Fan, W. Lee, A. Prodromidis and P. Chan (1999); UCI Machine Learning
     Repository, doi:10.24432/C51C7N, CC BY 4.0
   positive: normal
@@ -201,6 +211,7 @@ kdd99:
 
 banknote:
   title: Banknote
+  rows: 1372
   credit: V. Lohweg
   positive: "1"
   files:
@@ -212,6 +223,7 @@ banknote:
 
 breast_cancer:
   title: Breast cancer (Ljubljana)
+  rows: 286
   credit: M. Zwitter and M. Soklic, Institute of Oncology, Ljubljana
   positive: recurrence-events
   files:
@@ -228,6 +240,7 @@ breast_cancer:
 
 thyroid:
   title: Thyroid
+  rows: 215
   credit: D. Coomans
   files:
     - name: new-thyroid.csv
@@ -239,6 +252,7 @@ thyroid:
 
 mammography:
   title: Mammography
+  rows: 11183
   credit: K. Woods et al. (1993)
   positive: "1"
   files:
@@ -251,6 +265,7 @@ mammography:
 
 horse_colic:
   title: Horse colic
+  rows: 300
   credit: M. McLeish and M. Cecile
   positive: surgical
   files:
@@ -269,6 +284,7 @@ horse_colic:
 
 oil_spill:
   title: Oil spill
+  rows: 937
   credit: M. Kubat, R. Holte and S. Matwin (1998)
   positive: "1"
   files:
@@ -283,6 +299,7 @@ oil_spill:
 
 wheat_seeds:
   title: Wheat seeds
+  rows: 210
   credit: M. Charytanowicz et al.
   files:
     - name: wheat-seeds.csv
@@ -294,6 +311,7 @@ wheat_seeds:
 
 ecoli:
   title: E. coli
+  rows: 336
   credit: K. Nakai
   files:
     - name: ecoli.csv
@@ -304,6 +322,7 @@ ecoli:
 
 wine_quality:
   title: Wine quality (white)
+  rows: 4898
   credit: P. Cortez et al. (2009)
   positive: good
   files:
@@ -320,6 +339,7 @@ wine_quality:
 
 wdbc_builtin:
   title: WDBC
+  rows: 569
   credit: *wdbc
   positive: malignant
   scikit_learn: breast_cancer

@@ -67,11 +67,13 @@ class Entry:
 
     A split trains on floor(`train_share` x rows) rows. A share of None means that the data set
     has test rows of its own. `positive` is None where there are more than two classes.
+    `rows` only sizes jobs, before anything is downloaded.
     """
 
     name: str
     title: str
     credit: str
+    rows: int = 1000
     positive: str | None = None
     train_share: float | None = 0.5
     files: tuple[RawFile, ...] = ()
@@ -94,7 +96,7 @@ class Entry:
     def recipe(self) -> dict[str, Any]:
         """All that decides the rows and their splits, as JSON data: no titles and no addresses."""
         recipe = asdict(self)
-        del recipe["name"], recipe["title"], recipe["credit"]
+        del recipe["name"], recipe["title"], recipe["credit"], recipe["rows"]
         for file in recipe["files"]:
             del file["url"]
         return recipe
@@ -121,7 +123,8 @@ def _entry(name: str, /, **keys: Any) -> Entry:
     if "layout" in keys:
         keys["layout"] = Layout(**keys["layout"])
     if "sample" in keys:
-        keys["sample"] = Sample(**keys["sample"])
+        sample = keys["sample"] = Sample(**keys["sample"])
+        keys["rows"] = sum(sample.rows) + sum(sample.test_rows or ())
     if keys.get("positive") is not None:
         keys["positive"] = str(keys["positive"])
     return Entry(name, train_share=share, **keys)

@@ -64,7 +64,7 @@ def load(name, folder):
 def test_shape_and_classes(name, tmp_path):
     attributes, text, counts = SHAPES[name]
     X, y, is_test, fresh = load(name, tmp_path)
-    assert X.shape == (sum(counts.values()), attributes)
+    assert X.shape == (CATALOGUE[name].rows, attributes)
     assert sorted(map(str, X.dtypes)) == ["category"] * text + ["float64"] * (attributes - text)
     assert y.value_counts().to_dict() == counts
     assert X.isna().any(axis=None) == (name in ("breast_cancer", "horse_colic"))
