@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 from gpcore import __version__
-from gpcore.cli import fit, models, predict
+from gpcore.cli import fit, models, predict, study
 from gpcore.cli.terminal import tell
 
 
@@ -74,6 +74,7 @@ app.command()(fit.fit)
 app.command()(predict.predict)
 app.command()(models.show)
 app.command()(models.export)
+study.register(app)
 
 
 def main() -> None:

@@ -58,7 +58,7 @@ def render(
         estimator=estimator,
         method=type(estimator).__name__,
         front=estimator.front_.to_dict("records"),
-        front_picture=_picture(estimator.plot_front),
+        front_picture=_picture(lambda ax: estimator.plot_front(ax).set_xlabel("Size (nodes)")),
         validation=validation,
         version=__version__,
     )

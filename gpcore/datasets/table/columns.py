@@ -7,6 +7,7 @@ even when it is read in chunks.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gpcore.datasets.table.cells import GAPS, Cells, Note, TableError, among, count, mask
-from gpcore.datasets.table.dates import SHORT_YEAR, read_dates
+from gpcore.datasets.table.dates import CONVENTIONS, read_dates
 from gpcore.datasets.table.numbers import TRUTH, Readings, read_numbers
 from gpcore.datasets.table.words import read_categories
 
@@ -50,7 +51,8 @@ class ColumnReader:
         options: Mapping[str, str | None],
         note: Note,
     ) -> None:
-        self._every_column, self._separator, self._note = every_column, separator, note
+        self._every_column, self._separator = every_column, separator
+        self._note = cache(note)  # once for the file, not once a chunk
         self._chosen: dict[Kind, int] = {}
         for kind in (NUMBER, DATE):
             if (choice := options[kind.option]) is not None:
@@ -100,8 +102,9 @@ class ColumnReader:
                 f"Correct it, or leave it empty.{advice}"
             )
         if kind is DATE:
-            if mask(pc.match_substring_regex(text, SHORT_YEAR)).any():
-                self._note(f"In column {cells.name!r}, read two-digit years as 1930 to 2029.")
+            for pattern, reading in CONVENTIONS.items():
+                if mask(pc.match_substring_regex(text, pattern)).any():
+                    self._note(f"In column {cells.name!r}, read {reading}.")
             return _as_dates(values)
         self._check_marks(cells, "unit", readings.units, present & (values != 0), advice)
         if readings.currencies is not None:

@@ -35,7 +35,13 @@ _TIME = (
 _PATTERNS = [re.compile(date + _TIME, re.IGNORECASE | re.ASCII) for date in _DATES]
 _PLAUSIBLE = r"\d[-/.]\d\d?[-/.]\d|(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec).*\d\d"
 _LAST_SHORT_YEAR = 29  # as in spreadsheets, 29 is 2029 and 30 is 1930
-SHORT_YEAR = r"^(?:\d\d?/\d\d?/|.*[a-zA-Z]{3}.*[-/ ])\d\d(?:$| +\d\d?:)"
+# Spellings that rest on a convention, which the user is told of.
+CONVENTIONS = {
+    r"^(?:\d\d?/\d\d?/|\d*[- ]?[a-zA-Z]{3}.*[-/ ])\d\d(?:$| +\d\d?:)": (
+        "two-digit years as 1930 to 2029"
+    ),
+    r":\d\d(?:[.,]\d+)? ?[-+]\d?[1-9]": "times with an offset as UTC",
+}
 
 
 def read_dates(text: pa.Array) -> Readings:

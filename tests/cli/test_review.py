@@ -1,0 +1,40 @@
+"""Which columns get a warning, and which are left out."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gpcore.cli.review import review
+
+RANDOM = np.random.default_rng(0)
+ROWS = 200
+Y = pd.Series(RANDOM.choice(["no", "yes"], ROWS), name="y")
+YES = (Y == "yes").to_numpy()
+NOISE = RANDOM.normal(size=ROWS)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "used", "warning"),
+    [
+        ("n", RANDOM.permutation(ROWS) + 1000.0, True, "looks like an id"),
+        ("customerID", RANDOM.integers(10**9, size=ROWS) * 1.0, True, "looks like an id"),
+        ("name", [f"p{row}" for row in range(ROWS)], False, "looks like an id"),
+        ("refund", YES * (100 + NOISE), True, "gives the label away"),
+        ("closed on", np.where(YES, NOISE, np.nan), True, "gives the label away"),
+        ("status", np.where(YES, "gone", RANDOM.choice(["a", "b"], ROWS)), True, "gives the label"),
+        ("paid", RANDOM.integers(10**6, size=ROWS) * 1.0, True, None),
+        ("strong", 3 * YES + NOISE, True, None),
+        ("town", RANDOM.integers(150, size=ROWS).astype(str), True, None),
+        ("constant", np.ones(ROWS), False, None),
+        ("empty", np.full(ROWS, np.nan), False, None),
+    ],
+)
+def test_columns(name, cells, used, warning):
+    (column,), warnings = review(pd.DataFrame({name: cells}), Y)
+    assert column.used == used
+    assert [warning in text and repr(name) in text for text in warnings] == [True] * bool(warning)
+
+
+def test_a_rare_label_may_be_a_typing_mistake():
+    (warning,) = review(pd.DataFrame({"x": NOISE}), Y.mask(Y.index == 3, "yse")).warnings
+    assert "'yse'" in warning
