@@ -1,0 +1,48 @@
+"""Rough costs of a run, which size jobs and their requests to a cluster. No result depends on them.
+
+The figures are CPU seconds and megabytes seen in the shipped studies on one core.
+"""
+
+from pathlib import Path
+
+from gpcore.study.plan import Data, Series, Variant
+
+FOLDS = 5
+BYTES_PER_ROW = 100  # of a user's file, which planning does not parse
+OTHER_SECONDS = (0.3, 1e-4)  # for any run, and for each row
+
+
+def rows(data: Data) -> int:
+    if data.entry:
+        return getattr(data.entry, "rows", 1000)
+    assert data.file is not None
+    return Path(data.file["path"]).stat().st_size // BYTES_PER_ROW
+
+
+def seconds(variant: Variant, data: Data) -> float:
+    """Of one cell of the variant's series."""
+    series = variant.series
+    fits = FOLDS * len(series.tune[1]) if series.tune else 1
+    return fits * (variant.seconds or _fit_seconds(series, rows(data)))
+
+
+def megabytes(data: Data) -> int:
+    """Of a job that holds this data set."""
+    return 100 * round(7 + rows(data) / 100_000)
+
+
+def _fit_seconds(series: Series, n_rows: int) -> float:
+    params = series.params
+    match series.estimator:
+        case "gpcore.VicinalGPClassifier":
+            sigma2 = 1 if series.tune else params.get("sigma2", "cv")
+            once = 0.04 + (3e-6 * n_rows if sigma2 == 0 else min(2e-4 * n_rows, 1))
+            budget = params.get("max_evaluations", 10_000) / 10_000
+            return 0.01 + once * budget * (1 + 4 * FOLDS if sigma2 == "cv" else 1)
+        case "gpcore.SubsetGPClassifier" if params.get("sampling") == "full":
+            return (0.3 + 1e-4 * n_rows) * params.get("generations", 500) / 500
+        case "gpcore.SubsetGPClassifier" | "gpcore.CoevolutionGPClassifier":
+            return 0.3 * params.get("generations", 500) / 500 + 1e-6 * n_rows
+        case "gpcore.GPClassifier":
+            return 1 + min(2e-4 * n_rows, 10)
+    return OTHER_SECONDS[0] + OTHER_SECONDS[1] * n_rows

@@ -1,0 +1,1 @@
+"""One run: its seed, split, fit and scores. An edit to this code reruns every study."""

@@ -1,0 +1,41 @@
+"""From an import path and parameters to an estimator."""
+
+from importlib import import_module
+from typing import Any
+
+from sklearn.utils import get_tags
+
+
+def build(path: str, params: dict[str, Any]) -> Any:
+    """A value `{estimator: path, params: {...}}` is an estimator, and `a__b` reaches inside one."""
+    module, _, name = path.rpartition(".")
+    values = {key: _value(value) for key, value in params.items()}
+    inner = {key: values.pop(key) for key in list(values) if "__" in key}
+    estimator = getattr(import_module(module), name)(**values)
+    return estimator.set_params(**inner) if inner else estimator
+
+
+def build_for_run(path: str, params: dict[str, Any], seed: int, n_classes: int) -> Any:
+    """The estimator with `seed` for each unset `random_state`, able to learn `n_classes`."""
+    estimator = build(path, params)
+    for name, value in estimator.get_params().items():
+        if name.rpartition("__")[2] == "random_state" and value is None:
+            estimator.set_params(**{name: seed})
+        elif getattr(value, "shuffle", False) is True and value.random_state is None:
+            value.random_state = seed  # a cross-validation splitter, which has no `set_params`
+    if n_classes > 2 and not get_tags(estimator).classifier_tags.multi_class:
+        from sklearn.multiclass import OneVsRestClassifier
+
+        return OneVsRestClassifier(estimator)
+    return estimator
+
+
+def _value(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_value(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if isinstance(value.get("estimator"), str):
+        return build(value["estimator"], value.get("params", {}))
+    # JSON turns the class numbers that key `class_weight` into text.
+    return {int(key) if str(key).isdecimal() else key: _value(item) for key, item in value.items()}

@@ -1,0 +1,84 @@
+"""The margins of many rules on the same rows, computing each distinct subtree once.
+
+The members of a front, and the voters of an archive, are relatives and share most of their nodes.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from gpcore.engine.primitives import PRIMITIVES
+from gpcore.model.formula import Model, Rule
+from gpcore.model.tree import ArrayMaths, fold
+
+_CHUNK_ROWS = 12_000  # keeps the arrays in the CPU's cache
+
+
+@dataclass(frozen=True)
+class KnownRule(Rule):
+    """A rule whose margins on the rows that it will be asked about are already computed."""
+
+    known: Any = field(default=None, compare=False)
+
+    def margin(self, features: np.ndarray) -> np.ndarray:
+        return self.known
+
+
+def with_margins(model: Model, margins: dict[int, np.ndarray]) -> Model:
+    """`model`, answering from what `compute_margins` gave."""
+    scorers = (
+        replace(scorer, rules=tuple(KnownRule(r.tree, known=margins[id(r)]) for r in scorer.rules))
+        for scorer in model.scorers
+    )
+    return replace(model, scorers=tuple(scorers))
+
+
+def compute_margins(rules: Iterable[Rule], features: np.ndarray) -> dict[int, np.ndarray]:
+    """`rule.margin(features)`, bit for bit, by the `id` of each rule."""
+    steps: dict[tuple[Any, ...], int] = {}
+
+    def step(*parts: Any) -> int:
+        return steps.setdefault(parts, len(steps))
+
+    roots = {
+        id(rule): (
+            rule,
+            fold(rule.tree, lambda i: step("x", i), lambda c: step("c", float(c).hex()), step),
+        )
+        for rule in rules
+    }
+    last_use = {
+        operand: position
+        for position, (name, *operands) in enumerate(steps)
+        if name in PRIMITIVES
+        for operand in operands
+    }
+    last_use |= {root: len(steps) for _, root in roots.values()}
+    margins = {key: np.empty(len(features)) for key in roots}
+    for start in range(0, len(features), _CHUNK_ROWS):
+        rows = slice(start, start + _CHUNK_ROWS)
+        values = _run(steps, last_use, features[rows])
+        for key, (rule, root) in roots.items():
+            margins[key][rows] = rule.sign * (values[root] - rule.threshold)
+    return margins
+
+
+def _run(
+    steps: Iterable[tuple[Any, ...]], last_use: dict[int, int], features: np.ndarray
+) -> list[Any]:
+    maths = ArrayMaths()
+    values: list[Any] = []
+    with np.errstate(all="ignore"):
+        for position, (name, *operands) in enumerate(steps):
+            if name == "x":
+                values.append(features[:, operands[0]])
+            elif name == "c":
+                values.append(np.float64(float.fromhex(operands[0])))
+            else:
+                values.append(PRIMITIVES[name].define(maths, *(values[i] for i in operands)))
+                for operand in operands:
+                    if last_use[operand] == position:
+                        values[operand] = None
+    return values

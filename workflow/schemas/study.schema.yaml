@@ -1,0 +1,95 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: A study file. docs/studies.md explains each key.
+type: object
+additionalProperties: false
+required: [datasets, methods]
+properties:
+  title: {type: string}
+  seed: {type: integer, minimum: 0}
+  splits: {$ref: "#/$defs/count"}
+  runs: {$ref: "#/$defs/count"}
+  datasets:
+    type: array
+    minItems: 1
+    items:
+      if: {type: object}
+      then: {$ref: "#/$defs/file"}
+      else: {type: string}
+  methods:
+    type: object
+    minProperties: 1
+    propertyNames: {$ref: "#/$defs/name"}
+    additionalProperties: {$ref: "#/$defs/method"}
+  metrics:
+    type: array
+    minItems: 1
+    uniqueItems: true
+    items:
+      title: metric
+      enum: [test_error, balanced_accuracy, detection_rate, false_positive_rate, auc, log_loss,
+        train_error, fresh_error, n_nodes, fit_seconds, evaluations, rows_evaluated]
+  comparisons:
+    type: array
+    items: {type: array, minItems: 2, maxItems: 2, uniqueItems: true, items: {type: string}}
+  report:
+    description: Checked by gpcore/study/report/sections.schema.yaml.
+    type: object
+
+$defs:
+  name:
+    type: string
+    pattern: '^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}\Z'
+    description: a name of up to 64 letters, digits, underscores, dots and hyphens
+  count: {type: integer, minimum: 1, maximum: 100000}
+  seconds: {type: number, exclusiveMinimum: 0}
+  params:
+    type: object
+    propertyNames: {type: string}
+  file:
+    type: object
+    additionalProperties: false
+    required: [name, path, target]
+    properties:
+      name: {$ref: "#/$defs/name"}
+      path: {type: string}
+      target: {type: string}
+      drop: {type: array, items: {type: string}}
+      categorical: {type: array, items: {type: string}}
+      sheet: {type: string}
+      decimal: {title: decimal mark, enum: [point, comma]}
+      dates: {title: order of dates, enum: [day-first, month-first]}
+      positive: {type: [string, number, boolean]}
+      split: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
+      title: {type: string}
+      credit: {type: string}
+  method:
+    type: object
+    additionalProperties: false
+    required: [estimator]
+    properties:
+      estimator:
+        type: string
+        pattern: '^\w+(\.\w+)+\Z'
+        description: an import path, such as sklearn.svm.SVC
+      label: {type: string}
+      input: {title: input, enum: [raw, normalised, standardised]}
+      params: {$ref: "#/$defs/params"}
+      sweep:
+        $ref: "#/$defs/params"
+        additionalProperties: {type: array, minItems: 1, uniqueItems: true}
+      tune: {type: string}
+      datasets: {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
+      splits: {$ref: "#/$defs/count"}
+      runs: {$ref: "#/$defs/count"}
+      seconds: {$ref: "#/$defs/seconds"}
+      auxiliary: {type: boolean}
+      overrides:
+        type: object
+        additionalProperties:
+          type: object
+          additionalProperties: false
+          properties:
+            splits: {$ref: "#/$defs/count"}
+            runs: {$ref: "#/$defs/count"}
+            seconds: {$ref: "#/$defs/seconds"}
+            params: {$ref: "#/$defs/params"}
