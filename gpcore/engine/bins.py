@@ -26,9 +26,10 @@ class Edge(NamedTuple):
 
 
 def signed_weights(labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """int32 weights in proportion to `weights`; equal ones all become 1 or -1."""
-    largest = weights.max()
-    whole = np.maximum(1, np.rint(weights / largest * 2**30)) if weights.min() < largest else 1
+    """int32 weights in proportion to `weights`; exactly so for multiples of the least one."""
+    whole = weights / max(weights.min(), weights.max() / 2**30)
+    if (whole % 1).any():
+        whole = np.maximum(1, np.rint(weights / weights.max() * 2**30))
     return (whole * (2 * labels.astype(np.int64) - 1)).astype(np.int32)
 
 

@@ -1,0 +1,122 @@
+"""PGPC: Pareto coevolution of learners and training points (Lemczyk and Heywood, section 2).
+
+The four populations are the bred learners, the fresh points, and an archive of each.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gpcore.search import archives, generational
+from gpcore.search.generational import Bench, Breeder, fit_thresholds, rescore
+from gpcore.search.history import History
+from gpcore.search.sampling import balanced_subsets
+from gpcore.search.task import Outcome, Proceed, Task, always
+
+PRUNING_RULES = ("paper", "random", "none")
+
+
+@dataclass(frozen=True)
+class Settings(generational.Settings):
+    population_size: int = 25
+    fresh_rows: int = 25
+    max_learners: int = 25
+    max_points: int = 25
+    learner_pruning: str = "paper"
+    point_pruning: str = "paper"
+    archive_parents: bool = True
+    prune_newcomers: bool = True
+
+
+class Coevolution:
+    """The state of a run. `right` holds the archived learners' outcomes on the archived points."""
+
+    def __init__(self, task: Task, settings: Settings, seed: int) -> None:
+        self.task, self.settings = task, settings
+        self.rng = np.random.default_rng(seed)
+        self.fresh_points = balanced_subsets(task, settings.fresh_rows, self.rng)
+        self.breeder = Breeder(settings, task.features.shape[1], seed)
+        self.bench = Bench(task.features.shape[1])
+        self.population = self.breeder.first_generation()
+        self.archive = self.population.take(np.arange(0))
+        self.points = self.scored_points = np.arange(0)
+        self.right = np.zeros((0, 0), bool)
+
+    def advance(self) -> None:
+        """One generation."""
+        n_members, n_points = self.right.shape
+        points = np.concatenate([self.points, next(self.fresh_points)])  # step 1
+        features, labels = self.task.features[points], self.task.labels[points] == 1
+        right = self._outcomes(features, labels)
+        learners = self.archive.join(self.population)
+
+        contest = archives.new_contest(right, n_members, n_points)  # step 3
+        update_archives(contest, features, labels, self.settings, self.rng)
+        self.archive, self.points = learners.take(contest.learners), points[contest.points]
+        self.right = right[contest.learners][:, contest.points]
+        self.scored_points = points
+
+        parents = slice(0 if self.settings.archive_parents else n_members, None)  # step 2
+        errors = (~right[parents]).sum(axis=1, dtype=float)
+        self.population = self.breeder.children_of(learners.take(parents), errors)
+
+    def _outcomes(self, features: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """Archive, then population, on every point. Outcomes within the archives are known."""
+        n_members, n_points = self.right.shape
+        right = np.empty((n_members + len(self.population.sizes), len(labels)), bool)
+        right[:n_members, :n_points] = self.right
+        if n_members:
+            self.bench.set_rows(features[n_points:])
+            decisions = self.archive.decide(self.bench.outputs(self.archive))
+            right[:n_members, n_points:] = decisions == labels[n_points:]
+        self.bench.set_rows(features)
+        outputs = self.bench.outputs(self.population)
+        if self.settings.fit_threshold:
+            fit_thresholds(self.population, outputs, np.where(labels, 1, -1).astype(np.int32)[None])
+        right[n_members:] = self.population.decide(outputs) == labels
+        return right
+
+
+def update_archives(
+    contest: archives.Contest,
+    features: np.ndarray,
+    labels: np.ndarray,
+    settings: Settings,
+    rng: np.random.Generator,
+) -> None:
+    """Entry, removal and pruning."""
+    archives.admit_points(contest)
+    archives.admit_learners(contest)
+    archives.drop_repeated_points(contest, features, labels)
+
+    if settings.point_pruning == "paper":
+        archives.prune_closest_points(contest, features, labels, settings.max_points)
+    elif settings.point_pruning == "random":
+        archives.prune_at_random(
+            contest.points, settings.max_points, contest.first_fresh_point, rng
+        )
+    archives.drop_dominated(contest)  # after the points' pruning, which can end a distinction
+
+    if settings.learner_pruning == "paper":
+        archives.prune_worst_learners(contest, settings.max_learners, not settings.prune_newcomers)
+    elif settings.learner_pruning == "random":
+        spared = len(contest.learners) if settings.prune_newcomers else contest.first_new_learner
+        archives.prune_at_random(contest.learners, settings.max_learners, spared, rng)
+
+
+def evolve(task: Task, settings: Settings, seed: int, proceed: Proceed = always) -> Outcome:
+    """Run PGPC; the learner archive predicts by vote."""
+    run = Coevolution(task, settings, seed)
+    history = History(task, settings.generations) if settings.record_history else None
+    evaluations = 0
+    for generation in range(1, settings.generations + 1):
+        evaluations += len(run.archive.sizes) + settings.population_size
+        run.advance()
+        if history:
+            history.record(generation, run.archive, learners=len(run.right), points=len(run.points))
+        if not proceed(generation / settings.generations):
+            break
+    last = run.scored_points
+    voters = rescore(run.archive, Task(task.features[last], task.labels[last], np.ones(len(last))))
+    rules = tuple(voter.rule for voter in voters)
+    return Outcome(rules, voters, evaluations, run.bench.rows_evaluated, history)

@@ -1,0 +1,202 @@
+"""Canonical generational GP, as lil-gp runs it for Lemczyk and Heywood (their Table 1).
+
+PGPC and the baselines share these learners, their breeding and their scoring. The search is in
+float64, since the attributes are raw and exp of them leaves float32's range at once.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from gpcore.engine.evaluation import new_columns, new_evaluator, padded
+from gpcore.engine.jit import entry, kernel
+from gpcore.engine.sharing import load_forest, new_graph, run_forest
+from gpcore.engine.streams import below, new_stream, spin, uniform
+from gpcore.engine.thresholds import Sorter, exact_cut, new_sorter
+from gpcore.engine.trees import Forest, decode, new_forest, put, same, tree_at
+from gpcore.engine.variation import Grammar, cross, graft, grow, new_grammar, pick_point, ramped
+from gpcore.model.formula import Rule
+from gpcore.search.task import Member, Task
+
+CROSSOVER_SHARE = 0.8
+MUTATION_DEPTH = 4
+MAX_DEPTH = 17
+TRIES_FOR_A_NEW_TREE = 20  # a tiny grammar may have fewer trees than the population
+NO_CONSTANTS = np.empty(0)
+
+
+@dataclass(frozen=True)
+class Settings:
+    generations: int = 500
+    population_size: int = 50
+    primitives: tuple[str, ...] = ("add", "sub", "mul", "div", "sin", "cos", "exp", "sqrt")
+    max_nodes: int = 1000
+    fit_threshold: bool = False
+    tournament_size: int | None = None  # None is the roulette wheel
+    record_history: bool = False
+
+
+class Learners(NamedTuple):
+    """Learner `i` says class 1 where `signs[i] * (tree - thresholds[i])` is above zero."""
+
+    codes: np.ndarray
+    sizes: np.ndarray
+    thresholds: np.ndarray
+    signs: np.ndarray
+
+    @property
+    def trees(self) -> Forest:
+        return Forest(self.codes, self.sizes)
+
+    def take(self, indices: np.ndarray | slice) -> "Learners":
+        return Learners(*(array[indices] for array in self))
+
+    def join(self, others: "Learners") -> "Learners":
+        return Learners(*map(np.concatenate, zip(self, others, strict=True)))
+
+    def decide(self, outputs: np.ndarray) -> np.ndarray:
+        return self.signs[:, None] * (outputs - self.thresholds[:, None]) > 0
+
+
+class Breeder:
+    """Makes each generation's learners, with the paper's threshold of zero."""
+
+    def __init__(self, settings: Settings, n_features: int, seed: int) -> None:
+        primitives, limit = settings.primitives, settings.max_nodes
+        branching = len(primitives) / (len(primitives) + n_features)
+        self._grammar = new_grammar(primitives, n_features, 0, branching, limit, MAX_DEPTH)
+        self._stream = new_stream(seed)
+        self._size = int(settings.population_size)
+        self._tournament_size = int(settings.tournament_size or 0)
+
+    def first_generation(self) -> Learners:
+        trees = new_forest(self._size, self._grammar.max_nodes)
+        _fill_with_distinct_trees(self._grammar, self._stream, trees)
+        return self._learners(trees)
+
+    def children_of(self, parents: Learners, errors: np.ndarray) -> Learners:
+        trees = new_forest(self._size + 1, self._grammar.max_nodes)
+        fitness = errors if self._tournament_size else np.cumsum(1 / (1 + errors))
+        _breed(self._grammar, self._stream, parents.trees, fitness, self._tournament_size, trees)
+        return self._learners(trees)
+
+    def _learners(self, trees: Forest) -> Learners:
+        size = self._size
+        return Learners(trees.codes[:size], trees.sizes[:size], np.zeros(size), np.ones(size))
+
+
+@entry
+def _fill_with_distinct_trees(grammar: Grammar, stream: np.ndarray, trees: Forest) -> None:
+    for index in range(len(trees.sizes)):
+        for _ in range(TRIES_FOR_A_NEW_TREE):
+            put(trees, index, ramped(grammar, stream, index))
+            repeats = 0
+            for earlier in range(index):
+                repeats += same(tree_at(trees, earlier), tree_at(trees, index))
+            if not repeats:
+                break
+
+
+@kernel
+def _select(stream: np.ndarray, fitness: np.ndarray, tournament_size: int) -> int:
+    """`fitness` is the errors for a tournament, and the wheel's running total for roulette."""
+    if not tournament_size:
+        return spin(stream, fitness)
+    winner = below(stream, len(fitness))
+    for _ in range(tournament_size - 1):
+        rival = below(stream, len(fitness))
+        if fitness[rival] < fitness[winner]:
+            winner = rival
+    return winner
+
+
+@entry
+def _breed(
+    grammar: Grammar,
+    stream: np.ndarray,
+    parents: Forest,
+    fitness: np.ndarray,
+    tournament_size: int,
+    children: Forest,
+) -> None:
+    """`children` has one spare place, for the second child of a last crossover."""
+    born = 0
+    while born < len(children.sizes) - 1:
+        parent = tree_at(parents, _select(stream, fitness, tournament_size))
+        if uniform(stream) < CROSSOVER_SHARE:
+            mate = tree_at(parents, _select(stream, fitness, tournament_size))
+            cross(grammar, stream, parent, mate, children, born)
+            born += 2
+        else:
+            limit = below(stream, MUTATION_DEPTH + 1)
+            scion = grow(grammar, stream, limit * below(stream, 2), limit)  # full or grown
+            graft(grammar, parent, pick_point(parent, stream), scion, children, born)
+            born += 1
+
+
+class Bench:
+    """Evaluates learners on rows. Its scratch space grows to fit what it is given."""
+
+    def __init__(self, n_features: int) -> None:
+        self.rows_evaluated = 0
+        self._n_rows = 0
+        self._evaluator = new_evaluator(new_columns(n_features, 0, np.float64), NO_CONSTANTS, 0)
+        self._graph = new_graph(0, 0)
+        self._outputs = new_columns(0, 0, np.float64)
+
+    def set_rows(self, features: np.ndarray) -> None:
+        self._n_rows, n_features = features.shape
+        if padded(self._n_rows) > self._evaluator.columns.shape[1]:
+            columns = new_columns(n_features, self._n_rows, np.float64)
+            self._evaluator = self._evaluator._replace(columns=columns)
+        self._evaluator.columns[:, : self._n_rows] = features.T
+
+    def outputs(self, learners: Learners) -> np.ndarray:
+        """A row for each learner, valid until the next call."""
+        return next(self.chunks(learners, self._n_rows))
+
+    def chunks(self, learners: Learners, length: int) -> Iterator[np.ndarray]:
+        """The outputs on `length` rows at a time."""
+        n_trees, n_nodes = len(learners.sizes), int(learners.sizes.sum())
+        if n_nodes > len(self._graph.nodes):
+            self._evaluator = new_evaluator(self._evaluator.columns, NO_CONSTANTS, 2 * n_nodes)
+            self._graph = new_graph(2 * n_nodes, 2 * n_nodes)
+        if n_trees > len(self._outputs) or padded(length) > self._outputs.shape[1]:
+            self._outputs = new_columns(max(n_trees, len(self._outputs)), length, np.float64)
+        load_forest(self._evaluator, self._graph, learners.trees)
+        for start in range(0, self._n_rows, length):
+            stop = min(start + length, self._n_rows)
+            run_forest(self._evaluator, self._graph.roots[:n_trees], start, stop, self._outputs)
+            self.rows_evaluated += n_trees * (stop - start)
+            yield self._outputs[:n_trees, : stop - start]
+
+
+def fit_thresholds(learners: Learners, outputs: np.ndarray, weights: np.ndarray) -> None:
+    """Give each learner its best threshold and direction.
+
+    `weights` has one signed row for all the learners, or one for each.
+    """
+    outputs, weights = np.ascontiguousarray(outputs), np.ascontiguousarray(weights)
+    _fit_thresholds(learners, outputs, weights, new_sorter(outputs.shape[1]))
+
+
+@entry
+def _fit_thresholds(
+    learners: Learners, outputs: np.ndarray, weights: np.ndarray, sorter: Sorter
+) -> None:
+    for index in range(len(outputs)):
+        cut = exact_cut(outputs[index], weights[index % len(weights)], sorter)
+        learners.thresholds[index], learners.signs[index] = cut.threshold, cut.sign
+
+
+def rescore(learners: Learners, task: Task) -> tuple[Member, ...]:
+    """The learners as a model holds them, each with its exact risk on the task's rows."""
+    features, members = np.asfortranarray(task.features), []
+    for codes, size, threshold, sign in zip(*learners, strict=True):
+        tree = decode(codes[:size], features.shape[1], NO_CONSTANTS)
+        rule = Rule(tree, float(threshold), int(sign))
+        wrong = (rule.margin(features) > 0) != task.labels
+        members.append(Member(rule, float(task.weights[wrong].sum() / task.weights.sum())))
+    return tuple(members)
