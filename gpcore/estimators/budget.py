@@ -23,7 +23,8 @@ class Budget:
     progress: Progress
     deadline: float
     threads: int
-    share: float = 1.0  # of the whole fit's work
+    parent: "Budget | None" = None
+    share: float = 1.0  # of the parent's work
     cancelled: threading.Event = field(default_factory=threading.Event)  # shared by all parts
     _done: float = field(default=0.0, init=False)
 
@@ -41,15 +42,21 @@ class Budget:
     def proceed(self, done: float) -> bool:
         if self.cancelled.is_set():
             raise CancelledError
-        self.progress.add(self.share * max(done - self._done, 0))
-        self._done = max(done, self._done)
+        self._add(max(done - self._done, 0))
         return not self.expired
+
+    def _add(self, work: float) -> None:
+        self._done += work
+        if self.parent is None:
+            self.progress.show(self._done)
+        else:
+            self.parent._add(self.share * work)
 
     def part(self, work: float, time_left: float = 1.0) -> "Budget":
         """A share of this budget's work, to be done in a share of the time that is left."""
         now = time.monotonic()
         deadline = now + (self.deadline - now) * time_left
-        return replace(self, deadline=deadline, share=self.share * work)
+        return replace(self, deadline=deadline, parent=self, share=work)
 
     def map(self, job: Callable[[Item, "Budget"], Result], items: Sequence[Item]) -> list[Result]:
         """Run `job(item, part)` for each item, on threads, with equal parts of the time."""
@@ -59,7 +66,9 @@ class Budget:
             rounds_left = math.ceil((len(items) - index) / threads)
             part = self.part(1 / len(items), 1 / rounds_left)
             part.threads //= threads
-            return job(items[index], part)
+            result = job(items[index], part)
+            part.proceed(1)
+            return result
 
         if threads <= 1:
             return [run(index) for index in range(len(items))]

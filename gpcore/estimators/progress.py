@@ -9,19 +9,18 @@ Report = Callable[[float], object]
 
 
 class Progress:
-    """Adds up the work of all threads, and reports from one at a time."""
+    """Reports from one thread at a time. Under a time limit, time spent is progress too."""
 
     def __init__(self, report: Report | None, seconds: float) -> None:
         self._report, self._seconds = report, seconds
         self._start, self._done = time.monotonic(), 0.0
         self._lock = threading.Lock()
 
-    def add(self, work: float) -> None:
+    def show(self, done: float) -> None:
         if self._report is not None:
             with self._lock:
-                self._done += work
-                done = max(self._done, (time.monotonic() - self._start) / self._seconds)
-                self._report(min(done, 0.99))  # 1 is reported once, by `finish`
+                self._done = max(self._done, done, (time.monotonic() - self._start) / self._seconds)
+                self._report(min(self._done, 0.99))  # 1 is reported once, by `finish`
 
     def finish(self) -> None:
         if self._report is not None:

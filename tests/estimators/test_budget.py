@@ -14,7 +14,7 @@ def test_jobs_share_the_time_that_is_left():
 def test_progress_adds_up_over_nested_parts():
     reports = []
     budget = Budget.start(report=reports.append)
-    budget.part(0.8).map(lambda _, part: (part.proceed(0.5), part.proceed(1)), range(2))
+    budget.part(0.8).map(lambda _, part: part.part(0.5).proceed(1), range(2))
     assert reports == pytest.approx([0.2, 0.4, 0.6, 0.8], abs=1e-9)
 
 

@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+from sklearn.dummy import DummyClassifier
+from sklearn.tree import DecisionTreeClassifier
+
+from gpcore.estimators.budget import Budget
+from gpcore.estimators.tuning import cross_validate_parameter, stratified_folds
+from tests.estimators.helpers import numbers, small
+
+
+def test_folds_are_even_in_each_class_and_keep_a_lone_row_in_training():
+    labels = np.repeat([0, 1, 2], [50, 10, 1])
+    folds = stratified_folds(labels, np.random.default_rng(0))
+    assert np.bincount(folds[:50]).tolist() == [10] * 5
+    assert np.bincount(folds[50:60]).tolist() == [2] * 5
+    assert folds[60] == -1
+
+
+@pytest.mark.parametrize(
+    ("weights", "errors", "value"),
+    [
+        (None, {1: 0.75, 0: 0.25}, 0),
+        ([1] * 15 + [9] * 5, {1: 0.25, 0: 0.75}, 1),
+        ([1] * 15 + [3] * 5, {1: 0.5, 0: 0.5}, 1),
+    ],
+)
+def test_errors_are_weighted_and_a_tie_goes_to_the_larger(weights, errors, value):
+    X, y = np.zeros((20, 1)), [0] * 15 + [1] * 5
+    estimator = DummyClassifier(strategy="constant")
+    choice = cross_validate_parameter(
+        estimator, "constant", [1, 0], X, y, seed=0, sample_weight=weights
+    )
+    assert choice.errors == pytest.approx(errors)
+    assert choice.value == value
+
+
+def test_errors_come_from_held_out_rows():
+    X, y = numbers(200)
+    y = np.random.default_rng(1).permutation(y)
+    choice = cross_validate_parameter(DecisionTreeClassifier(), "max_depth", [None], X, y, seed=0)
+    assert choice.errors[None] > 0.35
+
+
+def test_out_of_time_every_value_still_has_the_first_fold():
+    X, y = numbers()
+    estimator = small("VicinalGPClassifier")
+    choice = cross_validate_parameter(
+        estimator, "sigma2", [0, 1], X, y, seed=0, budget=Budget.start(max_time=1e-9)
+    )
+    assert choice.evaluations == 2 * estimator.set_params(max_time=1e-9).fit(X, y).n_evaluations_
