@@ -101,8 +101,9 @@ def _text_rows(path: Path, separator: str, skip: int) -> Iterator[Row]:
             latest = text
             yield text
 
-    split = partial(csv.reader, delimiter=separator, skipinitialspace=separator != " ")
-    reader = split(lines(), strict=True)  # or an unclosed quote would swallow the rows below it
+    # Strict, or an unclosed quote would swallow the rows below it.
+    split = partial(csv.reader, delimiter=separator, skipinitialspace=True, strict=True)
+    reader = split(lines())
     while True:
         line = reader.line_num + 1
         try:
@@ -110,12 +111,17 @@ def _text_rows(path: Path, separator: str, skip: int) -> Iterator[Row]:
         except StopIteration:
             return
         except csv.Error:
-            if reader.line_num > line:
-                raise TableError(f"a quote on line {line} is not closed. Close it.") from None
             if len(latest) > csv.field_size_limit():
                 limit = f"{csv.field_size_limit():,} characters"
                 raise TableError(f"a cell on line {line} is over the limit of {limit}.") from None
-            cells = next(split([latest.rstrip("\r\n")]))  # padding after a closing quote
+            unpadded = re.sub(rf'" +(?={re.escape(separator)}|\s*$)', '"', latest)
+            try:
+                (cells,) = split([unpadded] if reader.line_num == line else [])
+            except (csv.Error, ValueError):
+                raise TableError(
+                    f"a quote on line {line} is not closed at the end of its cell. Close it, "
+                    "and write a quote inside a cell twice."
+                ) from None
         if skip and cells:
             skip -= 1
         else:

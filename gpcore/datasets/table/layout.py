@@ -54,8 +54,9 @@ def _find_header(lines: list[int], filled: list[dict[int, str]]) -> int:
     sizes = [len(row) for row in filled]
     usual = sorted(sizes)[len(sizes) * 3 // 4]
     best = next(at for at, size in enumerate(sizes) if 2 * size > usual)
-    if best and filled[best - 1].keys() == filled[best].keys() - {0} and lines[best] == 2:
-        best = 0  # an index column has no name
+    if best and lines[best - 1] == lines[best] - 1 and max(filled[best - 1]) == max(filled[best]):
+        is_data = any(map(FIGURE.fullmatch, filled[best].values()))
+        best -= is_data  # under a header that leaves many columns unnamed
     for at in range(best + 1, min(MOST_TITLE_ROWS, len(filled) - 1)):
         above, below = max(sizes[:at]), filled[at + 1 :]
         set_apart = sizes[at] == above and lines[at] > lines[at - 1] + 1

@@ -149,6 +149,7 @@ def test_parquet_types(tmp_path):
         ("a,a,,a (2)\n1,2,3,4\n", {"a": [1], "a (3)": [2], "column 3": [3], "a (2)": [4]}),
         (",x\n0,p\n1,q\n2,p\n", {"column 1": [0, 1, 2], "x": ["p", "q", "p"]}),
         (",x,y\nAl,p,u\nBo,p,v\n", {"column 1": ["Al", "Bo"], "x": ["p", "p"], "y": ["u", "v"]}),
+        ("a,,,y\n1,2,3,4\n", {"a": [1], "column 2": [2], "column 3": [3], "y": [4]}),
         ("2023,2024\n1,2\n", {"2023": [1], "2024": [2]}),
         ("#,x\n1,2\n3,4\n", {"#": [1, 3], "x": [2, 4]}),
         ("x\n1,5\n2,5\n", {"x": [1.5, 2.5]}),
@@ -175,6 +176,7 @@ def test_short_rows_are_filled_with_a_note(save):
     [
         (PLAIN.encode("cp1252"), "a.csv", "not UTF-8"),
         (PLAIN.encode("utf-16"), "a.csv", "not UTF-8"),
+        ('a,b\n"1"2,3\n', "a.csv", "quote on line 2 is not closed"),
         ("\n \n", "a.csv", "empty"),
         (HEADER, "a.csv", "no rows"),
         (PLAIN.replace("1250", "1,250"), "a.csv", "line 2 has 'yes' beyond the header's 4 columns"),
