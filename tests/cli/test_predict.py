@@ -114,6 +114,15 @@ def test_export(format):
     assert run("export", "model.json", "-f", format).stdout.strip() == export(MODEL, format).strip()
 
 
+def test_the_spreadsheet_formula_follows_the_users_columns():
+    write(",id,Zone,size\n,1,a,2\n")
+    command = ("export", "model.json", "--format", "excel")
+    expected = export(MODEL, "excel", header=["", "id", "zone", "size"])
+    assert run(*command, "--like", "data.csv").stdout.strip() == expected
+    assert "from column A on: 'size', 'zone'" in run(*command).stderr
+    assert "--like goes with" in refusal("export", "model.json", "--like", "data.csv")
+
+
 def test_a_closed_pipe_ends_quietly_and_output_is_utf8_in_any_locale():
     command = [*COMMAND, *write("size,zone\n" + "1,Süd\n" * 20_000), "--keep", "zone"]
     environment = os.environ | {"PYTHONIOENCODING": "ascii"}

@@ -73,6 +73,11 @@ class Table:
             hint += " If those are data, add a row of column names above them."
         raise TableError(f"{self._path}: there is no column {wanted!r}. {hint}")
 
+    def find_all(self, wanted: Sequence[str]) -> list[str]:
+        """Likewise, but a column that one name matches exactly cannot stand in for another."""
+        spare = sorted(set(self.names) - set(wanted))
+        return [name if name in self._positions else self.find(name, spare) for name in wanted]
+
     def read(self, *, categorical: Iterable[str] = ()) -> pd.DataFrame:
         return self._frame(self._load(self.names), {self.find(name) for name in categorical})
 
@@ -103,12 +108,7 @@ class Table:
 
     def chunks(self, columns: Sequence[FixedColumn], keep: Sequence[str] = ()) -> Iterator[Chunk]:
         """Every data row, a block at a time, with `columns` under their own names and kinds."""
-        # A column that one name matches exactly cannot also stand in for another.
-        spare = sorted(set(self.names) - {column.name for column in columns})
-        found = [
-            column.name if column.name in self._positions else self.find(column.name, spare)
-            for column in columns
-        ]
+        found = self.find_all([column.name for column in columns])
         kept = [self.find(name) for name in keep]
         reader = self._column_reader()
 
