@@ -36,14 +36,14 @@ class Budget:
         return cls(Progress(report, seconds), time.monotonic() + seconds, effective_n_jobs(n_jobs))
 
     @property
-    def expired(self) -> bool:
-        return time.monotonic() >= self.deadline
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
 
     def proceed(self, done: float) -> bool:
         if self.cancelled.is_set():
             raise CancelledError
         self._add(max(done - self._done, 0))
-        return not self.expired
+        return self.seconds_left > 0
 
     def _add(self, work: float) -> None:
         self._done += work

@@ -20,11 +20,11 @@ def plot_front(options: Sequence[Option], model: Model, ax: Any) -> Any:
         ax.plot(sizes, risks, style, drawstyle="steps-post", markersize=4, label=name)
     for row, option in enumerate(options):
         point = (option.size, option.risk)
-        ax.annotate(row, point, (3, 4), textcoords="offset points", fontsize="x-small")
+        ax.annotate(row, point, (5, 5), textcoords="offset points", fontsize="x-small")
     if used := [(o.size, o.risk) for o in options if _in_use(o, model)]:
         ax.scatter(*zip(*used, strict=True), s=130, c="none", edgecolors="k", label=" in use")
         ax.legend(frameon=False)
-    ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
+    ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     ax.set(xlabel="Size (nodes); points are numbered by row of front_", ylabel="Training risk")
     return ax
 

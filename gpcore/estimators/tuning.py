@@ -41,6 +41,7 @@ def cross_validate_parameter(
 
     Errors are weighted by `sample_weight` and the estimator's `class_weight`. All values share the
     folds, and each fold's seed. If `budget` runs out, only the folds that every value had count.
+    With no such fold, the value is None and there are no errors.
     """
     params = estimator.get_params()
     ours = isinstance(estimator, FormulaClassifier)
@@ -50,11 +51,13 @@ def cross_validate_parameter(
     fold_of = stratified_folds(rows.labels, random)
     seeds = random.integers(2**31 - 1, size=FOLDS).tolist()
     folds = np.unique(fold_of[fold_of >= 0]).tolist()
+    if not folds and budget is None:
+        raise ValueError(f"Cannot cross-validate {name}: no class has more than one row.")
     whole = budget or Budget.start(n_jobs=params["n_jobs"] if ours else None)
 
     def run(job: tuple[int, Any], part: Budget) -> _Trial | None:
         fold, value = job
-        if fold > 0 and whole.expired:
+        if whole.seconds_left <= 0:
             return None
         train, test = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
         # The class weights are already in the rows' weights.
@@ -75,16 +78,16 @@ def cross_validate_parameter(
     results = zip(jobs, whole.map(run, jobs), strict=True)
     trials = {job: trial for job, trial in results if trial is not None}
     complete = [fold for fold in folds if all((fold, value) in trials for value in values)]
-    held_out = float(rows.weights[np.isin(fold_of, complete)].sum()) or 1.0
+    evaluations = sum(trial.evaluations for trial in trials.values())
+    rows_evaluated = sum(trial.rows_evaluated for trial in trials.values())
+    if not complete:
+        return Choice(None, {}, evaluations, rows_evaluated)
+    held_out = float(rows.weights[np.isin(fold_of, complete)].sum())
     errors = {v: sum(trials[fold, v].wrong for fold in complete) / held_out for v in values}
     # Rounded, since equal weighted errors can differ in their last bit.
     least = round(min(errors.values()), 12)
-    return Choice(
-        _largest([value for value in values if round(errors[value], 12) == least]),
-        errors,
-        sum(trial.evaluations for trial in trials.values()),
-        sum(trial.rows_evaluated for trial in trials.values()),
-    )
+    best = _largest([value for value in values if round(errors[value], 12) == least])
+    return Choice(best, errors, evaluations, rows_evaluated)
 
 
 def stratified_folds(labels: np.ndarray, random: np.random.Generator) -> np.ndarray:

@@ -10,13 +10,16 @@ import numpy as np
 from gpcore.estimators.base import FormulaClassifier, Found, Training
 from gpcore.estimators.budget import Budget
 from gpcore.estimators.parameters import COMMON_CONSTRAINTS, one_of, real, whole
-from gpcore.estimators.tuning import FOLDS, cross_validate_parameter
+from gpcore.estimators.rows import Rows
+from gpcore.estimators.tuning import FOLDS, Choice, cross_validate_parameter
 from gpcore.model.encoding import Encoding, fit_encoding
 from gpcore.search.pcgp import Settings, evolve
 from gpcore.search.task import Outcome, Proceed, Task
 
 SIGMA2_GRID = (0.001, 0.01, 0.1, 1.0)
+UNTUNED_SIGMA2 = 0.01  # where there is no time, or no row, to cross-validate
 TUNING_ROWS_PER_CLASS = 5000
+LEAST_TUNING_SECONDS = 0.1
 
 
 class VicinalGPClassifier(FormulaClassifier):
@@ -109,24 +112,26 @@ class VicinalGPClassifier(FormulaClassifier):
             self.sigma2_ = float(self.sigma2)
             return super()._search_all(training, seed, budget)
 
-        rows = training.rows.sample(TUNING_ROWS_PER_CLASS, seed)
-        trial = copy.copy(self).set_params(class_weight=None, verbose=0, record_history=False)
         final_work = 1 / (FOLDS * len(SIGMA2_GRID) + 1)
-        choice = cross_validate_parameter(
-            trial,
-            "sigma2",
-            SIGMA2_GRID,
-            rows.table,
-            rows.labels,
-            seed=seed,
-            sample_weight=rows.weights,
-            budget=budget.part(1 - final_work, time_left=0.5),
-        )
-        self.sigma2_ = choice.value
+        rows = training.rows.sample(TUNING_ROWS_PER_CLASS, seed)
+        # The larger the table, the less the variance matters, and the more time the search needs.
+        tuning = budget.part(1 - final_work, len(rows.labels) / len(training.rows.labels) / 2)
+        choice = self._tune(rows, seed, tuning)
+        tuning.proceed(1)
+        self.sigma2_ = choice.value or UNTUNED_SIGMA2
         found = super()._search_all(training, seed, budget.part(final_work))
         return found._replace(
             evaluations=found.evaluations + choice.evaluations,
             rows_evaluated=found.rows_evaluated + choice.rows_evaluated,
+        )
+
+    def _tune(self, rows: Rows, seed: int, budget: Budget) -> Choice:
+        if budget.seconds_left < LEAST_TUNING_SECONDS:
+            return Choice(None, {})
+        trial = copy.copy(self).set_params(class_weight=None, verbose=0, record_history=False)
+        X, y, weights = rows
+        return cross_validate_parameter(
+            trial, "sigma2", SIGMA2_GRID, X, y, seed=seed, sample_weight=weights, budget=budget
         )
 
     def _search(self, task: Task, seed: int, proceed: Proceed) -> Outcome:

@@ -5,7 +5,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from gpcore.estimators.budget import Budget
 from gpcore.estimators.tuning import cross_validate_parameter, stratified_folds
-from tests.estimators.helpers import numbers, small
+from tests.estimators.helpers import numbers
 
 
 def test_folds_are_even_in_each_class_and_keep_a_lone_row_in_training():
@@ -41,10 +41,18 @@ def test_errors_come_from_held_out_rows():
     assert choice.errors[None] > 0.35
 
 
-def test_out_of_time_every_value_still_has_the_first_fold():
-    X, y = numbers()
-    estimator = small("VicinalGPClassifier")
-    choice = cross_validate_parameter(
-        estimator, "sigma2", [0, 1], X, y, seed=0, budget=Budget.start(max_time=1e-9)
-    )
-    assert choice.evaluations == 2 * estimator.set_params(max_time=1e-9).fit(X, y).n_evaluations_
+@pytest.mark.parametrize(("fits", "errors"), [(1, {}), (3, {0: 0.5, 1: 0.5})])
+def test_out_of_time_only_the_folds_that_every_value_had_count(fits, errors):
+    budget, fitted = Budget.start(), []
+
+    class Slow(DummyClassifier):
+        def fit(self, X, y):
+            fitted.append(self.constant)
+            if len(fitted) == fits:
+                budget.deadline = -np.inf
+            return super().fit(X, y)
+
+    X, y = np.zeros((20, 1)), np.arange(20) % 2
+    estimator = Slow(strategy="constant")
+    choice = cross_validate_parameter(estimator, "constant", [0, 1], X, y, seed=0, budget=budget)
+    assert (len(fitted), choice.errors) == (fits, errors)

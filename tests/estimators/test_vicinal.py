@@ -68,6 +68,13 @@ def test_the_time_limit_covers_cross_validation_and_every_class():
     assert set(fitted.front_["class"]) == {0, 1, 2}
 
 
+def test_without_time_to_tune_all_of_it_goes_to_one_search():
+    X, y = numbers()
+    fitted = vicinal(sigma2="cv", max_time=0.19).fit(X, y)
+    assert fitted.sigma2_ == 0.01
+    assert fitted.n_evaluations_ <= fitted.max_evaluations
+
+
 def test_vicinal_samples_are_capped_on_a_large_table():
     X, y = numbers(200_000)
     fitted = vicinal(samples_per_row=200, max_evaluations=30, early_exit=False).fit(X, y)
