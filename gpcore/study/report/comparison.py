@@ -94,8 +94,12 @@ def comparison_table(
     results: Results, family: Sequence[Comparison], name: str, caption: str
 ) -> Table:
     rows = [
-        [results.label(one.first), results.label(one.second), results.title(one.dataset)]
-        + one.cells
+        [
+            results.label(one.first),
+            results.label(one.second),
+            results.title(one.dataset),
+            *one.cells,
+        ]
         for one in family
     ]
     return Table(name, caption, ["Method", "Against", "Data set", *COLUMNS], rows, len(rows) > 30)

@@ -23,7 +23,6 @@ from gpcore.study.report.document import (
 )
 from gpcore.study.report.plotting import (
     finish,
-    label_axes,
     legend,
     look,
     panels,
@@ -74,8 +73,8 @@ def contest_section(results: Results, settings: dict[str, Any]) -> Section | Non
     label = results.label(ours)
     opening = (
         f"{label} and its rivals are fitted on the same splits. A size counts the nodes of a "
-        "formula or of trees, or the terms of a linear model; a time includes any cross-validation. "
-        "A dash means that a method has no such measure."
+        "formula or of trees, or the terms of a linear model; a time includes any "
+        "cross-validation. A dash means that a method has no such measure."
     )
     if held_out:
         opening += (
@@ -132,8 +131,8 @@ def _standing(group: Group, p_values: dict[str, float]) -> str:
     of_size = "" if math.isnan(size) else f" and has {amount(size)} nodes"
     return (
         f"On {group.title}{count}, the mean {METRICS[group.metric].title} of "
-        f"{results.label(group.ours)} is {rate(means[group.ours])}: {'; '.join(places)}. Its median "
-        f"model takes {amount(seconds)} s to fit{of_size}."
+        f"{results.label(group.ours)} is {rate(means[group.ours])}: {'; '.join(places)}. Its "
+        f"median model takes {amount(seconds)} s to fit{of_size}."
     )
 
 
@@ -186,9 +185,9 @@ def _summary_table(group: Group, p_values: dict[str, float], number: int) -> Tab
     }
     rows = list(zip(*columns.values(), strict=True))
     caption = (
-        f"Means over {counted(len(group.datasets), 'data set')}; nodes and seconds are medians. The "
-        f"last columns are the record of {group.results.label(group.ours)} against each rival, and "
-        f"Wilcoxon's test of it, which needs {FEWEST_FOR_WILCOXON} data sets."
+        f"Means over {counted(len(group.datasets), 'data set')}; nodes and seconds are medians. "
+        f"The last columns are the record of {group.results.label(group.ours)} against each "
+        f"rival, and Wilcoxon's test of it, which needs {FEWEST_FOR_WILCOXON} data sets."
     )
     order = np.argsort(group.losses.mean().to_numpy(), kind="stable")
     return Table(f"contest_summary_{number}", caption, list(columns), [rows[i] for i in order])

@@ -27,20 +27,20 @@ from gpcore.study.report.results import Results
 _METHOD = (
     "Scoring every formula on every row of a large data set is slow. The Pareto-coevolutionary GP "
     "classifier (PGPC) scores them on a few fresh rows, half from each class, and on an archive of "
-    "points: rows that told earlier formulas apart. It also archives the formulas, called learners, "
-    "that no other beats on all those points, and they predict by majority vote. The score is "
-    "balanced accuracy, the mean of the two classes' accuracies, so 0.5 is chance."
+    "points: rows that told earlier formulas apart. It also archives the formulas, called "
+    "learners, that no other beats on all those points, and they predict by majority vote. The "
+    "score is balanced accuracy, the mean of the two classes' accuracies, so 0.5 is chance."
 )
 _ROLES_EXPLAINED = {
     "literal": "keeps to the letter of the paper, so archived learners never breed and a new one "
     "is never the one pruned",
-    "improved": "fits a threshold for each learner, draws more fresh rows and selects by tournament",
+    "improved": "fits each learner's threshold, draws more fresh rows and selects by tournament",
     "regular": "is ordinary GP on every row",
     "dss": "draws subsets that favour rows that are hard or long unseen",
     "random": "draws subsets at random",
     "cycling": "slides a window along the rows",
     "balanced": "draws half of each subset from each class, a control that the paper lacks",
-    "balanced_improved": "is that control with a fitted threshold, more rows, tournaments and a vote",
+    "balanced_improved": "is that control with the same three changes, and a vote",
 }
 _PROTOCOLS = (
     "The paper's protocol compares medians and times. The sound one asks for a significant "
@@ -103,8 +103,8 @@ def _headline(cast: Cast, dataset: str) -> str:
         return f"{rate(cast.median(dataset, role))}{note} over {runs}"
 
     sentence = (
-        f"On {cast.results.title(dataset)}, Pareto coevolution ({cast.label('pgpc')}), which trains "
-        f"on a few rows at a time, has a median balanced accuracy of {scored('pgpc')}."
+        f"On {cast.results.title(dataset)}, Pareto coevolution ({cast.label('pgpc')}), which "
+        f"trains on a few rows at a time, has a median balanced accuracy of {scored('pgpc')}."
     )
     if len(cast.runs(dataset, "regular")):
         time, rows = (cast.saving(dataset, "pgpc", c) for c in ("fit_seconds", "rows_evaluated"))

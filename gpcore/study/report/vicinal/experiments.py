@@ -63,7 +63,8 @@ def correlation(results: Results, stages: Sequence[str]) -> Experiment:
     caption = (
         "Our version of the paper's Figures 3, 4 and 6: training risk against the error on a large "
         "fresh sample, for the trees on the fronts of short and long runs. A good risk puts the "
-        "lowest errors at the far left. r is Spearman's rank correlation; titles count training rows."
+        "lowest errors at the far left. r is Spearman's rank correlation; titles count training "
+        "rows."
     )
     claims = []
     sigma2 = paper("vicinal")["correlation_sigma2"]

@@ -18,11 +18,11 @@ from gpcore.study.report.vicinal.protocols import (
 
 _METHOD = (
     "Genetic programming evolves a formula, and a threshold on its output gives the class. "
-    "Empirical risk minimisation (ERM) scores a formula by its errors on the training rows. Vicinal "
-    "risk minimisation (VRM) scores it on noisy copies of those rows, so that a boundary is "
-    "penalised for passing close to them; σ² is the variance of the noise, after each attribute is "
-    "scaled to unit variance. A run returns a front: the best formula found at each size. Errors "
-    "here are medians over a split's runs, averaged over the splits."
+    "Empirical risk minimisation (ERM) scores a formula by its errors on the training rows. "
+    "Vicinal risk minimisation (VRM) scores it on noisy copies of those rows, so that a boundary "
+    "is penalised for passing close to them; σ² is the variance of the noise, after each "
+    "attribute is scaled to unit variance. A run returns a front: the best formula found at each "
+    "size. Errors here are medians over a split's runs, averaged over the splits."
 )
 _PROTOCOLS = (
     "The paper's protocol favours VRM in three ways. It chooses σ² by test error, which gives VRM "
@@ -117,8 +117,8 @@ def _against_paper(results: Results, protocols: Protocols) -> list[str]:
     erm, vrm = np.mean(list(gaps.values()), axis=0)
     furthest = max(gaps, key=lambda name: np.abs(gaps[name]).max())
     return [
-        f"At the paper's σ², our errors less those of its Table 3 average {signed(erm)} for ERM and "
-        f"{signed(vrm)} for VRM over {counted(len(gaps), 'data set')}. The widest gap is "
+        f"At the paper's σ², our errors less those of its Table 3 average {signed(erm)} for ERM "
+        f"and {signed(vrm)} for VRM over {counted(len(gaps), 'data set')}. The widest gap is "
         f"{signed(max(gaps[furthest], key=abs))}, on {results.title(furthest)}."
     ]
 
@@ -139,9 +139,9 @@ def _on_fresh(protocols: Protocols) -> list[str]:
         return []
     seen, true, vrm, erm = map(rate, errors.mean(axis=0))
     return [
-        f"On {counted(len(errors), 'generated problem')}, the VRM model picked by test error, as in "
-        f"the paper's Table 4, scores {seen} on the test half and {true} on fresh rows. On those "
-        f"rows the lowest-risk model scores {vrm} with VRM and {erm} with ERM."
+        f"On {counted(len(errors), 'generated problem')}, the VRM model picked by test error, as "
+        f"in the paper's Table 4, scores {seen} on the test half and {true} on fresh rows. On "
+        f"those rows the lowest-risk model scores {vrm} with VRM and {erm} with ERM."
     ]
 
 

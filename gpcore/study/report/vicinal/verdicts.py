@@ -47,7 +47,7 @@ def table_claims(protocols: Protocols) -> list[Claim]:
 
 
 def significant_by_wilcoxon(duels: Duels) -> list[float]:
-    """For each data set: 1 if VRM is significantly better, -1 if worse, 0 if not, NaN if untested."""
+    """By data set: 1 if VRM is significantly better, -1 if worse, 0 if neither, NaN if untested."""
     outcomes = []
     for duel in duels.values():
         test = duel.signed_ranks()
