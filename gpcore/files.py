@@ -10,15 +10,15 @@ from pathlib import Path
 @contextmanager
 def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a path to write to, which takes the place of `path` if the block succeeds."""
-    target = Path(path).resolve()
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"cannot write {path}: there is no folder {target.parent}")
-    if target.is_dir():
-        raise IsADirectoryError(f"cannot write {path}: it is a folder")
-    if target.exists() and not target.is_file():
-        # A device or a pipe must be written to, not replaced.
-        yield target
+    given = Path(path)
+    if given.is_dir():
+        raise IsADirectoryError(f"Cannot write {path}: it is a folder.")
+    if given.exists() and not given.is_file():
+        yield given  # a device or a pipe must be written to, not replaced
         return
+    target = given.resolve()
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"Cannot write {path}: there is no folder {target.parent}.")
     # The suffix stays, as many writers choose their format by it.
     temporary = target.with_name(f".{secrets.token_hex(8)}.partial{target.suffix}")
     try:

@@ -107,7 +107,7 @@ def write(model: Model) -> str:
     graph = Graph(model.encoding)
     scores = graph.scores(model)
     program = compile_graph(graph, scores, _C)
-    body = [f"const double {name} = {text};" for name, text, _ in program.steps]
+    body = [f"const double {step.name} = {step.text};" for step in program.steps]
     results = ["0.0", *scores] if len(scores) == 1 else list(scores)
     body += [f"scores[{i}] = {name};" for i, name in enumerate(results)]
     members = [_member(position, column) for position, column in program.columns.items()]

@@ -35,13 +35,15 @@ class Step(NamedTuple):
     name: str
     text: str
     needs: frozenset[str]  # earlier steps
+    height: int
 
 
 class Spelling(NamedTuple):
     text: str
     binding: int = _CLOSED
-    depth: float = 0.0
+    depth: float = 0.0  # of nesting
     needs: frozenset[str] = frozenset()
+    height: int = 2  # of its syntax tree, at most
 
 
 class Program(NamedTuple):
@@ -71,14 +73,16 @@ def spell(node: Node, operands: list[Spelling], language: Language, wrap: bool =
         return Spelling(language.number(node.low), _SIGNED if node.low < 0 else _CLOSED)
     if node.feature:
         column = node.graph.encoding.columns[node.feature.column]
-        return Spelling(language.read(node.feature, column), depth=2.0)
+        height = 12 if column.kind == "date" else 3
+        return Spelling(language.read(node.feature, column), depth=2.0, height=height)
     needs = frozenset().union(*(operand.needs for operand in operands))
     depth = max(operand.depth for operand in operands) + 1
+    height = max(operand.height for operand in operands) + 1
     if node.operation == "neg":
-        return Spelling("-" + _bracketed(operands[0], _CLOSED), _SIGNED, depth, needs)
+        return Spelling("-" + _bracketed(operands[0], _CLOSED), _SIGNED, depth, needs, height)
     if node.operation not in _INFIX:
         text = language.calls[node.operation].format(*(operand.text for operand in operands))
-        return Spelling(text, _CLOSED, depth, needs)
+        return Spelling(text, _CLOSED, depth, needs, height + 2)
     (symbol, binding), (a, b) = _INFIX[node.operation], operands
     # The right operand keeps its brackets in a + (b + c), as the order decides the rounding.
     left, right = _bracketed(a, binding), _bracketed(b, binding + 1)
@@ -86,7 +90,7 @@ def spell(node: Node, operands: list[Spelling], language: Language, wrap: bool =
     gap = language.line_break if is_long else language.space
     if a.binding >= binding:
         depth = max(a.depth + _CHAIN_DEPTH, b.depth + 1)
-    return Spelling(f"{left}{gap}{symbol}{language.space}{right}", binding, depth, needs)
+    return Spelling(f"{left}{gap}{symbol}{language.space}{right}", binding, depth, needs, height)
 
 
 def _bracketed(spelling: Spelling, binding: int) -> str:
@@ -109,11 +113,11 @@ def compile_graph(graph: Graph, results: Mapping[str, Node], language: Language)
         spelling = spell(node, [spellings[operand] for operand in node.operands], language, wrap)
         if node in names or node in shared or (spelling.depth > _DEEPEST and _can_name(node)):
             name = names.get(node, f"t{len(steps) + 1}")
-            steps.append(Step(name, spelling.text, spelling.needs))
+            steps.append(Step(name, spelling.text, spelling.needs, spelling.height))
             spelling = Spelling(name, needs=frozenset([name]))
         spellings[node] = spelling
     steps += [
-        Step(name, names[node], frozenset([names[node]]))
+        Step(name, names[node], frozenset([names[node]]), 1)
         for name, node in results.items()
         if names[node] != name
     ]

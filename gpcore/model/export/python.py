@@ -115,8 +115,8 @@ def write(model: Model) -> str:
         for position, column in program.columns.items()
     ]
     body += [
-        f"{name} = (\n        {text}\n    )" if "\n" in text else f"{name} = {text}"
-        for name, text, _ in program.steps
+        f"{step.name} = " + (f"(\n        {step.text}\n    )" if "\n" in step.text else step.text)
+        for step in program.steps
     ]
     # Two classes are the softmax of [0, score], in which the first wins a tie.
     body.append(f"return [{'0.0, ' * (len(scores) == 1)}{', '.join(scores)}]")

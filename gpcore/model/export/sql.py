@@ -17,7 +17,8 @@ from gpcore.model.export.program import Language, Program, Step, compile_graph, 
 from gpcore.model.formula import Label, Model
 
 MAX_COLUMNS = 2000  # SQLite's limit
-MAX_STAGES = 200  # DuckDB's planner recurses on them
+MAX_STAGES = 150  # DuckDB's planner recurses on them
+MAX_HEIGHT = 950  # SQLite allows 1,000 over all stages, and the rest of the query needs some
 
 
 def write(model: Model, table: str = "data") -> str:
@@ -82,14 +83,18 @@ def _stages(steps: list[Step], given: list[str], results: set[str]) -> list[list
     for step in steps:
         stage = stage_of[step.name] = max((stage_of[n] + 1 for n in step.needs), default=0)
         last_use |= {name: max(last_use.get(name, 0), stage) for name in step.needs}
-    count = max(stage_of.values()) + 1
-    if count > MAX_STAGES:
-        _refuse(f"it is {count} stages deep, and the limit is {MAX_STAGES}")
+    groups: list[list[Step]] = [[] for _ in range(max(stage_of.values()) + 1)]
+    for step in steps:
+        groups[stage_of[step.name]].append(step)
+    if len(groups) > MAX_STAGES:
+        _refuse(f"it is {len(groups)} stages deep, and the limit is {MAX_STAGES}")
+    if sum(max(step.height for step in group) for group in groups) > MAX_HEIGHT:
+        _refuse("it is too deep for SQLite, which nests at most 1,000 operations")
     stages, carried = [], given
-    for stage in range(count):
-        new, kept = [step for step in steps if stage_of[step.name] == stage], ["*"]
+    for stage, new in enumerate(groups):
+        kept = ["*"]
         if len(carried) + len(new) > MAX_COLUMNS:
-            kept = carried = [name for name in carried if last_use[name] >= stage + 1]
+            kept = carried = [name for name in carried if last_use[name] > stage]
         carried = [*carried, *(step.name for step in new)]
         if max(len(carried), len(given)) > MAX_COLUMNS:
             _refuse(f"it needs over {MAX_COLUMNS:,} working columns, which is SQLite's limit")

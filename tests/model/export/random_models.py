@@ -1,0 +1,138 @@
+"""Random models over awkward columns, with rows chosen to hurt an export."""
+
+import math
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+import pandas as pd
+from hypothesis import settings
+from hypothesis import strategies as st
+
+from gpcore.engine.primitives import PRIMITIVES
+from gpcore.model.encoding import Column, Encoding, Feature
+from gpcore.model.formula import Link, Model, Rule, Scorer
+from gpcore.model.tree import evaluate
+
+NAMES = [
+    *("N", "E", "lambda", "net income (%)", "größe", 'a"b', "x); DROP TABLE t", "it's", "select"),
+    *("*/ ??/", "back\\", "two\nlines", "{0}", "`#$_^~&", "x1", "x12", "t1", "Score", "gpcore_row"),
+]
+CATEGORIES = ["red", "Red", "it's", 'say "hi"', "??/ */", "größe\\", "a\n b", "=1+1", "r*", "7"]
+LABELS = [
+    ("no", 'it\'s "yes"', "=1+1", "größe ??/"),
+    (False, True),
+    (-1, 1, 4, 2**40),
+    (0.5, 2.0, 1e-7, -3.0),
+]
+HUGE_AND_TINY = [1e50, -1e50, 1e30, 1e-6, -1e-160, 1e-150, 1e9, 1e9 + 1, 1e8, 345.5, -800.0]
+DATES = [date(1970, 1, 1), date(1969, 12, 31), date(2000, 2, 29), date(2100, 3, 1)]
+
+seeds = st.randoms(use_true_random=True)
+
+
+def examples(count):
+    return settings(max_examples=count, derandomize=True, deadline=None, database=None)
+
+
+def numbers_model(tree, names=("a", "b", "c"), threshold=0.0, sign=1, link=None, **scaling):
+    """Two classes and one rule, over number columns that are all scaled alike."""
+    encoding = Encoding(
+        tuple(Column(name, "number") for name in names),
+        tuple(Feature(i, "value", **scaling) for i in range(len(names))),
+    )
+    return Model(encoding, ("no", "yes"), (Scorer((Rule(tree, threshold, sign),), link),))
+
+
+def one_column(column, feature):
+    return Model(Encoding((column,), (feature,)), (0, 1), (Scorer((Rule((0,)),)),))
+
+
+def random_tree(random, size, n_features, primitives=tuple(PRIMITIVES), constants=(0.0, 1.0)):
+    if size <= 1:
+        if random.random() < 0.75:
+            return (random.randrange(n_features),)
+        return (random.choice([random.uniform(-3, 3), random.choice(constants)]),)
+    name = random.choice(primitives)
+    first = size - 1 if PRIMITIVES[name].arity == 1 else random.randint(1, max(size - 2, 1))
+    sizes = [first, size - 1 - first][: PRIMITIVES[name].arity]
+    branches = [random_tree(random, n, n_features, primitives, constants) for n in sizes]
+    return (*(node for branch in branches for node in branch), name)
+
+
+def random_case(random, size=25, voters=(1, 1, 2, 5), extreme=True, n_rows=40):
+    """A model, and rows for it. If `extreme`, each threshold is within one bit of some row."""
+    encoding = _random_encoding(random, extreme)
+    rows = [
+        {column.name: _random_cell(random, column, extreme) for column in encoding.columns}
+        for _ in range(n_rows)
+    ]
+    features = features_of(encoding, rows)
+    constants = (0.0, 1.0, -1.0, 1e-7, 1e150, -1e-150) if extreme else (0.0, 1.0, 2.0)
+
+    def rule():
+        tree = random_tree(random, random.randint(1, size), features.shape[1], constants=constants)
+        output = float(random.choice(evaluate(tree, features)))
+        near = [0.0, output, math.nextafter(output, -math.inf), math.nextafter(output, math.inf)]
+        threshold = random.choice(near) if extreme else output + random.uniform(-0.1, 0.1)
+        return Rule(tree, threshold, random.choice([1, -1]))
+
+    def scorer():
+        link = random.choice([None, Link(random.uniform(1, 9), random.uniform(0.1, 9))])
+        return Scorer(tuple(rule() for _ in range(random.choice(voters))), link)
+
+    classes = random.choice(LABELS)[: random.choice([2, 2, 3, 4])]
+    scorers = [scorer() for _ in range(1 if len(classes) == 2 else len(classes))]
+    if len(classes) == 4:
+        scorers[2] = scorers[0]  # a tie, which the first must win
+    return Model(encoding, classes, tuple(scorers)), rows
+
+
+def features_of(encoding, rows):
+    names = [column.name for column in encoding.columns]
+    return encoding.transform(pd.DataFrame([[row[n] for n in names] for row in rows], dtype=object))
+
+
+def expected(model, rows):
+    """The model's own labels and probabilities."""
+    features = features_of(model.encoding, rows)
+    return [model.classes[i] for i in model.predict_index(features)], model.probabilities(features)
+
+
+def assert_close(probabilities, wanted):
+    np.testing.assert_allclose(probabilities, wanted, rtol=1e-13, atol=1e-290)
+
+
+def _random_encoding(random, extreme):
+    kinds = ["number", "number", "number", "category", "category", "date"]
+    columns, features = [], []
+    for i, (name, kind) in enumerate(zip(random.sample(NAMES, len(kinds)), kinds, strict=True)):
+        categories = tuple(random.sample(CATEGORIES, 3)) if kind == "category" else ()
+        columns.append(Column(name, kind, categories))
+        if kind == "category":
+            features += [Feature(i, "code"), Feature(i, "indicator", random.choice(categories))]
+        elif kind == "date":
+            features.append(Feature(i, "value", fill=19000.0, offset=18000.5, scale=4000.0))
+        else:
+            features.append(Feature(i, "value", fill=random.choice([0.0, -1.5, 0.1])))
+        if random.random() < 0.3:
+            features.append(Feature(i, "missing"))
+    scales = [1.0, 0.47, 13.2, *([1e-100, 1e30] if extreme else [])]
+    for i, feature in enumerate(features):
+        if feature.scale == 1:
+            offset = random.choice([0.0, 0.0, 2.5, -0.1]) if feature.kind == "value" else 0.0
+            features[i] = replace(feature, offset=offset, scale=random.choice(scales))
+    return Encoding(tuple(columns), tuple(features))
+
+
+def _random_cell(random, column, extreme):
+    if random.random() < 0.15:
+        return None
+    if column.kind == "category":
+        return random.choice([*column.categories, random.choice(CATEGORIES), "unseen", ""])
+    if column.kind == "date":
+        return random.choice(
+            [random.choice(DATES), date.fromordinal(random.randint(700_000, 745_000))]
+        )
+    odd = random.choice(HUGE_AND_TINY) if extreme else random.uniform(-9, 9)
+    return random.choice([0.0, float(random.randint(-2, 2)), random.uniform(-9, 9), odd])

@@ -1,0 +1,99 @@
+"""Runs each export for real. A runner gives the labels, and the probabilities that it carries."""
+
+import ctypes
+import math
+import shutil
+import sqlite3
+import subprocess
+import tempfile
+from contextlib import closing
+from datetime import date
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+import pytest
+
+from gpcore.model.export import export
+from tests.model.export.random_models import assert_close, expected
+
+
+def python_module(model):
+    module = {}
+    exec(export(model, "python"), module)
+    return module
+
+
+def run_python(model, rows):
+    module = python_module(model)
+    return module["predict"](rows), module["predict_proba"](rows)
+
+
+def run_sqlite(model, rows):
+    names = ", ".join('"' + name.replace('"', '""') + '"' for name in rows[0])
+    cells = [[str(c) if isinstance(c, date) else c for c in row.values()] for row in rows]
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute(f"CREATE TABLE data ({names})")
+        database.executemany(f"INSERT INTO data VALUES ({', '.join('?' * len(rows[0]))})", cells)
+        return _select(database, model)
+
+
+def run_duckdb(model, rows):
+    with duckdb.connect(config={"threads": 1}) as database:
+        database.register("data", pa.Table.from_pylist(rows))
+        return _select(database, model)
+
+
+def _select(database, model):
+    found = database.execute(export(model, "sql")).fetchall()
+    return [row[0] for row in found], [row[1] for row in found]
+
+
+def run_c(model, rows, flags=("-std=gnu99", "-O2", "-march=native")):
+    """By default with the flags under which a compiler would fuse a*b + c."""
+    if not shutil.which("cc"):
+        pytest.skip("needs a C compiler, cc")
+    source = export(model, "c")
+    with tempfile.TemporaryDirectory() as folder:
+        command = ["cc", *flags, "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-xc", "-"]
+        path = Path(folder) / "model.so"
+        subprocess.run([*command, "-o", path, "-lm"], input=source.encode("ascii"), check=True)
+        library = ctypes.CDLL(str(path))
+    members = source.partition("typedef struct {")[2].partition("} gpcore_row;")[0]
+    positions = [line.partition(";")[0].rpartition("_")[2] for line in members.splitlines()]
+    columns = [model.encoding.columns[int(p)] for p in positions if p.isdigit()]
+    types = [ctypes.c_char_p if c.kind == "category" else ctypes.c_double for c in columns]
+
+    class Row(ctypes.Structure):
+        _fields_ = [(f"member{i}", kind) for i, kind in enumerate(types)]
+
+    texts = (ctypes.c_char_p * len(model.classes)).in_dll(library, "gpcore_labels")
+    by_text = {str(label): label for label in model.classes}
+    labels, probabilities = [], []
+    for row in rows:
+        cells = Row(*(_c_value(column, row[column.name]) for column in columns))
+        out = (ctypes.c_double * len(model.classes))()
+        labels.append(by_text[texts[library.gpcore_predict(ctypes.byref(cells), out)].decode()])
+        probabilities.append(list(out))
+    return labels, probabilities
+
+
+def _c_value(column, cell):
+    if column.kind == "category":
+        return None if cell is None else cell.encode()
+    if cell is None:
+        return math.nan
+    return (cell - date(1970, 1, 1)).days + 0.75 if column.kind == "date" else cell
+
+
+RUNNERS = [run_python, run_sqlite, run_duckdb, run_c]
+
+
+def assert_agrees(run, model, rows, meant=None):
+    """`meant` are the rows that the model itself is given, if they differ."""
+    labels, probabilities = run(model, rows)
+    wanted_labels, wanted = expected(model, meant or rows)
+    assert labels == wanted_labels
+    if run in (run_sqlite, run_duckdb):
+        wanted = wanted[:, 1] if len(model.classes) == 2 else wanted.max(axis=1)
+    assert_close(probabilities, wanted)

@@ -1,0 +1,85 @@
+"""The spreadsheet formula, computed by LibreOffice, and Excel's limits."""
+
+import random
+import re
+import shutil
+import subprocess
+from dataclasses import replace
+from datetime import date, datetime
+
+import openpyxl
+import pytest
+from openpyxl.formula.translate import Translator
+
+from gpcore.model.encoding import Column, Feature
+from gpcore.model.export import export
+from tests.model.export.random_models import expected, numbers_model, one_column, random_case
+
+
+def computed(cases, folder):
+    """What LibreOffice makes of each (model, rows), filled down a sheet of its own."""
+    if not shutil.which("soffice"):
+        pytest.skip("needs LibreOffice, soffice")
+    book = openpyxl.Workbook()
+    for model, rows in cases:
+        sheet, header = book.create_sheet(), ["result", *rows[0]]
+        formula = Translator(export(model, "excel", header=header), "A2")
+        sheet.append(header)
+        for number, row in enumerate(rows, 2):
+            sheet.append([formula.translate_formula(f"A{number}"), *row.values()])
+            for cell in sheet[number][1:]:
+                cell.data_type = "s" if isinstance(cell.value, str) else cell.data_type
+    book.save(folder / "in.xlsx")
+    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+    convert = ["--headless", "--convert-to", "xlsx", "--outdir", folder / "out", folder / "in.xlsx"]
+    subprocess.run(["soffice", profile, *convert], check=True, capture_output=True, timeout=300)
+    sheets = openpyxl.load_workbook(folder / "out/in.xlsx", data_only=True).worksheets[1:]
+    return [[cell.value for cell in sheet["A"][1:]] for sheet in sheets]
+
+
+def test_libreoffice_gives_the_models_labels(tmp_path):
+    generator = random.Random(0)
+    cases = [random_case(generator, 9, (1, 1, 3), extreme=False, n_rows=15) for _ in range(40)]
+    values = [0.0, -2.0, 1e50, -1e50, 1e-160, 1e9, 1e9 + 1, 800.0]
+    pairs = [{"a": a, "b": b} for a in values for b in values]
+    for tree in [(0, 1, "div"), (0, 1, "mul"), (0, "exp"), (0, "sin"), (0, "sqrt"), (0, 1, "sub")]:
+        cases += [(numbers_model(tree, "ab", 0.5, scale=scale), pairs) for scale in (1.0, 1e-100)]
+    cases.append((numbers_model((0, *("neg", 1.0, "add", "abs") * 25), "ab", 9.5), pairs))
+    number, day = numbers_model((0,), "x", 0.5, fill=1.0), Column("x", "date")
+    flags = Column("x", "category", ("True", "7", "False"))
+    for model, cells in [
+        (number, ["0.25", "3", True, False, "", 0.5, 0.500000001]),
+        (one_column(flags, Feature(0, "indicator", "True")), [True, False, "True", 1, None]),
+        (one_column(flags, Feature(0, "indicator", "7")), [7, 7.0, "7", 70]),
+        (
+            one_column(day, Feature(0, "value", offset=19000.0)),
+            [datetime(2022, 1, 8, 23), date(2022, 1, 9), "2022-01-09", "2022-01-08", None],
+        ),
+    ]:
+        cases.append((model, [{"x": cell} for cell in cells]))
+    *found, marks = computed([*cases, (number, [{"x": "?"}, {"x": "NA"}])], tmp_path)
+    for (model, rows), labels in zip(cases, found, strict=True):
+        assert labels == expected(model, rows)[0], export(model, "excel")
+    assert marks == ["yes", "yes"]
+
+
+def test_cells_follow_the_training_order_or_a_header():
+    model = numbers_model((0, 27, "sub"), [f"x{i}" for i in range(28)])
+    assert set(re.findall(r"[A-Z]+2", export(model, "excel"))) == {"A2", "AB2"}
+    formula = export(model, "excel", header=["id", "x27", "label", "x0"])
+    assert set(re.findall(r"[A-Z]+2", formula)) == {"D2", "B2"}
+    with pytest.raises(ValueError, match="no column 'x27'"):
+        export(model, "excel", header=["x0"])
+
+
+@pytest.mark.parametrize(
+    ("model", "reason"),
+    [
+        (numbers_model((*[0] * 400, 1, *["div"] * 400)), "8,192 characters"),  # 2**400, written out
+        (numbers_model((0, *(1.0, "sub", "abs") * 70)), "nests 73 levels"),
+        (replace(numbers_model((0,)), classes=("a", "b" * 256)), "255 characters"),
+    ],
+)
+def test_a_formula_past_excels_limits_is_refused(model, reason):
+    with pytest.raises(ValueError, match=reason):
+        export(model, "excel")

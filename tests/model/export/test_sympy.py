@@ -1,0 +1,95 @@
+"""sympy reads the export back. Its values also prove the simplifier that text and LaTeX share."""
+
+from datetime import date
+
+import numpy as np
+import pytest
+import sympy
+from hypothesis import given
+
+from gpcore.engine.primitives import PRIMITIVES
+from gpcore.model.encoding import Column, Encoding, Feature
+from gpcore.model.export import export
+from gpcore.model.formula import Link, Model, Rule, Scorer
+from tests.model.export.random_models import (
+    NAMES,
+    examples,
+    features_of,
+    numbers_model,
+    random_tree,
+    seeds,
+)
+
+ENCODING = Encoding(
+    (
+        Column("a", "number"),
+        Column("b", "number"),
+        Column("c", "category", ("u", "v")),
+        Column("d", "date"),
+    ),
+    (
+        Feature(0, "value", offset=1.5, scale=0.7),
+        Feature(1, "value", scale=3.0),
+        Feature(2, "indicator", "u", scale=0.45),
+        Feature(3, "value", offset=10.5, scale=9.0),
+    ),
+)
+
+
+def value(text, row):
+    """By Python itself, as sympy takes a tenth of a second to build one Max."""
+    names = {
+        **{name: getattr(np, name) for name in ("sin", "cos", "exp", "sqrt")},
+        **{"Max": max, "Min": min, "Abs": abs, "Heaviside": np.heaviside},
+        **{"a": row["a"], "b": row["b"], "d": (row["d"] - date(1970, 1, 1)).days},
+        "Symbol": {'[c = "u"]': float(row["c"] == "u")}.get,
+    }
+    return eval(text, names)
+
+
+@examples(400)
+@given(seeds)
+def test_simplifying_keeps_the_value(random):
+    tree = random_tree(random, random.randint(2, 16), 4, (*PRIMITIVES, "mul", "max", "add"))
+    model = Model(ENCODING, (0, 1), (Scorer((Rule(tree, 0.3, random.choice([1, -1])),)),))
+    rows = [
+        {"a": random.uniform(0, 3), "b": random.uniform(-4, 4), "c": c, "d": date(1970, 1, day)}
+        for c, day in zip("uvuv", (3, 9, 14, 20), strict=True)
+    ]
+    text = export(model, "sympy")
+    for row, score in zip(rows, model.scores(features_of(ENCODING, rows)), strict=True):
+        try:
+            with np.errstate(divide="raise", invalid="raise", over="raise"):
+                found = value(text, row)
+        except ArithmeticError:
+            continue  # sympy's operators are not protected
+        assert found == pytest.approx(score, rel=1e-6, abs=1e-6), text
+
+
+def test_awkward_names_come_back_as_symbols():
+    names = [*NAMES, "I", "S", "gamma", "max", "less", "True", "print"]
+    tree = (0, *(node for i in range(1, len(names)) for node in (i, 1e-7 * i, "mul", "add")))
+    parsed = sympy.sympify(export(numbers_model(tree, names), "sympy"))
+    assert {symbol.name for symbol in parsed.free_symbols} == set(names)
+    assert float(parsed.coeff(sympy.Symbol("E"))) == 1e-7
+
+
+def test_sympy_computes_the_scores_of_many_classes():
+    rules = (
+        Rule((0, 1, "max"), 0.2),
+        Rule((2, 0, "less", 1, "mul"), 0.1, -1),
+        Rule((3, "sqrt"), 1),
+    )
+    scorers = (Scorer(rules, Link(2.0, 0.5)), Scorer(rules[:1]), Scorer(rules[1:2], Link(3.0, 1.0)))
+    model = Model(ENCODING, ("x", "it's", "z"), scorers)
+    row = {"a": 2.5, "b": -1.0, "c": "v", "d": date(1970, 1, 31)}
+    values = {"a": 2.5, "b": -1.0, sympy.Symbol('[c = "u"]'): 0, "d": 30}
+    parsed = sympy.sympify(export(model, "sympy"))
+    found = [float(parsed[label].subs(values)) for label in model.classes]
+    assert found == pytest.approx(model.scores(features_of(ENCODING, [row]))[0])
+
+
+def test_too_deep_a_formula_is_refused():
+    model = numbers_model((0, *["sin"] * 300))
+    with pytest.raises(ValueError, match="nests 300 levels"):
+        export(model, "sympy")
