@@ -19,7 +19,8 @@ from gpcore.search.task import Outcome, Proceed, Task
 SIGMA2_GRID = (0.001, 0.01, 0.1, 1.0)
 UNTUNED_SIGMA2 = 0.01  # where there is no time, or no row, to cross-validate
 TUNING_ROWS_PER_CLASS = 5000
-LEAST_TUNING_SECONDS = 0.1
+LEAST_TUNING_SECONDS = 0.5
+ROWS_PER_CLASS_AND_SECOND = 20_000
 
 
 class VicinalGPClassifier(FormulaClassifier):
@@ -106,6 +107,12 @@ class VicinalGPClassifier(FormulaClassifier):
 
     def _encode(self, table: Any) -> Encoding:
         return fit_encoding(table, scaling="unit_variance")
+
+    def _rows_per_class(self) -> int | None:
+        """Under a time limit, no more rows than leave time to search."""
+        if self.max_time is None or self.max_time == np.inf:
+            return None
+        return int(ROWS_PER_CLASS_AND_SECOND * max(self.max_time, 1))
 
     def _search_all(self, training: Training, seed: int, budget: Budget) -> Found:
         if self.sigma2 != "cv":

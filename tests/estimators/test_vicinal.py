@@ -64,13 +64,13 @@ def test_cross_validation_copes_with_tiny_classes(counts):
 
 def test_the_time_limit_covers_cross_validation_and_every_class():
     X, y = numbers(classes=3)
-    fitted = vicinal(sigma2="cv", max_evaluations=10**9, max_time=0.3).fit(X, y)
+    fitted = vicinal(sigma2="cv", max_evaluations=10**9, max_time=1.2).fit(X, y)
     assert set(fitted.front_["class"]) == {0, 1, 2}
 
 
 def test_without_time_to_tune_all_of_it_goes_to_one_search():
     X, y = numbers()
-    fitted = vicinal(sigma2="cv", max_time=0.19).fit(X, y)
+    fitted = vicinal(sigma2="cv", max_time=0.9).fit(X, y)
     assert fitted.sigma2_ == 0.01
     assert fitted.n_evaluations_ <= fitted.max_evaluations
 
