@@ -84,10 +84,15 @@ def update_archives(
     settings: Settings,
     rng: np.random.Generator,
 ) -> None:
-    """Entry, removal and pruning."""
+    """Entry, removal and pruning.
+
+    A learner whose only distinction was a pruned point stays until the next generation's removal,
+    which gives a fresh point the chance to restore it.
+    """
     archives.admit_points(contest)
     archives.admit_learners(contest)
     archives.drop_repeated_points(contest, features, labels)
+    archives.drop_dominated(contest)
 
     if settings.point_pruning == "paper":
         archives.prune_closest_points(contest, features, labels, settings.max_points)
@@ -95,7 +100,6 @@ def update_archives(
         archives.prune_at_random(
             contest.points, settings.max_points, contest.first_fresh_point, rng
         )
-    archives.drop_dominated(contest)  # after the points' pruning, which can end a distinction
 
     if settings.learner_pruning == "paper":
         archives.prune_worst_learners(contest, settings.max_learners, not settings.prune_newcomers)

@@ -1,0 +1,106 @@
+"""`CoevolutionGPClassifier`: PGPC, after Lemczyk and Heywood."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from gpcore.estimators.generational import (
+    GENERATIONAL_CONSTRAINTS,
+    MAX_ROWS_A_GENERATION,
+    GenerationalClassifier,
+)
+from gpcore.estimators.parameters import one_of, whole
+from gpcore.search.coevolution import PRUNING_RULES, Settings, evolve
+from gpcore.search.task import Outcome, Proceed, Task
+
+
+class CoevolutionGPClassifier(GenerationalClassifier):
+    """A vote of trees, coevolved with a small archive of the rows that tell them apart.
+
+    The cost of a fit hardly depends on the number of rows. The defaults are the paper's;
+    `fit_threshold=True, fresh_rows=200, tournament_size=4` is far more accurate.
+
+    Parameters
+    ----------
+    generations, population_size : int
+        How many generations are bred, and the learners in each.
+    fresh_rows : int
+        Rows drawn in each generation, half from each class.
+    max_learners, max_points : int
+        The sizes of the two archives.
+    learner_pruning, point_pruning : "paper", "random" or "none"
+        What leaves a full archive. With "none", it grows without limit.
+    archive_parents : bool
+        Archived learners may be parents.
+    prune_newcomers : bool
+        A learner may be pruned in the generation that it enters.
+    fit_threshold : bool
+        Fit each learner's threshold and direction on its rows, instead of cutting at zero.
+    tournament_size : int or None
+        Choose parents by tournament; None is the paper's roulette wheel.
+    record_history : bool
+        Keep `history_`.
+    primitives, max_nodes, max_time, class_weight, n_jobs, verbose, random_state
+        As for every estimator: see docs/estimators.md.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        **GENERATIONAL_CONSTRAINTS,
+        "fresh_rows": [whole(2, MAX_ROWS_A_GENERATION)],
+        "max_learners": [whole(1)],
+        "max_points": [whole(2, 10_000)],
+        "learner_pruning": [one_of(*PRUNING_RULES)],
+        "point_pruning": [one_of(*PRUNING_RULES)],
+        "archive_parents": ["boolean"],
+        "prune_newcomers": ["boolean"],
+    }
+
+    def __init__(
+        self,
+        *,
+        generations: int = 500,
+        population_size: int = 25,
+        fresh_rows: int = 25,
+        max_learners: int = 25,
+        max_points: int = 25,
+        learner_pruning: str = "paper",
+        point_pruning: str = "paper",
+        archive_parents: bool = True,
+        prune_newcomers: bool = True,
+        fit_threshold: bool = False,
+        tournament_size: int | None = None,
+        record_history: bool = False,
+        primitives: Sequence[str] = Settings.primitives,
+        max_nodes: int = 1000,
+        max_time: float | None = None,
+        class_weight: dict[Any, float] | str | None = None,
+        n_jobs: int | None = None,
+        verbose: int | Callable[[float], object] = 0,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.generations = generations
+        self.population_size = population_size
+        self.fresh_rows = fresh_rows
+        self.max_learners = max_learners
+        self.max_points = max_points
+        self.learner_pruning = learner_pruning
+        self.point_pruning = point_pruning
+        self.archive_parents = archive_parents
+        self.prune_newcomers = prune_newcomers
+        self.fit_threshold = fit_threshold
+        self.tournament_size = tournament_size
+        self.record_history = record_history
+        self.primitives = primitives
+        self.max_nodes = max_nodes
+        self.max_time = max_time
+        self.class_weight = class_weight
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.random_state = random_state
+
+    def _rows_per_class(self) -> int:
+        return self.generations * self.fresh_rows  # twice what a run draws from a class
+
+    def _search(self, task: Task, seed: int, proceed: Proceed) -> Outcome:
+        return evolve(task, self._settings(Settings), seed, proceed)
