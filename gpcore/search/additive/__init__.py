@@ -1,0 +1,4 @@
+"""The search behind `GPClassifier`: a log-odds that is a sum of small evolved terms.
+
+`search.py` is the outline, and the place to start reading.
+"""

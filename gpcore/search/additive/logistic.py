@@ -1,0 +1,177 @@
+"""Ridge logistic regression on soft targets, with the same bits on every CPU.
+
+That rules out BLAS and the C library's exp and log, so the little that is needed of them is here.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gpcore.engine.jit import entry, kernel
+from gpcore.search.additive.reductions import dot
+
+NEWTON_STEPS = 30
+TOLERANCE = 1e-3  # in the loss, which is summed over rows
+
+
+class Rows(NamedTuple):
+    """A two-class problem."""
+
+    targets: np.ndarray  # the probability of the class, from 0 to 1
+    weights: np.ndarray
+
+
+class Slopes(NamedTuple):
+    """Each row's loss, and its first two derivatives by the row's score, the first negated."""
+
+    loss: np.ndarray
+    residual: np.ndarray
+    curvature: np.ndarray
+
+
+def new_slopes(n_rows: int) -> Slopes:
+    return Slopes(*np.empty((3, n_rows)))
+
+
+@kernel
+def _decay(x: float) -> float:
+    """exp(-|x|) to eight digits, and no less than exp(-32)."""
+    t = min(abs(x), 32.0) * (1 / 256)
+    y = 1 - t * (1 - t * (1 / 2 - t * (1 / 6 - t * (1 / 24 - t * (1 / 120 - t * (1 / 720))))))
+    for _ in range(8):
+        y *= y
+    return y
+
+
+@kernel
+def _log1p(x: float) -> float:
+    """log(1 + x) to eight digits, for x from 0 to 1."""
+    s = x / (2 + x)
+    t = s * s
+    tail = 1 / 9 + t * (1 / 11 + t * (1 / 13 + t * (1 / 15)))
+    return 2 * s * (1 + t * (1 / 3 + t * (1 / 5 + t * (1 / 7 + t * tail))))
+
+
+@entry
+def _add_logs(total: np.ndarray, scores: np.ndarray) -> None:
+    for i in range(len(total)):
+        total[i] = max(total[i], scores[i]) + _log1p(_decay(total[i] - scores[i]))
+
+
+def log_sum_exp(scores: list[np.ndarray]) -> np.ndarray:
+    total = scores[0].copy()
+    for row in scores[1:]:
+        _add_logs(total, row)
+    return total
+
+
+@entry
+def differentiate(rows: Rows, scores: np.ndarray, slopes: Slopes) -> float:
+    """Fill `slopes`, and return the weighted loss. The rows' own losses are left unweighted."""
+    targets, weights = rows
+    loss, residual, curvature = slopes
+    for i in range(len(scores)):
+        score = scores[i]
+        odds = _decay(score)
+        lesser = odds / (1 + odds)
+        loss[i] = max(score, 0.0) - targets[i] * score + _log1p(odds)
+        residual[i] = weights[i] * (targets[i] - (1 - lesser if score > 0 else lesser))
+        curvature[i] = weights[i] * lesser * (1 - lesser)
+    return dot(loss, weights)
+
+
+def sigmoid(scores: np.ndarray) -> np.ndarray:
+    slopes = new_slopes(len(scores))
+    differentiate(Rows(np.zeros_like(scores), np.ones_like(scores)), scores, slopes)
+    return -slopes.residual
+
+
+@entry
+def inner(first: np.ndarray, second: np.ndarray) -> float:
+    return dot(first, second)
+
+
+@entry
+def add_columns(total: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> None:
+    for j in range(len(columns)):
+        column, weight = columns[j], weights[j]
+        for i in range(len(total)):
+            total[i] += weight * column[i]
+
+
+@kernel
+def substitute(lower: np.ndarray, columns: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
+    """Solve `lower @ out = columns @ values`."""
+    for j in range(len(columns)):
+        total = dot(columns[j], values)
+        for k in range(j):
+            total -= lower[j, k] * out[k]
+        out[j] = total / lower[j, j]
+
+
+@entry
+def _solve(
+    columns: np.ndarray, slopes: Slopes, ridge: float, weights: np.ndarray, work: np.ndarray
+) -> float:
+    """Put the Hessian's Cholesky factor in `work`, and the Newton step in its last row."""
+    size, weighted = len(columns), slopes.loss
+    step, gain = work[size], 0.0
+    for j in range(size):
+        column, row = columns[j], work[j]
+        for i in range(len(column)):
+            weighted[i] = slopes.curvature[i] * column[i]
+        substitute(work, columns[:j], weighted, row)
+        pivot, pull = dot(column, weighted), dot(column, slopes.residual) - ridge * weights[j]
+        for k in range(j):
+            pivot -= row[k] * row[k]
+            pull -= row[k] * step[k]
+        row[j] = np.sqrt(max(pivot, 0.0) + ridge)
+        step[j] = pull / row[j]
+        gain += step[j] * step[j] / 2
+    for j in range(size - 1, -1, -1):
+        for k in range(j + 1, size):
+            step[j] -= work[k, j] * step[k]
+        step[j] /= work[j, j]
+    return gain
+
+
+class Step(NamedTuple):
+    change: np.ndarray
+    gain: float  # the fall in the loss, were it quadratic
+    lower: np.ndarray  # the Hessian's Cholesky factor
+
+
+def newton_step(columns: np.ndarray, slopes: Slopes, ridge: float, weights: np.ndarray) -> Step:
+    """Overwrites `slopes.loss`."""
+    work = np.zeros((len(columns) + 1, len(columns)))
+    gain = _solve(columns, slopes, ridge, weights, work)
+    return Step(work[-1], gain, work[:-1])
+
+
+def penalised_loss(
+    rows: Rows, scores: np.ndarray, ridge: float, weights: np.ndarray, slopes: Slopes
+) -> float:
+    penalty = 0.0
+    for weight in weights.tolist():
+        penalty += ridge * weight * weight / 2
+    return differentiate(rows, scores, slopes) + penalty
+
+
+def fit_weights(
+    rows: Rows, columns: np.ndarray, offset: np.ndarray, ridge: float, weights: np.ndarray
+) -> np.ndarray:
+    """Minimise the penalised loss of `offset + weights @ columns`, starting from `weights`."""
+    slopes = new_slopes(len(offset))
+    least, change = np.inf, np.zeros_like(weights)
+    for _ in range(NEWTON_STEPS):
+        trial, scores = weights + change, offset.copy()
+        add_columns(scores, columns, trial)
+        loss = penalised_loss(rows, scores, ridge, trial, slopes)
+        if not loss < least:
+            change = change / 4
+            continue
+        least, weights = loss, trial
+        change, gain, _ = newton_step(columns, slopes, ridge, weights)
+        if gain < TOLERANCE:
+            return weights + change
+    return weights
