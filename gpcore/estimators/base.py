@@ -128,7 +128,7 @@ class FormulaClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, budget: Budget) -> Self:
-        rows, classes = training_rows(X, y, sample_weight, self.class_weight)
+        rows, self.classes_ = training_rows(X, y, sample_weight, self.class_weight)
         validate_data(self, rows.table, skip_check_array=True)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         if (limit := self._rows_per_class()) is not None:
@@ -137,8 +137,7 @@ class FormulaClassifier(ClassifierMixin, BaseEstimator):
         task = Task(encoding.transform(rows.table), rows.labels, rows.weights)
         found = self._search_all(Training(rows, encoding, task), seed, budget)
 
-        self.classes_ = classes
-        self._adopt(Model(encoding, tuple(map(plain_label, classes)), found.scorers))
+        self._adopt(Model(encoding, tuple(map(plain_label, self.classes_)), found.scorers))
         self.n_evaluations_ = int(found.evaluations)
         self.rows_evaluated_ = int(found.rows_evaluated)
         self._front, self._histories = found.front, found.histories
