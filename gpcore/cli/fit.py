@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from gpcore.cli.review import Review
     from gpcore.cli.validation import HeldOut
+    from gpcore.model.formula import Model
 
 SEARCH = "The search"
 MOST_COLUMNS_SHOWN = 200
@@ -106,13 +107,16 @@ def fit(
     import pandas as pd
 
     from gpcore.cli.review import review
-    from gpcore.cli.validation import assign_folds, fit_and_validate
+    from gpcore.cli.validation import assign_folds, fit_and_validate, warm_up
 
     reviewed = review(X, y, forced)
     _tell_reading(data, y, reviewed, balanced)
-    X = X[[column.name for column in reviewed.columns if column.used]]
-    if X.columns.empty:
+    names = [column.name for column in reviewed.columns if column.used]
+    if not names:
         raise ValueError(f"no column is left to predict {y.name!r} from.")
+    # The search sees columns by name, so that moving one in the file cannot change the formula,
+    # and classes as indices, so that --positive can set their order.
+    X = X[sorted(names, key=lambda name: (name.casefold().replace("_", " "), name))]
     labels = pd.Index(classes).get_indexer(y)
     row_folds = assign_folds(labels, folds, seed)
     if folds and row_folds is None:
@@ -125,11 +129,10 @@ def fit(
         random_state=seed,
         **({"max_nodes": max_nodes} if max_nodes else {}),
     )
+    warm_up(template, X, labels)
     with progress_bar("Evolving") as report:
         estimator, held_out = fit_and_validate(template, X, labels, row_folds, report)
-    # It was fitted on indices, which let --positive set the order of the classes.
-    estimator.model_ = replace(estimator.model_, classes=tuple(classes))
-    estimator.classes_ = pd.Index(classes).to_numpy()
+    estimator.model_ = _in_users_terms(estimator.model_, names, classes)
 
     if output:
         estimator.save(output)
@@ -160,6 +163,18 @@ def _order_classes(y: "pd.Series", positive: str | None) -> tuple[list[Any], int
     return (
         ([classes[1 - position], classes[position]], 1) if len(names) == 2 else (classes, position)
     )
+
+
+def _in_users_terms(model: "Model", names: list[str], classes: list[Any]) -> "Model":
+    """With the labels for its classes, and its columns in the order of `names`."""
+    place = {name: position for position, name in enumerate(names)}
+    columns, features = model.encoding.columns, model.encoding.features
+    encoding = replace(
+        model.encoding,
+        columns=tuple(sorted(columns, key=lambda column: place[column.name])),
+        features=tuple(replace(f, column=place[columns[f.column].name]) for f in features),
+    )
+    return replace(model, encoding=encoding, classes=tuple(classes))
 
 
 def _tell_reading(data: Path, y: "pd.Series", reviewed: "Review", balanced: bool) -> None:

@@ -53,7 +53,7 @@ def review(X: pd.DataFrame, y: pd.Series, categorical: Collection[str] = ()) -> 
             warnings.append(
                 f"Column {name!r} looks like an id. If it is one, leave it out with --drop."
             )
-        elif _gives_label_away(cells, kind, labels):
+        if used and _gives_label_away(cells, kind, labels):
             warnings.append(
                 f"Column {name!r} gives the label away: it predicts {y.name!r} almost perfectly "
                 "alone. If it is known only after the outcome, leave it out with --drop."

@@ -1,7 +1,6 @@
 """The fit on all rows, and what cross-validation says of it."""
 
 import math
-import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -11,8 +10,11 @@ from scipy import stats
 from sklearn.base import clone
 
 from gpcore.estimators.budget import Budget
+from gpcore.estimators.rows import Rows
 
 CONFIDENCE = 0.95
+WARM_UP_ROWS_PER_CLASS = 20
+WARM_UP_SECONDS = 0.05
 
 
 class Score(NamedTuple):
@@ -81,6 +83,12 @@ def assign_folds(labels: np.ndarray, most: int, seed: int) -> np.ndarray | None:
     return folds
 
 
+def warm_up(template: Any, X: pd.DataFrame, labels: np.ndarray) -> None:
+    """Compile now, off the clock and in the main thread, where Ctrl-C can stop it."""
+    few = Rows(X, np.minimum(labels, 1), np.ones(len(X))).sample(WARM_UP_ROWS_PER_CLASS, seed=0)
+    clone(template).set_params(max_time=WARM_UP_SECONDS, n_jobs=1).fit(few.table, few.labels)
+
+
 def fit_and_validate(
     template: Any,
     X: pd.DataFrame,
@@ -90,10 +98,13 @@ def fit_and_validate(
 ) -> tuple[Any, HeldOut | None]:
     """All the fits share the template's `max_time` and `n_jobs` equally."""
     probabilities = np.zeros((len(labels), labels.max() + 1))
+    tests = [] if folds is None else [folds == fold for fold in range(folds.max() + 1)]
+    budget = Budget.start(None, template.n_jobs, report)
+    rounds = math.ceil((len(tests) + 1) / budget.threads)
 
     def fit(held: np.ndarray | None, part: Budget) -> Any:
         estimator = clone(template).set_params(
-            max_time=max(part.deadline - time.monotonic(), 1e-3),
+            max_time=template.max_time and template.max_time / rounds,
             n_jobs=part.threads,
             verbose=lambda done: part.proceed(done),  # which also stops a thread on Ctrl-C
         )
@@ -103,8 +114,6 @@ def fit_and_validate(
         # A class of one row is absent from the fit that is tested on it.
         probabilities[np.ix_(held, estimator.classes_)] = estimator.predict_proba(X[held])
 
-    tests = [] if folds is None else [folds == fold for fold in range(folds.max() + 1)]
-    budget = Budget.start(template.max_time, template.n_jobs, report)
-    fitted = budget.map(fit, [*tests, None])[-1]  # last, when any compiling is over
+    fitted = budget.map(fit, [*tests, None])[-1]
     fitted.set_params(max_time=template.max_time, n_jobs=None, verbose=0)
     return fitted, None if folds is None else HeldOut(labels, folds, probabilities)

@@ -35,6 +35,12 @@ def test_columns(name, cells, used, warning):
     assert [warning in text and repr(name) in text for text in warnings] == [True] * bool(warning)
 
 
+def test_row_numbers_of_a_table_sorted_by_label_get_both_warnings():
+    is_id, leaks = review(pd.DataFrame({"n": np.arange(ROWS) * 1.0}), Y.sort_values()).warnings
+    assert "looks like an id" in is_id
+    assert "gives the label away" in leaks
+
+
 def test_a_rare_label_may_be_a_typing_mistake():
     (warning,) = review(pd.DataFrame({"x": NOISE}), Y.mask(Y.index == 3, "yse")).warnings
     assert "'yse'" in warning
