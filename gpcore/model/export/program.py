@@ -29,6 +29,8 @@ class Language(NamedTuple):
     read: Callable[[Feature, Column], str]  # a feature's raw number, needing no brackets
     line_break: str = " "  # before a term of a long sum
     space: str = " "
+    prefix: str = ""  # of the names of steps
+    repeats: int = 0  # a shared value of fewer characters than this is written out again
 
 
 class Step(NamedTuple):
@@ -111,8 +113,10 @@ def compile_graph(graph: Graph, results: Mapping[str, Node], language: Language)
     for node in nodes:
         wrap = node in outer_sums and node.operation in ("add", "sub")
         spelling = spell(node, [spellings[operand] for operand in node.operands], language, wrap)
-        if node in names or node in shared or (spelling.depth > _DEEPEST and _can_name(node)):
-            name = names.get(node, f"t{len(steps) + 1}")
+        is_cheap = spelling.needs and len(spelling.text) < language.repeats
+        is_deep = spelling.depth > _DEEPEST and _can_name(node)
+        if node in names or is_deep or (node in shared and not is_cheap):
+            name = names.get(node, f"{language.prefix}t{len(steps) + 1}")
             steps.append(Step(name, spelling.text, spelling.needs, spelling.height))
             spelling = Spelling(name, needs=frozenset([name]))
         spellings[node] = spelling

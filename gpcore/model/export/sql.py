@@ -1,8 +1,7 @@
 """A model as one query that runs unchanged in SQLite and DuckDB.
 
-The query numbers the table's rows, reads the cells that it needs, computes the formula in stages,
-and joins the result to the rows again. The user's names are thus only read in one place, and can
-never clash with a working column.
+The query reads the cells that it needs, then computes the formula in stages. Each stage puts its
+working columns before all others, so they win over any column of the table with the same name.
 """
 
 import math
@@ -16,73 +15,63 @@ from gpcore.model.export.graph import Graph, Node
 from gpcore.model.export.program import Language, Program, Step, compile_graph, variable
 from gpcore.model.formula import Label, Model
 
-MAX_COLUMNS = 2000  # SQLite's limit
+MAX_COLUMNS = 1950  # SQLite allows 2,000, and the table may have some that the model never saw
 MAX_STAGES = 150  # DuckDB's planner recurses on them
 MAX_HEIGHT = 950  # SQLite allows 1,000 over all stages, and the rest of the query needs some
+# Limits nothing, but without it SQLite pastes a column's expression into each of its uses. Unlike
+# MATERIALIZED it streams, and unlike a join back to the table it leaves a planner no slow choice.
+_FENCE = "LIMIT 1e18 OFFSET 0"
 
 
 def write(model: Model, table: str = "data") -> str:
     graph = Graph(model.encoding)
     results, outputs = _results(model, graph)
-    program = compile_graph(graph, results, _SQL)
+    program = _fitting_program(graph, results)
     _check_names(model, program)
-    prefix, taken = "gpcore_", [table, *(column.name for column in model.encoding.columns)]
-    while any(prefix in name.lower() for name in taken):
-        prefix += "_"
-    rows, row, last = f"{prefix}rows", f"{prefix}row", f"{prefix}cells"
-    source = ".".join(map(_identifier, table.split(".")))
-    cells = {
-        name: text
-        for position, column in program.columns.items()
-        for name, text in _cells(position, column).items()
-    }
-    queries = [
-        f"{rows} AS MATERIALIZED (SELECT row_number() OVER () AS {row}, * FROM {source})",
-        _query(last, [row, *(f"{text} AS {name}" for name, text in cells.items())], f"{rows} AS r"),
-    ]
-    for number, items in enumerate(_stages(program.steps, [row, *cells], set(results)), 1):
-        queries.append(_query(f"{prefix}stage{number}", items, last))
-        last = f"{prefix}stage{number}"
-    selected = ",\n  ".join([*outputs, "r.*"])
-    return (
-        "WITH " + ",\n".join(queries) + f"\nSELECT\n  {selected}\n"
-        f"FROM {last} AS s JOIN {rows} AS r ON r.{row} = s.{row}\nORDER BY r.{row}"
-    )
+    prefix = "step_" if table.lower().startswith("stage") else "stage"
+    source, queries = ".".join(map(_identifier, table.split("."))) + " AS r", []
+    for number, items in enumerate([_cells(program), *_stages(program.steps)]):
+        selected = ",\n    ".join([*items, "*"])
+        queries.append(f"{prefix}{number} AS (\n  SELECT {selected}\n  FROM {source} {_FENCE}\n)")
+        source = f"{prefix}{number}"
+    selected = ",\n  ".join([*outputs, "*"])
+    return "WITH " + ",\n".join(queries) + f"\nSELECT\n  {selected}\nFROM {source}"
+
+
+def _fitting_program(graph: Graph, results: dict[str, Node]) -> Program:
+    """A program with few enough working columns, at the price of longer text if need be."""
+    for repeats in (0, 1000):
+        program = compile_graph(graph, results, _SQL._replace(repeats=repeats))
+        if len(program.steps) + len(_cells(program)) + len(graph.encoding.columns) <= MAX_COLUMNS:
+            return program
+    _refuse("with its working columns it passes SQLite's limit of 2,000 columns")
 
 
 def _results(model: Model, graph: Graph) -> tuple[dict[str, Node], list[str]]:
     """The values to compute, and the columns that the query makes of them."""
-    results = graph.scores(model)
+    results = {f"_{name}": score for name, score in graph.scores(model).items()}
     labels = _labels(model.classes)
     if len(results) == 1:
-        prediction = f"CASE WHEN s.score > 0 THEN {labels[1]} ELSE {labels[0]} END"
-        probability = "1e0 / (1e0 + exp(CASE WHEN s.score > -700 THEN -s.score ELSE 700e0 END))"
+        prediction = f"CASE WHEN _score > 0 THEN {labels[1]} ELSE {labels[0]} END"
+        probability = "1e0 / (1e0 + exp(CASE WHEN _score > -700 THEN -_score ELSE 700e0 END))"
         return results, [f"{prediction} AS prediction", f"{probability} AS probability"]
-    choices = [f"WHEN s.{name} THEN {label}" for name, label in zip(results, labels, strict=True)]
+    choices = [f"WHEN {name} THEN {label}" for name, label in zip(results, labels, strict=True)]
     scores = contenders = list(results.values())
     while len(contenders) > 1:  # in pairs, as each round costs a stage
         pairs = zip(contenders[::2], [*contenders[1::2], contenders[-1]], strict=False)
         contenders = [a if a is b else graph.maximum(a, b) for a, b in pairs]
     highest = contenders[0]
     total = sum((graph.exp(score - highest) for score in scores), graph.lift(0.0))
-    results |= {"highest": highest, "total": total}
-    prediction = f"CASE s.highest {' '.join(choices)} END"
-    return results, [f"{prediction} AS prediction", "1e0 / s.total AS probability"]
+    results |= {"_highest": highest, "_total": total}
+    prediction = f"CASE _highest {' '.join(choices)} END"
+    return results, [f"{prediction} AS prediction", "1e0 / _total AS probability"]
 
 
-def _query(name: str, items: list[str], source: str) -> str:
-    # Unless it is materialised, SQLite pastes a column's expression into each of its uses.
-    selected = ",\n    ".join(items)
-    return f"{name} AS MATERIALIZED (\n  SELECT {selected}\n  FROM {source}\n)"
-
-
-def _stages(steps: list[Step], given: list[str], results: set[str]) -> list[list[str]]:
+def _stages(steps: list[Step]) -> list[list[str]]:
     """The select list of each stage: every step as early as the steps that it needs allow."""
     stage_of: dict[str, int] = {}
-    last_use: dict[str, float] = dict.fromkeys([*given, *results], math.inf)
     for step in steps:
-        stage = stage_of[step.name] = max((stage_of[n] + 1 for n in step.needs), default=0)
-        last_use |= {name: max(last_use.get(name, 0), stage) for name in step.needs}
+        stage_of[step.name] = max((stage_of[name] + 1 for name in step.needs), default=0)
     groups: list[list[Step]] = [[] for _ in range(max(stage_of.values()) + 1)]
     for step in steps:
         groups[stage_of[step.name]].append(step)
@@ -90,16 +79,7 @@ def _stages(steps: list[Step], given: list[str], results: set[str]) -> list[list
         _refuse(f"it is {len(groups)} stages deep, and the limit is {MAX_STAGES}")
     if sum(max(step.height for step in group) for group in groups) > MAX_HEIGHT:
         _refuse("it is too deep for SQLite, which nests at most 1,000 operations")
-    stages, carried = [], given
-    for stage, new in enumerate(groups):
-        kept = ["*"]
-        if len(carried) + len(new) > MAX_COLUMNS:
-            kept = carried = [name for name in carried if last_use[name] > stage]
-        carried = [*carried, *(step.name for step in new)]
-        if max(len(carried), len(given)) > MAX_COLUMNS:
-            _refuse(f"it needs over {MAX_COLUMNS:,} working columns, which is SQLite's limit")
-        stages.append([*kept, *(f"{step.text} AS {step.name}" for step in new)])
-    return stages
+    return [[f"{step.text} AS {step.name}" for step in group] for group in groups]
 
 
 def _refuse(reason: str) -> NoReturn:
@@ -143,7 +123,15 @@ def _labels(classes: tuple[Label, ...]) -> list[str]:
     return [_number(x) if isinstance(x, float) else str(x).upper() for x in classes]
 
 
-def _cells(position: int, column: Column) -> dict[str, str]:
+def _cells(program: Program) -> list[str]:
+    return [
+        f"{text} AS _{name}"
+        for position, column in program.columns.items()
+        for name, text in _cell(position, column).items()
+    ]
+
+
+def _cell(position: int, column: Column) -> dict[str, str]:
     """The working columns that hold a cell, with NULL where it is missing."""
     # Qualified, since SQLite reads an unknown "name" as a string rather than failing.
     name, cell = variable(position, column), f"r.{_identifier(column.name)}"
@@ -174,7 +162,7 @@ def _spellings(category: str, known: set[str]) -> list[str]:
 
 
 def _read(feature: Feature, column: Column) -> str:
-    cell, known = variable(feature.column, column), set(column.categories)
+    cell, known = "_" + variable(feature.column, column), set(column.categories)
     if feature.kind == "missing":
         return f"CASE WHEN {cell} IS NULL THEN 1e0 ELSE 0e0 END"
     if feature.kind == "value":
@@ -208,4 +196,5 @@ _SQL = Language(
     _number,
     _read,
     line_break="\n      ",
+    prefix="_",
 )

@@ -16,7 +16,18 @@ from gpcore.model.tree import evaluate
 
 NAMES = [
     *("N", "E", "lambda", "net income (%)", "größe", 'a"b', "x); DROP TABLE t", "it's", "select"),
-    *("*/ ??/", "back\\", "two\nlines", "{0}", "`#$_^~&", "x1", "x12", "t1", "Score", "gpcore_row"),
+    *(
+        "*/ ??/",
+        "back\\",
+        "two\nlines",
+        "{0}",
+        "`#$_^~&",
+        "x1",
+        "x12",
+        "_t1",
+        "_Score",
+        "prediction",
+    ),
 ]
 CATEGORIES = ["red", "Red", "it's", 'say "hi"', "??/ */", "größe\\", "a\n b", "=1+1", "r*", "7"]
 LABELS = [

@@ -11,8 +11,10 @@ def test_a_formula_and_its_decision():
     tree = (0, 1, 1.0, "add", "div", 2, "sqrt", 1e-7, "mul", "sub")
     assert export(numbers_model(tree), "latex").splitlines() == [
         r"\begin{aligned}",
-        r"s &= \frac{\text{a}}{\text{b} + 1} - 1 \times 10^{-7} \cdot \sqrt{\left|\text{c}\right|} \\",
-        r"\hat{y} &= \begin{cases} \text{yes} & \text{if } s > 0 \\ \text{no} & \text{otherwise} \end{cases}",
+        r"s &= \frac{\text{a}}{\text{b} + 1}"
+        r" - 1 \times 10^{-7} \cdot \sqrt{\left|\text{c}\right|} \\",
+        r"\hat{y} &= \begin{cases} \text{yes} & \text{if } s > 0 \\"
+        r" \text{no} & \text{otherwise} \end{cases}",
         r"\end{aligned}",
     ]
 

@@ -9,6 +9,7 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 import duckdb
+import numpy as np
 import pytest
 
 from gpcore.model.encoding import Column, Feature
@@ -107,6 +108,7 @@ def test_an_absent_column_is_an_error_not_a_string(database):
         (numbers_model((0,), [""]), "empty name"),
         (numbers_model((*[0] * 300, 1, *["div"] * 300)), "stages deep"),
         (numbers_model((0, *(1, "add") * 1000)), "too deep for SQLite"),
+        (numbers_model((0,), [f"x{i}" for i in range(2000)]), "2,000 columns"),
     ],
 )
 def test_what_sql_cannot_hold_is_refused(model, reason):
@@ -114,14 +116,31 @@ def test_what_sql_cannot_hold_is_refused(model, reason):
         export(model, "sql")
 
 
-def test_working_columns_are_dropped_before_sqlites_limit_or_refused():
-    def vote(width, depth):
-        branches = [(0, i + 0.5, "sub", *(1, "max", 1.5, "sub") * depth) for i in range(width)]
-        rules = [
-            Rule((*a, *b, "add", *c, "add")) for a, b, c in zip(*[iter(branches)] * 3, strict=True)
-        ]
-        return replace(numbers_model((0,)), scorers=(Scorer(tuple(rules)),))
+def test_short_values_are_repeated_to_stay_within_sqlites_columns():
+    rules = [Rule((0, i + 0.5, "sub", *(1, "max", 1.5, "sub") * 8)) for i in range(300)]
+    model = replace(numbers_model((0,)), scorers=(Scorer(tuple(rules)),))
+    assert_agrees(run_sqlite, model, [{"a": 170.0, "b": -3.0, "c": 0.0}])
 
-    assert_agrees(run_sqlite, vote(300, 8), [{"a": 170.0, "b": -3.0, "c": 0.0}])
-    with pytest.raises(ValueError, match="2,000 working columns"):
-        export(vote(2100, 1), "sql")
+
+def test_a_scored_table_can_be_scored_again_by_another_model(database):
+    database.execute("CREATE TABLE data AS SELECT 2 AS a")
+    first, second = (numbers_model((0, 0, "mul"), threshold=t, scale=t) for t in (1.0, 9.0))
+    database.execute(f"CREATE TABLE stage1 AS {export(first, 'sql')}")
+    query = f"SELECT prediction FROM ({export(second, 'sql', table='stage1')})"
+    assert database.execute(query).fetchall() == [("no",)]
+
+
+def test_duckdb_keeps_the_order_of_many_rows_on_many_threads():
+    with duckdb.connect(config={"threads": 4}) as database:
+        database.execute("CREATE TABLE data AS SELECT range AS a FROM range(400000)")
+        found = database.execute(f"SELECT a FROM ({export(numbers_model((0,)), 'sql')})")
+        assert (found.fetchnumpy()["a"] == np.arange(400_000)).all()
+
+
+def test_sqlite_streams_so_that_the_first_row_needs_no_others():
+    tree = (*[0, 1] * 5, 2, *["div"] * 10)
+    endless = "WITH RECURSIVE n(a) AS (SELECT 1 UNION ALL SELECT a + 1 FROM n)"
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute(f"CREATE VIEW data AS {endless} SELECT a, a AS b, a AS c FROM n")
+        database.set_progress_handler(lambda: True, 100_000)  # gives up after that many operations
+        assert database.execute(export(numbers_model(tree), "sql")).fetchone()[0] == "yes"
