@@ -76,6 +76,7 @@ methods:
   boosting:
     label: Gradient boosting
     estimator: sklearn.ensemble.HistGradientBoostingClassifier
+    input: raw  # it handles categories and missing values itself
     overrides: *large
   gplearn:
     label: gplearn

@@ -1,5 +1,5 @@
 # Ni and Rockett, "Training Genetic Programming Classifiers by Vicinal-Risk Minimization".
-title: Vicinal against empirical risk
+title: Does training on noisy copies of the rows give better GP classifiers?
 seed: 1
 splits: 15
 runs: 30

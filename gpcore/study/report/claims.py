@@ -69,5 +69,8 @@ def verdicts_in_words(claims: Sequence[Claim]) -> list[str]:
     for verdict in _VERDICTS:
         if given := [f"“{claim.statement}”" for claim in claims if claim.verdict == verdict]:
             of_all = f"{len(given)} of the paper's {counted(len(claims), 'claim')}"
-            sentences.append(f"What {verdict} ({of_all}): {listed(given)}.")
+            if verdict == UNDECIDED:
+                sentences.append(f"{of_all} {verdict}.")
+            else:
+                sentences.append(f"What {verdict} ({of_all}): {listed(given)}.")
     return sentences

@@ -73,7 +73,7 @@ def contest_section(results: Results, settings: dict[str, Any]) -> Section | Non
     label = results.label(ours)
     opening = (
         f"{label} and its rivals are fitted on the same splits. A size counts the nodes of a "
-        "formula or of trees, or the terms of a linear model; a time includes any "
+        "formula or of trees, or those that a linear model would need; a time includes any "
         "cross-validation. A dash means that a method has no such measure."
     )
     if held_out:

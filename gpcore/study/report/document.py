@@ -68,7 +68,9 @@ def rate(value: float) -> Number:
 
 
 def signed(value: float) -> Number:
-    return _number(value, lambda x: f"{x:+.3f}" if abs(x) >= 0.001 or x == 0 else f"{x:+.4f}")
+    value = round(value, 12) + 0.0  # neither a rounding error nor a zero has a sign
+    digits = 4 if 0 < abs(value) < 0.001 else 3
+    return _number(value, lambda x: f"{x:+.{digits}f}" if x else "0.000")
 
 
 def share(value: float) -> Number:

@@ -27,7 +27,7 @@ from gpcore.study.report.results import Refit, Results
 _WITHOUT_PARETO_FRONT = ("CoevolutionGPClassifier", "SubsetGPClassifier")
 _LONGEST_FORMULA = 400  # characters
 _GRID = 200  # points a side, for a decision boundary
-_MOST_POINTS = 500
+_MOST_POINTS = 150  # of a class, so that the boundary shows
 
 
 def models_section(results: Results, refit: Refit) -> Section | None:
@@ -52,11 +52,14 @@ def _formula_table(results: Results, runs: pd.DataFrame) -> Table:
             results.label(run.contender),
             amount(run.n_nodes),
             rate(run.test_error),
-            short(run.formula, _LONGEST_FORMULA),
+            short(run.formula.replace("\n", "; "), _LONGEST_FORMULA),
         ]
         for run in runs.itertuples()
     ]
-    caption = "Formulas. Long ones are cut short; runs.parquet has every run's."
+    caption = (
+        "Formulas, in the units that each method was given. Semicolons part the members of a "
+        "vote. Long ones are cut short here; runs.parquet has every run's in full."
+    )
     header = ["Data set", "Method", "Nodes", "Test error", "Formula"]
     return Table("formulas", caption, header, rows, folded=len(rows) > 8)
 

@@ -24,6 +24,8 @@ WIDTH = 9.5  # inches
 _MARKERS = "os^DvPX<>"
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
+    "figure.constrained_layout.h_pad": 0.07,
+    "figure.constrained_layout.w_pad": 0.07,
     "axes.titlesize": 9.5,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -67,7 +69,8 @@ def panels(
     for spare in grid[len(titles) :]:
         spare.remove()
     for axes, title in zip(grid, titles, strict=False):
-        axes.set_title(textwrap.fill(short(title, 80), int(10 * width / columns)))
+        lines = (textwrap.fill(line, int(11 * width / columns)) for line in title.splitlines())
+        axes.set_title(short("\n".join(lines), 80))
         axes.locator_params(nbins=5)
     return canvas, grid[: len(titles)]
 

@@ -46,7 +46,7 @@ def correlation(results: Results, stages: Sequence[str]) -> Experiment:
     trees = runs[["run_id", "method", "n_train", "sigma2"]].merge(results.fronts, on="run_id")
     sizes, widths = sorted(trees["n_train"].unique()), sorted(trees["sigma2"].unique())
     cells = [(size, width) for size in sizes for width in widths]
-    titles = [f"{_risk_name(width)}\n{size:,} rows" for size, width in cells]
+    titles = [f"{_risk_name(width)}\n{size:,} training rows" for size, width in cells]
     canvas, grid = panels(titles, columns=len(widths), sharex=True, sharey=True)
     handles = {}
     for (size, width), cloud in trees.groupby(["n_train", "sigma2"]):
@@ -54,7 +54,7 @@ def correlation(results: Results, stages: Sequence[str]) -> Experiment:
         for index, stage in enumerate(stages):
             points = cloud.loc[cloud["method"] == stage, ["risk", "fresh_error"]].drop_duplicates()
             style = {"linestyle": "", "markeredgewidth": 0, **look(index)}
-            axes.plot(*points.to_numpy().T, markersize=3, alpha=0.6, rasterized=True, **style)
+            axes.plot(*points.to_numpy().T, markersize=3.5, alpha=0.7, rasterized=True, **style)
             handles[results.label(stage)] = Line2D([], [], markersize=6, **style)
         note = f"r = {rate(_spearman(cloud[['risk', 'fresh_error']].to_numpy()))}"
         axes.text(0.04, 0.97, note, transform=axes.transAxes, va="top")
@@ -63,8 +63,7 @@ def correlation(results: Results, stages: Sequence[str]) -> Experiment:
     caption = (
         "Our version of the paper's Figures 3, 4 and 6: training risk against the error on a large "
         "fresh sample, for the trees on the fronts of short and long runs. A good risk puts the "
-        "lowest errors at the far left. r is Spearman's rank correlation; titles count training "
-        "rows."
+        "lowest errors at the far left. r is Spearman's rank correlation."
     )
     claims = []
     sigma2 = paper("vicinal")["correlation_sigma2"]
@@ -107,7 +106,7 @@ def _correlation_claim(trees: pd.DataFrame, sigma2: float) -> Claim:
 def _convergence_claim(runs: pd.DataFrame, sigma2: float) -> Claim:
     errors = runs.groupby(["n_train", "sigma2"])["fresh_error"].median().unstack()
     gains = errors[0] - errors[sigma2]
-    text = "ERM's error less VRM's is " + ", then ".join(
+    text = "on one sample of each size, ERM's error less VRM's is " + ", then ".join(
         f"{signed(gain)} with {size:,} training rows" for size, gain in gains.items()
     )
     supports = bool(gains.iloc[0] > max(gains.iloc[-1], 0))
@@ -159,11 +158,13 @@ def histograms(results: Results, duels: Duels) -> Figure:
         edges = (
             np.arange(counts.min() - 0.5, counts.max() + width, width) / sides[0]["n_test"].max()
         )
-        *_, bars = axes.hist([runs["test_error"] for runs in sides], edges, color=COLOURS[:2])
-        for bar in bars[1]:
-            bar.set(hatch="////", edgecolor="white", linewidth=0)
+        erm, vrm = (np.histogram(runs["test_error"], edges)[0] for runs in sides)
+        handles = {
+            "ERM": axes.stairs(erm, edges, fill=True, color=COLOURS[0], alpha=0.4),
+            "VRM": axes.stairs(vrm, edges, color=COLOURS[1], hatch="////", linewidth=1.3),
+        }
         axes.locator_params(axis="y", integer=True)
-    legend(canvas, {"ERM": bars[0][0], "VRM": bars[1][0]})
+    legend(canvas, handles)
     label_axes(canvas, "test error", "runs")
     caption = (
         "Our version of the paper's Figures 8 and 9: test errors over the runs of single splits, "
