@@ -95,7 +95,6 @@ _C = Language(
         "minimum": "fmin({0}, {1})",
         "maximum": "fmax({0}, {1})",
         "abs": "fabs({0})",
-        **{name: f"{name}({{0}})" for name in ("sqrt", "exp", "sin", "cos")},
     },
     repr,
     _read,

@@ -11,9 +11,14 @@ from gpcore.model.tree import ArrayMaths
 class _ScalarMaths(ArrayMaths):
     """The same maths library as a prediction uses, without the wait for its compiled loop."""
 
-    exp = staticmethod(math.exp)
-    sin = staticmethod(math.sin)
-    cos = staticmethod(math.cos)
+    def exp(self, a: float) -> float:
+        return math.exp(a)
+
+    def sin(self, a: float) -> float:
+        return math.sin(a)
+
+    def cos(self, a: float) -> float:
+        return math.cos(a)
 
 
 def constant_value(name: str, *operands: float) -> float:

@@ -1,5 +1,7 @@
 """A model as an `aligned` block for maths mode, which needs only amsmath."""
 
+import re
+
 from gpcore.model.export.notation import Notation, iso_date, printable
 from gpcore.model.export.simplify import Simplifier
 from gpcore.model.export.sums import pieces
@@ -18,7 +20,8 @@ _ESCAPES = str.maketrans(
     }
 )
 _RELATIONS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne"}
-_LINE = 110  # characters of source, a rough measure of what fits across a page
+_LINE = 60  # visible characters
+_MARKUP = re.compile(r"\\[a-z]+|[{} ]")
 
 
 def _escaped(text: str) -> str:
@@ -114,7 +117,7 @@ def _margin(name: str, scorer: Scorer, simplifier: Simplifier) -> list[str]:
     (minus, first), *rest = terms
     lines = [f"{name} &= {'-' * minus}{first}"]
     for minus, text in rest:
-        if len(lines[-1]) + len(text) > _LINE:
+        if len(_MARKUP.sub("", lines[-1] + text)) > _LINE:
             lines.append(r"&\quad{}")
         lines[-1] += f" {'-' if minus else '+'} {text}"
     return lines

@@ -24,13 +24,16 @@ _LINE = 80
 
 
 class Language(NamedTuple):
-    calls: Mapping[str, str]  # a template for each operation that isn't infix
+    calls: Mapping[str, str]  # a template for each operation that is neither infix nor `name(a)`
     number: Callable[[float], str]
     read: Callable[[Feature, Column], str]  # a feature's raw number, needing no brackets
     line_break: str = " "  # before a term of a long sum
     space: str = " "
     prefix: str = ""  # of the names of steps
     repeats: int = 0  # a shared value of fewer characters than this is written out again
+
+    def template(self, operation: str) -> str:
+        return self.calls.get(operation, operation + "({0})")
 
 
 class Step(NamedTuple):
@@ -83,7 +86,7 @@ def spell(node: Node, operands: list[Spelling], language: Language, wrap: bool =
     if node.operation == "neg":
         return Spelling("-" + _bracketed(operands[0], _CLOSED), _SIGNED, depth, needs, height)
     if node.operation not in _INFIX:
-        text = language.calls[node.operation].format(*(operand.text for operand in operands))
+        text = language.template(node.operation).format(*(operand.text for operand in operands))
         return Spelling(text, _CLOSED, depth, needs, height + 2)
     (symbol, binding), (a, b) = _INFIX[node.operation], operands
     # The right operand keeps its brackets in a + (b + c), as the order decides the rounding.
@@ -145,6 +148,6 @@ def _shared(nodes: list[Node], named: set[Node], language: Language) -> Iterator
         if node in named or (uses[node] > 1 and _can_name(node)):
             uses[node] = 1
             yield node
-        template = language.calls.get(node.operation, "{0}{1}")
+        template = "{0}{1}" if node.operation in _INFIX else language.template(node.operation)
         for place, operand in enumerate(node.operands):
             uses[operand] += uses[node] * template.count(f"{{{place}}}")

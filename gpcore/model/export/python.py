@@ -97,7 +97,6 @@ _PYTHON = Language(
         "saturate": "_saturate({0})",
         "minimum": "min({0}, {1})",
         "maximum": "max({0}, {1})",
-        "abs": "abs({0})",
         **{name: f"math.{name}({{0}})" for name in ("sqrt", "exp", "sin", "cos")},
     },
     repr,

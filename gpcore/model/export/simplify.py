@@ -163,6 +163,10 @@ class Simplifier:
         for larger, smaller in ((a, b), (b, a)):
             if larger.plus(smaller, -1.0).non_negative:
                 return larger if name == "max" else smaller
+        if a.lone and a.lone.reads_as_distance and not b.terms and (b.constant or name == "min"):
+            sign = 1.0 if name == "max" else -1.0  # min(a, k) is k - max(k - a, 0)
+            hinge = self._extreme(a.plus(b, -1.0).scaled(sign), Sum(0.0, {}), name="max")
+            return hinge.scaled(sign).plus(b)
         weight, shift = abs(a.first[0]), 0.0
         if a.lone and not b.terms and b.constant:  # a cap on a column; with zero, it is a hinge
             weight, shift = a.first[0], a.constant
@@ -198,6 +202,9 @@ class Simplifier:
         atom = self._call("sqrt", (unit,), usual=usual, spread=spread, non_negative=True)
         return Sum.of(atom, math.sqrt(weight))
 
+    def _exponential(self, a: Sum) -> Sum:
+        return Sum.of(self._call("exp", (a,), non_negative=True))
+
     def _less(self, a: Sum, b: Sum) -> Sum:
         gap = a.plus(b, -1.0).scaled(-1.0)
         conditions = inequalities(gap, self.notation)
@@ -220,5 +227,6 @@ _RULES: dict[str, Callable[..., Sum]] = {
     "max": partial(Simplifier._extreme, name="max"),
     "abs": Simplifier._absolute,
     "sqrt": Simplifier._root,
+    "exp": Simplifier._exponential,
     "less": Simplifier._less,
 }

@@ -191,7 +191,6 @@ _SQL = Language(
         # SQLite has min(a, b) and DuckDB has least(a, b).
         "minimum": "CASE WHEN {0} < {1} THEN {0} ELSE {1} END",
         "maximum": "CASE WHEN {0} > {1} THEN {0} ELSE {1} END",
-        **{name: f"{name}({{0}})" for name in ("abs", "sqrt", "exp", "sin", "cos")},
     },
     _number,
     _read,

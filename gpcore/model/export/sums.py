@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from gpcore.model.export.notation import FIRST_DAY, LAST_DAY, Notation
 
 HUGE = 1e300  # folded weights stop here, so that they stay finite
-FAR_FROM_ZERO = 1e3  # in spreads; such a column reads better as a distance from its usual value
+_FAR_FROM_ZERO = 1e6  # in spreads
 _DAYS_TO_ROUND = 100  # where dates spread wider, part of a day is not worth showing
 _ROUNDING = 1e-15
 
@@ -29,6 +29,12 @@ class Atom(NamedTuple):
     @property
     def is_closed(self) -> bool:
         return self.shape not in ("product", "quotient")
+
+    @property
+    def reads_as_distance(self) -> bool:
+        """Whether a column means more as a distance from some value than from zero."""
+        is_far = abs(self.usual) > _FAR_FROM_ZERO * self.spread
+        return self.shape == "date" or (self.shape == "number" and is_far)
 
 
 def finite(value: float) -> float:
@@ -145,21 +151,24 @@ def inequalities(total: Sum, notation: Notation) -> tuple[str, str]:
 
 def _terms(total: Sum, notation: Notation) -> tuple[list[Piece], float]:
     """The terms, and the constant that is left once far-off columns are centred."""
-    constant, spread, terms = total.constant, total.spread, []
+    constant, spread = total.constant, total.spread
+    terms: list[Piece] = []
     for weight, atom in total.terms.values():
         text, usual = atom.text, atom.usual
         if constant and (centre := _centre(total, weight, atom)):
             constant, usual = _cancelling(constant, finite(weight * centre)), 0.0
             if atom.shape == "date":
-                text = f"{text} - {notation.date(centre)}"
+                origin = True, notation.date(centre)
                 if total.lone and atom.spread > _DAYS_TO_ROUND:
                     constant = 0.0
             else:
-                text = _join([(False, text), (centre > 0, notation.number(abs(centre), 1.0, 0.0))])
-            if weight != 1 or not total.lone:
-                text = notation.group(text)
+                origin = centre > 0, notation.number(abs(centre), 1.0, 0.0)
+            if total.lone and abs(weight) == 1:
+                return [(weight < 0, text), (origin[0] == (weight > 0), origin[1])], constant
+            text = notation.group(_join([(False, text), origin]))
         size = notation.number(abs(weight), abs(weight * usual), spread)
-        if atom.shape == "quotient" and (size != "1" or weight < 0):
+        has_sign = text.startswith("-") if terms else weight < 0
+        if atom.shape == "quotient" and (size != "1" or has_sign):
             text = notation.weighted_quotient(text)
         terms.append((weight < 0, text if size == "1" else size + notation.times + text))
     return terms, constant
@@ -170,9 +179,9 @@ def _centre(total: Sum, weight: float, atom: Atom) -> int:
     if atom.shape == "date":
         day = -total.constant / weight if total.lone else atom.usual
         return round(day) if FIRST_DAY <= day <= LAST_DAY else 0
-    if atom.shape != "number" or abs(weight) == 1 or abs(atom.usual) < FAR_FROM_ZERO * atom.spread:
+    if not atom.reads_as_distance or abs(weight) == 1:
         return 0
-    helps = abs(total.constant + weight * atom.usual) < abs(total.constant) or not total.lone
+    helps = abs(total.usual) < abs(total.constant)
     return round(round(atom.usual, -math.ceil(math.log10(atom.spread)))) if helps else 0
 
 

@@ -29,7 +29,7 @@ ENCODING = Encoding(
     ),
     (
         Feature(0, "value", offset=1.5, scale=0.7),
-        Feature(1, "value", scale=3.0),
+        Feature(1, "value", fill=1e7, scale=3.0),
         Feature(2, "indicator", "u", scale=0.45),
         Feature(3, "value", offset=10.5, scale=9.0),
     ),

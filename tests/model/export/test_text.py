@@ -51,6 +51,10 @@ def plain(tree, threshold=0.0, sign=1, names="abc", **scaling):
         # At b = 0 these two differ, so the 2 must stay where it is.
         ((2, 0, 2.0, "mul", 1, "div", "add"), "c + 2*a/b > 0"),
         ((2, 0, 1, "div", 2.0, "mul", "add"), "c + 2*(a/b) > 0"),
+        ((2, 0, 1, "div", "sub"), "c > a/b"),
+        ((2, 0, "neg", 1, "div", "add"), "c + (-a/b) > 0"),
+        ((0, 1, "div", "neg", "sin"), "sin(-(a/b)) > 0"),
+        ((0, "exp", "sqrt", 2.0, "sub"), "sqrt(exp(a)) > 2"),
         ((0, "sqrt", 1, "abs", "sqrt", "sub"), "sqrt(abs(a)) > sqrt(abs(b))"),
         ((0, "abs", 0.0, "max", 1.0, "sub"), "abs(a) > 1"),
         ((0, 1, 1e-7, "mul", "add"), "a + 1e-7*b > 0"),
@@ -79,6 +83,8 @@ def test_algebra(tree, text):
             Rule((1.0, RED, 0.5, "mul", "sub", INCOME, "mul")),
             '[colour != "red"]*`net income (%)` > 0',
         ),
+        (Rule((JOINED, 1.0, "min")), "max(date(2023-01-08) - joined, 0) < 365"),
+        (Rule((JOINED, 1.0, "max"), 2.0), "max(joined - date(2023-01-08), 0) > 365"),
         (Rule((COLOUR,), 0.5), "code(colour) > 0.5"),
     ],
 )
@@ -92,6 +98,7 @@ def test_large_and_small_numbers_keep_what_matters():
     assert plain((0, 1, 0.3, "mul", "add"), 2.6e9 + 1, **near_1e9) == (
         "a + 0.3*(b - 1000000000) > 1000000000.5"
     )
+    assert plain((0, 2e9 + 1, "max"), 2e9 + 2, **near_1e9) == "max(a - 1000000000.5, 0) > 0.5"
     assert plain((0,), 1.23456, fill=1e-6, scale=1e-6) == "a > 1.235e-6"
     assert plain((0,), 1.23456, fill=1e30, scale=1e30) == "a > 1.235e30"
 
