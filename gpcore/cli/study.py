@@ -29,6 +29,14 @@ from gpcore.shipped import SHIPPED
 
 
 include: SHIPPED / "Snakefile"
+
+
+rule study:
+    """The same as `all`, which as an included rule cannot be the default."""
+    default_target: True
+    localrule: True
+    input:
+        rules.all.input,
 '''
 
 
@@ -42,6 +50,8 @@ def init(
 ) -> None:
     """Make a folder in which `snakemake` and `dvc repro` run studies. Overwrites nothing."""
     _require_pipeline()
+    if folder.is_file():
+        raise ValueError(f"{folder} is a file. Name a folder, new or not.")
     files = {
         folder / file.relative_to(SHIPPED): file.read_bytes()
         for pattern in _COPIED
