@@ -81,11 +81,14 @@ def admit_learners(contest: Contest) -> None:
 
 
 @entry
-def drop_dominated(contest: Contest) -> None:
-    """Step 3.c: drop dominated learners, and all but the oldest of those with equal outcomes."""
+def drop_dominated(contest: Contest, settled: int) -> None:
+    """Step 3.c: drop dominated learners, and all but the oldest of those with equal outcomes.
+
+    The first `settled` learners are known not to cover each other, which saves comparing them.
+    """
     learners = contest.learners
     for learner in range(len(learners)):
-        for other in range(len(learners)):
+        for other in range(settled if learner < settled else 0, len(learners)):
             if not learners[learner]:
                 break
             if other != learner and learners[other] and _covers(contest, other, learner):

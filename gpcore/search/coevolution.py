@@ -92,7 +92,8 @@ def update_archives(
     archives.admit_points(contest)
     archives.admit_learners(contest)
     archives.drop_repeated_points(contest, features, labels)
-    archives.drop_dominated(contest)
+    distinctions_last = settings.point_pruning == "none"
+    archives.drop_dominated(contest, contest.first_new_learner if distinctions_last else 0)
 
     if settings.point_pruning == "paper":
         archives.prune_closest_points(contest, features, labels, settings.max_points)
