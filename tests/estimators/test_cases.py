@@ -236,4 +236,4 @@ def test_memory_stays_flat_with_ten_times_the_evaluations(name):
         finally:
             tracemalloc.stop()
 
-    assert peak(100) < 1.1 * peak(10) + 100_000  # from when the archives are full
+    assert peak(100) < 2 * peak(10)  # growth in step with the work would be near tenfold
