@@ -1,0 +1,106 @@
+"""A study through `dvc repro` and the SLURM profile, on a real cluster of one node."""
+
+import hashlib
+import json
+import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import pytest
+import yaml
+
+from tests.study.folders import TREE, make_folder, tables
+from tests.workflow.commands import ENVIRONMENT, call, results_of, snakemake
+from tests.workflow.slurm import running_slurm
+
+PROFILE = "workflow/profiles/slurm"
+GP = {"estimator": "gpcore.VicinalGPClassifier", "params": {"sigma2": 0.1, "max_evaluations": 300}}
+
+
+class Job(NamedTuple):
+    id: str
+    state: str
+    name: str
+    megabytes: int
+    minutes: int
+
+
+def jobs(cluster):
+    listing = cluster("squeue", "--noheader", "--states=all", "--sort=i", "--format=%i %T %k %m %l")
+    return [
+        Job(id, state, name.removeprefix("rule_"), megabytes(memory), minutes(limit))
+        for id, state, name, memory, limit in map(str.split, listing.splitlines())
+    ]
+
+
+def megabytes(text):
+    return int(text[:-1]) * {"M": 1, "G": 1024}[text[-1]]
+
+
+def minutes(text):
+    hours, minutes, _ = f"0:{text}".split(":")[-3:]
+    return 60 * int(hours) + int(minutes)
+
+
+def cancel_a_running_batch(cluster, study):
+    while not study.done():
+        for job in jobs(cluster):
+            if job.name.startswith("evolve") and job.state == "RUNNING":
+                cluster("scancel", job.id)
+                return job
+        time.sleep(0.3)
+    pytest.fail(f"No batch ran:\n{study.result()}")
+
+
+@pytest.fixture
+def cluster():
+    with running_slurm() as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """A study of two batches, whose data comes from a mirror that is the folder itself."""
+    methods = {"tree": TREE | {"seconds": 150}, "gp": GP | {"seconds": 150}}
+    folder = make_folder(tmp_path / "cluster", datasets=["clinic"], methods=methods, runs=1)
+    checksum = hashlib.sha256((folder / "own.csv").read_bytes()).hexdigest()
+    file = {"name": "own.csv", "url": "unused", "sha256": checksum, "skip_lines": 1}
+    layout = {"columns": ["dose", "age", "ward", "class"], "text": ["ward"]}
+    entry = {
+        "title": "Clinic",
+        "credit": "None",
+        "positive": "ill",
+        "files": [file],
+        "layout": layout,
+    }
+    (folder / "config" / "datasets.yaml").write_text(json.dumps({"clinic": entry}))
+    profile = folder / PROFILE / "config.yaml"
+    sooner = {"slurm-init-seconds-before-status-checks": 1}
+    profile.write_text(yaml.safe_dump(yaml.safe_load(profile.read_text()) | sooner))
+    call(folder, "git", "init")
+    return folder
+
+
+def test_a_study_survives_a_cancelled_job_and_equals_a_local_run(cluster, folder, tmp_path):
+    local = shutil.copytree(folder, tmp_path / "local")
+    variables = {
+        "PATH": f"{cluster.clients}:{ENVIRONMENT['PATH']}",
+        "SNAKEMAKE_PROFILE": PROFILE,
+        "GPCORE_MIRROR": str(folder),
+    }
+    with ThreadPoolExecutor() as pool:
+        study = pool.submit(call, folder, "timeout", "600", "dvc", "repro", **variables)
+        control = pool.submit(snakemake, local, "results", cores=1, GPCORE_MIRROR=str(folder))
+        cancelled = cancel_a_running_batch(cluster, study)
+        study.result()
+        control.result()
+
+    assert tables(folder / "reports" / "mini") == tables(results_of(local))
+    assert "slurm" not in (folder / "dvc.lock").read_text()
+    submitted = jobs(cluster)
+    rules = [job.name.partition("_")[0] for job in submitted]
+    assert rules == ["prepare", "evolve", "evolve", "evolve", "aggregate", "report"]  # no download
+    first, second = (job for job in submitted if job.name == cancelled.name)
+    assert (first.state, second.state) == ("CANCELLED", "COMPLETED")
+    assert (second.megabytes, second.minutes) == (2 * first.megabytes, 2 * first.minutes)
