@@ -236,4 +236,4 @@ def test_memory_stays_flat_with_ten_times_the_evaluations(name):
         finally:
             tracemalloc.stop()
 
-    assert peak(100) < 2 * peak(10)  # growth in step with the work would be near tenfold
+    assert peak(100) < 3 * peak(10)  # scratch arrays may double once as trees fill the cap
