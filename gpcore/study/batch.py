@@ -10,7 +10,7 @@ import numpy as np
 from gpcore.study.blocks import Records, survey, write_block
 from gpcore.study.errors import StudyError, reading
 from gpcore.study.plan import Cell, Series
-from gpcore.study.prepare.file import Prepared, read_prepared
+from gpcore.study.prepare.file import read_prepared
 from gpcore.study.provenance import cpu_name
 from gpcore.study.run import fitting
 from gpcore.study.run.seeds import split_seed
@@ -18,29 +18,25 @@ from gpcore.study.run.splits import Split
 
 SECONDS_BETWEEN_SAVES = 20
 REHEARSAL_ROWS_PER_CLASS = 20
-MOST_ROWS_KEPT = 400_000  # over all the splits that are held for reuse
+MOST_ROWS_KEPT = 300_000  # over all the splits that are held for reuse
 
 
 class Runner:
-    """Does runs, keeping the latest data set and its splits."""
+    """Does runs, keeping the latest splits."""
 
     def __init__(self) -> None:
-        self._data: dict[str, Prepared] = {}
-        self._splits: dict[tuple[int, str], Split] = {}
+        self._splits: dict[tuple[str, int, str], Split] = {}
         self._rehearsed: set[str] = set()
 
     def split(self, series: Series, number: int) -> Split:
-        if series.prepared not in self._data:
-            self._data.clear()
-            self._splits.clear()
-            with reading(Path(series.prepared)) as path:
-                self._data[series.prepared] = read_prepared(path)
-        data = self._data[series.prepared]
-        key = split_seed(series.seed, series.dataset, number), series.input
+        key = series.prepared, split_seed(series.seed, series.dataset, number), series.input
         if key not in self._splits:
-            if (len(self._splits) + 1) * len(data.y) > MOST_ROWS_KEPT:
+            held = sum(split.n_train + len(split.y_scored) for split in self._splits.values())
+            if held > MOST_ROWS_KEPT:
                 self._splits.clear()
-            self._splits[key] = Split(data, *key)
+            with reading(Path(series.prepared)) as path:
+                data = read_prepared(path)
+            self._splits[key] = Split(data, *key[1:])
         return self._splits[key]
 
     def rehearse(self, series: Series) -> None:

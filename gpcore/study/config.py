@@ -11,6 +11,7 @@ from typing import Any
 from gpcore.datasets.catalogue import Entry, load_catalogue
 from gpcore.shipped import SHIPPED
 from gpcore.study.errors import StudyError, unknown
+from gpcore.study.report.roles import check_roles
 from gpcore.study.validation import read_yaml, validate
 
 Config = dict[str, Any]
@@ -65,6 +66,7 @@ def load_study(
     study = _fill(written, path)
     known = {*read_catalogue(), *study["files"]}
     _check_names(study, known, path)
+    check_roles(study["report"], study["methods"], str(path))
     for key, count in zip(COUNTS, (splits, runs), strict=True):
         if count is not None:
             _set_count(study, key, int(count))

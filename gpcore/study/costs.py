@@ -14,7 +14,7 @@ OTHER_SECONDS = (0.3, 1e-4)  # for any run, and for each row
 
 def rows(data: Data) -> int:
     if data.entry:
-        return getattr(data.entry, "rows", 1000)
+        return data.entry.rows
     assert data.file is not None
     return Path(data.file["path"]).stat().st_size // BYTES_PER_ROW
 

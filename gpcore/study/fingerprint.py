@@ -42,6 +42,12 @@ def file_checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def resource_checksums(package: str) -> list[str]:
+    """Of the templates and data files in one of gpcore's packages."""
+    files = sorted(PACKAGE_PARENT.joinpath(*package.split(".")).rglob("[!.]*.*"))
+    return [file_checksum(file) for file in files if file.suffix in (".css", ".j2", ".yaml")]
+
+
 def estimator_fingerprint(path: str) -> str:
     """The fingerprint of the class with this import path."""
     module, _, name = path.rpartition(".")

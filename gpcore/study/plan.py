@@ -15,7 +15,13 @@ from typing import Any, NamedTuple
 from gpcore.datasets.catalogue import Entry
 from gpcore.study.config import Config, read_catalogue
 from gpcore.study.errors import StudyError, unknown
-from gpcore.study.fingerprint import digest, estimator_fingerprint, file_checksum, fingerprint
+from gpcore.study.fingerprint import (
+    digest,
+    estimator_fingerprint,
+    file_checksum,
+    fingerprint,
+    resource_checksums,
+)
 
 DATA = Path("data")
 REPORTS = Path("reports")
@@ -176,10 +182,8 @@ class Plan:
 
     @cached_property
     def report(self) -> Path:
-        package = Path(__file__).parent / "report"
-        files = [file for file in sorted(package.rglob("[!.]*.*")) if file.suffix != ".pyc"]
-        templates = [file_checksum(file) for file in files if file.suffix != ".py"]
-        key = digest(self.results.name, fingerprint("gpcore.study.report"), templates)
+        package = "gpcore.study.report"
+        key = digest(self.results.name, fingerprint(package), resource_checksums(package))
         return DATA / self.name / "report" / key
 
 

@@ -10,13 +10,14 @@ from importlib import metadata
 from pathlib import Path
 
 PACKAGES = ("gpcore", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy", "snakemake")
-_OUTPUTS = (":!reports", ":!dvc.lock")
+# A pass writes the first two, and study.json records all that the third decides.
+_EXEMPT = (":!reports", ":!dvc.lock", ":!config/config.yaml")
 
 
 def commit() -> str | None:
     """The working folder's commit, marked `-dirty` if code or settings differ from it."""
     head = _output("git", "rev-parse", "--verify", "HEAD")
-    changes = _output("git", "status", "--porcelain", "--untracked-files=no", "--", ".", *_OUTPUTS)
+    changes = _output("git", "status", "--porcelain", "--untracked-files=no", "--", ".", *_EXEMPT)
     return head and head + ("-dirty" if changes else "")
 
 

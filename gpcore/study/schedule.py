@@ -45,7 +45,6 @@ class Schedule:
             claim_folder()
             schedule = cls(plan, is_trial=bool(command_line.keys() - {"study"}))
             schedule._check_methods()
-            schedule._order_data()
         except StudyError as error:
             sys.exit(f"Error: {error}")
         return schedule
@@ -59,7 +58,7 @@ class Schedule:
         data = self.plan.data.values()
         # Each is named, since Snakemake does not remake a missing file that no job is waiting for.
         files = [*(file for one in data for file in one.raw_files), *(one.prepared for one in data)]
-        files += self._order_batches(cores and self.cores(cores))
+        files += self._order_jobs(cores and self.cores(cores))
         files += [self.plan.results / name for name in RESULT_FILES]
         return list(map(str, files))
 
@@ -116,8 +115,10 @@ class Schedule:
         task = {"results": plan.results, "report": plan.report, "output": self.folder}
         self._order("publish", plan.report.name, task, needs=[needs[-1], plan.report])
 
-    def _order_batches(self, cores: int | None) -> list[Path]:
+    def _order_jobs(self, cores: int | None) -> list[Path]:
+        """Write every order, once, and give the receipts of the batches."""
         if self._receipts is None:
+            self._order_data()
             batches = [
                 (step, b) for step, works in self.pending.items() for b in pack(works, cores)
             ]

@@ -1,0 +1,28 @@
+import pytest
+
+from gpcore.study.errors import StudyError
+from gpcore.study.rerun import Refitter, rerun
+from tests.study.folders import plan_of, run_here, write_own_table
+
+pytestmark = pytest.mark.usefixtures("folder")
+
+
+def test_a_rerun_agrees_until_the_data_changes(folder):
+    run_id = run_here(plan_of())["run_id"].iloc[-1]
+    assert (rerun(run_id).differences, rerun(run_id).unchanged) == ([], True)
+    write_own_table(folder, seed=1)
+    assert rerun(run_id).differences
+    assert not rerun(run_id).unchanged
+
+
+def test_a_refit_is_the_recorded_model():
+    plan = plan_of()
+    row = run_here(plan).iloc[-1]
+    tree, X, y = Refitter(plan)(row["run_id"])
+    assert (tree.tree_.node_count, len(X)) == (row["n_nodes"], row["n_train"])
+    assert 1 - tree.score(X, y) == pytest.approx(row["train_error"])
+
+
+def test_an_unknown_id_says_where_to_find_one():
+    with pytest.raises(StudyError, match="run_id column"):
+        rerun("r0")

@@ -1,0 +1,116 @@
+"""The real DVC around the real Snakemake. Every test starts from one committed and pushed study."""
+
+import json
+import shutil
+
+import pytest
+import yaml
+
+from gpcore.study.tables import read_table
+from tests.study.folders import TREE, blocks, make_folder, tables, write_study
+from tests.workflow.commands import call, rules_run, snakemake
+
+STUDY = "config/studies/mini.yaml"
+DEPTH = f"{STUDY}:methods.tree.params.max_depth"
+
+
+def methods(depth):
+    return {"tree": TREE | {"params": {"max_depth": depth}}}
+
+
+def sizes(folder):
+    return set(read_table(folder / "reports" / "mini" / "runs.parquet")["n_nodes"])
+
+
+def lock(folder):
+    return yaml.safe_load((folder / "dvc.lock").read_text())["stages"]
+
+
+@pytest.fixture(scope="module")
+def origin(tmp_path_factory):
+    root = tmp_path_factory.mktemp("dvc")
+    folder = make_folder(root / "origin", methods=methods(1))
+    call(folder, "git", "init")
+    call(folder, "git", "add", ".")
+    call(folder, "git", "commit", "-m", "Describe a study")
+    call(folder, "dvc", "repro", GPCORE_MIRROR="/a/secret/mirror")
+    call(folder, "git", "add", ".")
+    call(folder, "git", "commit", "-m", "Run it")
+    remote = f"[core]\nremote = shared\n['remote \"shared\"']\nurl = {root / 'remote'}\n"
+    (folder / ".dvc" / "config.local").write_text(remote)
+    call(folder, "dvc", "push")
+    return folder
+
+
+@pytest.fixture
+def clone(origin, tmp_path):
+    call(tmp_path, "git", "clone", str(origin), "clone")
+    return tmp_path / "clone"
+
+
+@pytest.fixture
+def pulled(origin, clone):
+    shutil.copy(origin / ".dvc" / "config.local", clone / ".dvc")
+    call(clone, "dvc", "pull")
+    return clone
+
+
+def test_git_gets_the_small_files_and_the_report_names_its_commit(origin):
+    tracked = set(call(origin, "git", "ls-files", "data", "reports").split())
+    small = ("README.md", "metrics.json", "runs.parquet", "study.json", "plots/scores.csv")
+    assert {f"reports/mini/{name}" for name in small} <= tracked
+    assert not any("data/" in name or "fronts.p" in name or ".html" in name for name in tracked)
+    study = (origin / "reports" / "mini" / "study.json").read_text()
+    parent = call(origin, "git", "rev-parse", "HEAD~").strip()
+    assert json.loads(study)["provenance"]["commit"] == parent
+    assert "secret" not in study + (origin / "dvc.lock").read_text()
+
+
+def test_snakemake_redoes_nothing_after_dvc(origin):
+    assert "Nothing to be done" in snakemake(origin)
+
+
+def test_a_colleague_recomputes_nothing_until_a_setting_changes(origin, pulled):
+    assert blocks(pulled) == blocks(origin)
+    assert (pulled / "reports" / "mini" / "report.html").exists()
+    assert "Nothing to be done" in call(pulled, "dvc", "repro")
+    assert call(pulled, "git", "status", "--porcelain") == ""
+
+    # With pulled data and none of Snakemake's records, dates alone would accept the old runs.
+    shutil.rmtree(pulled / ".snakemake")
+    write_study(pulled, methods=methods(2))
+    assert "evolve" in rules_run(call(pulled, "dvc", "repro"))
+    assert sizes(origin) == {3}
+    assert max(sizes(pulled)) > 3
+    assert "test_error.own.tree" in call(pulled, "dvc", "metrics", "diff")
+    plots = json.loads(call(pulled, "dvc", "plots", "diff", "--json"))["data"]
+    assert set(plots["reports/mini/plots/scores.csv"][0]["revisions"]) == {"HEAD", "workspace"}
+
+
+def test_a_setting_tried_undone_and_set_again_gives_its_own_results(pulled):
+    call(pulled, "dvc", "exp", "run", "-S", f"{DEPTH}=2")
+    tried = tables(pulled / "reports" / "mini")
+    assert max(sizes(pulled)) > 3
+    call(pulled, "git", "checkout", "HEAD", "--", ".")
+    call(pulled, "dvc", "checkout")
+    assert sizes(pulled) == {3}
+
+    # Snakemake's records now describe the experiment, while the files are the restored ones.
+    write_study(pulled, methods=methods(2))
+    call(pulled, "dvc", "repro")
+    assert tables(pulled / "reports" / "mini") == tried
+
+
+def test_with_no_remote_one_study_leaves_the_record_and_results_of_another(origin, clone):
+    call(clone, "dvc", "repro")
+    assert tables(clone / "reports" / "mini") == tables(origin / "reports" / "mini")
+    record, runs = lock(clone)["study@mini"], blocks(clone)
+
+    write_study(clone, "other", runs=1)
+    (clone / "config" / "config.yaml").write_text("study: other\n")
+    snakemake(clone)
+    assert "Nothing to be done" in call(clone, "dvc", "repro")
+    assert lock(clone).keys() == {"study@mini", "study@other"}
+    assert lock(clone)["study@mini"] == record
+    assert runs.items() < blocks(clone).items()
+    assert (clone / "reports" / "mini" / "report.html").exists()
