@@ -92,7 +92,11 @@ report:
     method: gp
     held_out: [horse_colic, oil_spill, wheat_seeds, ecoli, wine_quality]
     groups:
-      - title: the first paper's sets
+      - title: Ni and Rockett's sets
+        note: >-
+          GPClassifier evolves a logistic sum of small terms. VRM is Ni and Rockett's GP, trained on
+          noisy copies of the rows; PGPC is Lemczyk and Heywood's vote of formulas, trained on a few
+          rows at a time; gplearn is another GP library, with its defaults.
         datasets: [glass2, bupa, pima, german, australian, heart, wbc, wdbc, ripley, hastie, gaussian10]
       - title: the further sets
         datasets: [

@@ -10,18 +10,18 @@ methods:
     label: PGPC
     estimator: gpcore.CoevolutionGPClassifier
   literal:
-    label: PGPC, literal reading
+    label: PGPC (literal reading)
     estimator: gpcore.CoevolutionGPClassifier
     params: {archive_parents: false, prune_newcomers: false}
   improved:
-    label: PGPC, three changes
+    label: PGPC (three changes)
     estimator: gpcore.CoevolutionGPClassifier
     params: {fit_threshold: true, fresh_rows: 200, tournament_size: 4}
   regular:
     label: Regular
     estimator: gpcore.SubsetGPClassifier
     params: {sampling: full}
-    seconds: 15
+    seconds: 8
     overrides:
       kdd99: {runs: 10, seconds: 60}
   dss:
@@ -41,7 +41,7 @@ methods:
     estimator: gpcore.SubsetGPClassifier
     params: {sampling: balanced}
   balanced_improved:
-    label: Balanced, three changes
+    label: Balanced (three changes)
     estimator: gpcore.SubsetGPClassifier
     params: {sampling: balanced, fit_threshold: true, subset_size: 200, tournament_size: 4, vote: true}
 
@@ -59,6 +59,10 @@ methods:
     <<: *archives
     label: Learners not pruned
     params: {record_history: true, learner_pruning: none}
+    runs: 5  # each has hundreds of voters to score and store
+    seconds: 5
+    overrides:
+      kdd99: {runs: 3, seconds: 30}
   all_points:
     <<: *archives
     label: Points not pruned

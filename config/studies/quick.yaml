@@ -41,14 +41,14 @@ methods:
     estimator: gpcore.CoevolutionGPClassifier
     datasets: [unbalanced]
     splits: 1
-    runs: 6
+    runs: 8
   literal:
     <<: *large
-    label: PGPC, literal reading
+    label: PGPC (literal reading)
     params: {archive_parents: false, prune_newcomers: false}
   improved:
     <<: *large
-    label: PGPC, three changes
+    label: PGPC (three changes)
     params: {fit_threshold: true, fresh_rows: 200, tournament_size: 4}
   dss: &subset
     <<: *large
@@ -59,8 +59,8 @@ methods:
     <<: *subset
     label: Regular
     params: {sampling: full}
-    runs: 2
-    seconds: 15
+    runs: 4
+    seconds: 8
   random:
     <<: *subset
     label: Random
@@ -75,7 +75,7 @@ methods:
     params: {sampling: balanced}
   balanced_improved:
     <<: *subset
-    label: Balanced, three changes
+    label: Balanced (three changes)
     params: {sampling: balanced, fit_threshold: true, subset_size: 200, tournament_size: 4, vote: true}
 
   paper_pruning: &archives

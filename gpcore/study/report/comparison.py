@@ -48,12 +48,14 @@ class Comparison(NamedTuple):
     def outcome(self) -> str:
         if self.better or self.worse:
             return "significantly better" if self.better else "significantly worse"
+        if self.difference.p < ALPHA:
+            return "significant only before Holm's correction"
         return "not significantly different" if self.tested else "too few runs to test"
 
-    def __str__(self) -> str:
+    def told(self, place: str) -> str:
         estimate, low, high, _ = self.difference
-        reach = "" if math.isnan(low) else f", 95% interval {signed(low)} to {signed(high)}"
-        return f"{signed(estimate)}{reach}"
+        reach = "" if math.isnan(low) else f"95% interval {signed(low)} to {signed(high)}, "
+        return f"{signed(estimate)} on {place} ({reach}{self.outcome})"
 
     @property
     def cells(self) -> list[Cell]:
@@ -108,14 +110,16 @@ def comparison_table(
 def in_words(results: Results, family: Sequence[Comparison]) -> str:
     """A sentence on one pair of contenders, over its data sets."""
     first, second = results.label(family[0].first), results.label(family[0].second)
-    opening = f"{first} against {second}, in {METRICS[family[0].metric].title}"
+    opening = f"Against {second}, the {METRICS[family[0].metric].title} of {first}"
     if len(family) <= 3:
-        parts = [f"{one} on {results.title(one.dataset)} ({one.outcome})" for one in family]
-        return f"{opening}: {'; '.join(parts)}."
+        parts = listed(one.told(results.title(one.dataset)) for one in family)
+        return f"{opening} differs by {parts}."
     ahead, behind = sum(one.gain > 0 for one in family), sum(one.gain < 0 for one in family)
-    tally = f"{opening}: ahead on {ahead} of {len(family)} data sets and behind on {behind}"
+    tally = f"{opening} is better on {ahead} of {len(family)} data sets and worse on {behind}"
     if not any(one.tested for one in family):
         return f"{tally}, with too few runs to test."
+    if not any(one.better or one.worse for one in family):
+        return f"{tally}. No difference is significant."
     better = listed(results.title(one.dataset) for one in family if one.better)
     worse = listed(results.title(one.dataset) for one in family if one.worse)
-    return f"{tally}; significantly better on {better}, and significantly worse on {worse}."
+    return f"{tally}. It is significantly better on {better}, and significantly worse on {worse}."

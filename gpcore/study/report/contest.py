@@ -63,7 +63,7 @@ class Group:
 
 def contest_section(results: Results, settings: dict[str, Any]) -> Section | None:
     ours, held_out = settings["method"], settings.get("held_out", [])
-    asked = settings.get("groups") or [{"title": "its data sets", "datasets": results.datasets}]
+    asked = settings.get("groups") or [{"title": "all its data", "datasets": results.datasets}]
     groups = [Group(results, ours, group) for group in asked]
     groups = [group for group in groups if group.datasets and group.rivals]
     if not groups:
@@ -126,7 +126,7 @@ def _standing(group: Group, p_values: dict[str, float]) -> str:
         for relation, side in (("behind", -1), ("level with", 0), ("ahead of", 1))
         if (rivals := [named(rival) for rival in order if np.sign(leads[rival]) == side])
     ]
-    count = f" ({len(group.datasets)})" if len(group.datasets) > 1 else ""
+    count = f" ({len(group.datasets)} data sets)" if len(group.datasets) > 1 else ""
     size, seconds = (group.values(name)[group.ours].median() for name in ("n_nodes", "fit_seconds"))
     of_size = "" if math.isnan(size) else f" and has {amount(size)} nodes"
     return (
@@ -152,9 +152,9 @@ def _losses(groups: Sequence[Group], tests: Sequence[Comparison]) -> str:
     sure = [
         f"{results.label(one.second)} on {results.title(one.dataset)}" for one in tests if one.worse
     ]
-    significance = (
-        f"It loses significantly to {listed(sure)}." if sure else "No loss is significant."
-    )
+    significance = "No loss that could be tested is significant."
+    if sure:
+        significance = f"It loses significantly to {listed(sure)}."
     if not any(one.tested for one in tests):
         significance = "There are too few runs to test single data sets."
     return (
@@ -165,13 +165,14 @@ def _losses(groups: Sequence[Group], tests: Sequence[Comparison]) -> str:
 
 def _summary_table(group: Group, p_values: dict[str, float], number: int) -> Table:
     def means(metric: str) -> list[Any]:
-        values = group.values(metric).mean(skipna=False)
+        values = group.values(metric).dropna(how="all").mean(skipna=False)
         return bold_best(map(rate, values), lowest=METRICS[metric].lower_is_better)
 
     def record(name: str) -> str:
         signs = list(np.sign(group.leads(name)))
         return "" if name == group.ours else " / ".join(str(signs.count(s)) for s in (1, 0, -1))
 
+    label = group.results.label(group.ours)
     columns: dict[str, Sequence[Cell]] = {
         "Method": [group.results.label(name) for name in group.scores],
         METRICS[group.metric].title.capitalize(): means(group.metric),
@@ -180,13 +181,13 @@ def _summary_table(group: Group, p_values: dict[str, float], number: int) -> Tab
         "Log loss": means("log_loss"),
         "Nodes": bold_best(map(amount, group.values("n_nodes").median())),
         "Seconds": bold_best(map(amount, group.values("fit_seconds").median())),
-        "Won / tied / lost": [record(name) for name in group.scores],
+        f"{label} wins / ties / loses": [record(name) for name in group.scores],
         "Holm's p": [p_value(p_values.get(name, math.nan)) for name in group.scores],
     }
     rows = list(zip(*columns.values(), strict=True))
     caption = (
         f"Means over {counted(len(group.datasets), 'data set')}; nodes and seconds are medians. "
-        f"The last columns are the record of {group.results.label(group.ours)} against each "
+        f"The last columns are the record of {label} against each "
         f"rival, and Wilcoxon's test of it, which needs {FEWEST_FOR_WILCOXON} data sets."
     )
     order = np.argsort(group.losses.mean().to_numpy(), kind="stable")
@@ -229,6 +230,7 @@ def _trade_off_figure(groups: Sequence[Group]) -> Figure:
             (handles[results.label(name)],) = axes.plot(
                 costs[name], value, linestyle="", markersize=7, **look(names.index(name))
             )
+        axes.margins(0.1)
         if (costs > 0).any():
             axes.set_xscale("log")
             plain_log_ticks(axes.xaxis)

@@ -27,7 +27,7 @@ def overview_section(results: Results) -> Section:
         "A score is the median over a split's runs, averaged over the splits. A tuned method "
         "counts with the value that cross-validation chose inside each split's training rows.",
         _score_table(results, headline, folded=False),
-        _spread_figure(results, headline),
+        *_spread_figures(results, headline),
         *(
             _score_table(results, name, folded=True)
             for name in dict.fromkeys([*metrics, "n_nodes", "fit_seconds"])
@@ -56,7 +56,7 @@ def _leaders(results: Results, metric: str) -> list[str]:
     if len(scores) > _MOST_NAMED_DATASETS:
         counts = wins[scores.count(axis="columns") > 1].sum().sort_values(ascending=False)
         tally = listed(f"{results.label(name)} on {n}" for name, n in counts.items() if n)
-        return [f"The best {title} of a data set, alone or tied, is reached by {tally}."]
+        return [f"Of {len(scores)} data sets, the best {title}, alone or tied, goes to {tally}."]
     return [
         f"On {results.title(dataset)}, the best {title} is {cell(scores.loc[dataset, won].iloc[0])}"
         f", by {listed(map(results.label, scores.columns[won]))}."
@@ -77,27 +77,39 @@ def _score_table(results: Results, metric: str, *, folded: bool) -> Table:
     return Table(metric, caption, ["Data set", *labels], rows, folded)
 
 
-def _spread_figure(results: Results, metric: str) -> Figure:
-    titles = [results.title(dataset) for dataset in results.datasets]
-    canvas, grid = panels(titles, height=0.65 + 0.2 * len(results.contenders))
-    for axes, dataset in zip(grid, results.datasets, strict=True):
-        samples = [results.of(dataset, name)[metric].dropna() for name in results.contenders]
-        boxes(axes, samples, [results.label(name) for name in results.contenders])
-        axes.locator_params(axis="x", nbins=3)
+def _spread_figures(results: Results, metric: str) -> list[Figure]:
+    """One figure for the data sets that share their methods."""
+    shared: dict[tuple[str, ...], list[str]] = {}
+    for dataset, row in _scores(results, metric).dropna(how="all").iterrows():
+        shared.setdefault(tuple(row.dropna().index), []).append(dataset)
+    return [
+        _spread_figure(results, metric, datasets, contenders, f"scores_{number}")
+        for number, (contenders, datasets) in enumerate(shared.items(), start=1)
+    ]
+
+
+def _spread_figure(
+    results: Results, metric: str, datasets: list[str], contenders: tuple[str, ...], file: str
+) -> Figure:
+    titles = [results.title(dataset) for dataset in datasets]
+    canvas, grid = panels(titles, height=0.7 + 0.2 * len(contenders))
+    for axes, dataset in zip(grid, datasets, strict=True):
+        samples = [results.of(dataset, name)[metric].dropna() for name in contenders]
+        boxes(axes, samples, [results.label(name) for name in contenders])
+        axes.locator_params(axis="x", nbins=4)
     label_axes(canvas, METRICS[metric].title)
     caption = (
         f"The {METRICS[metric].title} over all splits and runs: the median, a box from the first "
         "to the third quartile, and a line from the least to the greatest."
     )
-    return finish(canvas, "scores", caption)
+    return finish(canvas, file, caption)
 
 
 def _add_comparisons(section: Section, results: Results, metric: str) -> None:
-    asked = results.config.get("comparisons") or []
     pairs = [
         pair
-        for methods in asked
-        for pair in itertools.product(*map(results.contenders_of, reversed(methods)))
+        for old, new in results.config["comparisons"]
+        for pair in itertools.product(results.contenders_of(new), results.contenders_of(old))
     ]
     families = [compare(results, [pair], results.datasets_of(*pair), metric) for pair in pairs]
     families = [family for family in families if family]

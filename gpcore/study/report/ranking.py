@@ -78,8 +78,9 @@ def _diagram(ranks: pd.Series, test: Friedman) -> Canvas:
         y = top + (place if left else count - 1 - place)
         edge = 1 - 0.03 * count if left else 1.03 * count
         line([rank, rank, edge], [0, y, y], GREY)
-        text = f" {short(str(label), 38)} ({rank:.2f}) "
-        axes.text(edge, y, text, ha="right" if left else "left", va="center")
+        text = f"{short(str(label), 38)} ({rank:.2f})"
+        gap = 0.015 * (-count if left else count)
+        axes.text(edge + gap, y, text, ha="right" if left else "left", va="center")
     for level, (first, last) in enumerate(groups, start=1):
         line([ranks.iloc[first], ranks.iloc[last]], [0.45 * level] * 2, COLOURS[0], 3.5)
     return canvas

@@ -79,8 +79,13 @@ def _method_table(results: Results) -> Table:
         settings = [_pairs(method.get("params") or {})]
         settings += [
             f"{key}: {_pairs(method[key]) if isinstance(method[key], dict) else method[key]}"
-            for key in ("sweep", "tune", "input", "overrides")
+            for key in ("sweep", "tune", "input")
             if method.get(key)
+        ]
+        settings += [
+            f"on {results.title(dataset)}: {_pairs(own['params'])}"
+            for dataset, own in method.get("overrides", {}).items()
+            if own.get("params") and dataset in set(runs["dataset"])
         ]
         described = "; ".join(filter(None, settings))
         rows.append([results.label(name), method["estimator"], described, _counts(results, runs)])

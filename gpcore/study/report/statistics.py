@@ -10,6 +10,7 @@ from statsmodels.stats.multitest import multipletests
 
 ALPHA = 0.05
 FEWEST_FOR_WILCOXON = 6  # with fewer pairs, no outcome reaches ALPHA
+_MOST_FOR_EXACT = 50
 _RESAMPLES = 5_000
 _DIGITS = 12  # rates that are equal as fractions must tie, whatever their rounding errors
 
@@ -40,11 +41,15 @@ def wilcoxon(differences: ArrayLike) -> SignedRanks:
     """Wilcoxon's signed-rank test, which drops zero differences."""
     values = np.round(np.asarray(differences, dtype=float), _DIGITS)
     values = values[values != 0]
-    if len(values) == 0:
-        return SignedRanks(0.0, 0.0, 1.0)
     ranks = stats.rankdata(np.abs(values))
-    p = stats.wilcoxon(values, zero_method="wilcox").pvalue if len(values) > 1 else 1.0
-    return SignedRanks(float(ranks[values > 0].sum()), float(ranks[values < 0].sum()), float(p))
+    sums = float(ranks[values > 0].sum()), float(ranks[values < 0].sum())
+    if len(values) > _MOST_FOR_EXACT:
+        return SignedRanks(*sums, float(stats.wilcoxon(values, zero_method="wilcox").pvalue))
+    # The exact chance of each doubled rank sum. Given ties, scipy takes seconds or approximates.
+    chances = np.ones(1)
+    for doubled in (2 * ranks).astype(int):
+        chances = (np.pad(chances, (0, doubled)) + np.pad(chances, (doubled, 0))) / 2
+    return SignedRanks(*sums, min(1.0, 2 * float(chances[: int(2 * min(sums)) + 1].sum())))
 
 
 def corrected_t(differences: ArrayLike, test_to_train: float) -> Difference:

@@ -32,7 +32,7 @@ def test_a_whole_report(study, tmp_path):
     assert metrics == {"format": 1, "test_error": {"mine": {"a": 0.25, "b": 0.5, "c": 0.6}}}
     assert read_csv(out / "plots" / "scores.csv")[1] == ["mine: a", "mine", "a", "0.25"]
     figures = sorted((out / "figures").iterdir())
-    assert [f.stem for f in figures] == ["boundaries", "critical_difference", "fronts", "scores"]
+    assert [f.stem for f in figures] == ["boundaries", "critical_difference", "fronts", "scores_1"]
     for figure in figures:
         assert AWKWARD in "".join(ElementTree.parse(figure).getroot().itertext())
     readme, page = ((out / name).read_text("utf-8") for name in ("README.md", "report.html"))

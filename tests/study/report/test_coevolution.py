@@ -61,5 +61,5 @@ def test_pruning_with_one_run_of_each(study):
     section = coevolution_section(study.write(), {"pgpc": "pgpc", "archives": ["pgpc", "unpruned"]})
     row = table(section, "coevolution_pruning")[1]
     assert (row["Learners"], row["Forgetting"]) == pytest.approx((300, 0.15))
-    assert "(too few runs to test), 4 times the time" in section.findings[1]
+    assert "(too few runs to test), 4 times the time" in section.findings[2]
     assert verdict(section, "coevolution_claims", "their vote") == claims.UNCONFIRMED

@@ -28,7 +28,7 @@ def test_groups_are_judged_apart_and_losses_are_named(study):
     assert "behind forest (0.190); ahead" in held_out
     assert "better on 7 of 8 data sets. At worst it gives up 0.016 to forest on g" in losses
     assert [
-        (row["Method"], row["Mean rank"], row["Won / tied / lost"])
+        (row["Method"], row["Mean rank"], row["ours wins / ties / loses"])
         for row in table(section, "contest_summary_1")
     ] == [("forest", 1, "0 / 0 / 7"), ("ours", 2, ""), ("tree", 3, "7 / 0 / 0")]
     assert [row["Use"] for row in table(section, "contest_datasets")[:2]] == [

@@ -25,8 +25,18 @@ def test_a_comparison_follows_the_data(study, metric, error, outcome, shape):
     study.add("d", "new", (error + WOBBLE[::-1]).reshape(shape))
     section = overview_section(study.write())
     assert section.findings[0].endswith("by new." if error < 0.2 else "by old.")
-    assert section.findings[1].startswith("new against old")
-    assert section.findings[1].endswith(f"({outcome}).")
+    assert section.findings[1].startswith("Against old, the")
+    assert section.findings[1].endswith(f", {outcome}).")
+
+
+def test_a_lead_that_the_correction_removes_is_told_apart(study):
+    study.config["comparisons"] = [["old", "new"]]
+    for dataset in "de":  # four seeds that don't overlap give p = 2 / 70, and Holm's doubles it
+        study.add(dataset, "old", [0.2 + WOBBLE[:4]])
+        study.add(dataset, "new", [0.1 + WOBBLE[:4]])
+    row = table(overview_section(study.write()), "comparison_1")[0]
+    assert (row["p"], row["Holm's p"]) == pytest.approx((2 / 70, 4 / 70))
+    assert row["Outcome"] == "significant only before Holm's correction"
 
 
 def test_a_tuned_method_counts_with_its_choice_and_a_sweep_with_each_value(study):
@@ -56,7 +66,7 @@ def test_ranks_use_the_methods_that_ran_everywhere(study):
     study.add("d", "rare", [0.0])
     section = overview_section(study.write())
     assert section.findings == [
-        "The best test error of a data set, alone or tied, is reached by a on 5 and rare on 1.",
+        "Of 6 data sets, the best test error, alone or tied, goes to a on 5 and rare on 1.",
         "Ranked by test error over 6 data sets, a comes first of 3 methods (mean rank 1). "
         "Friedman's test finds that the methods differ (p = 0.0025), and Nemenyi's puts c "
         "significantly behind the first.",

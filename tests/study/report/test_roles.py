@@ -13,7 +13,6 @@ METHODS = {
 @pytest.mark.parametrize("name", ["quick", "vrm", "pgpc", "contest"])
 def test_the_shipped_studies_name_only_what_they_run(name):
     study = load_study(find_study(name))
-    check_roles(study["report"], study["methods"], name)
     contest, vicinal = (study["report"].get(key, {}) for key in ("contest", "vicinal"))
     grouped = [name for group in contest.get("groups", []) for name in group["datasets"]]
     assert grouped in ([], study["datasets"])

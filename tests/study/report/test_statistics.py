@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from gpcore.study.report import statistics
 from gpcore.study.report.ranking import indistinct_groups
@@ -16,6 +17,14 @@ def test_wilcoxon_drops_zeros_and_shares_tied_ranks():
     assert statistics.wilcoxon([0, 0, 1, -1, 2, 3]) == (8.5, 1.5, pytest.approx(2 * 3 / 16))
     assert statistics.wilcoxon([0, 0]) == (0, 0, 1)
     assert statistics.wilcoxon([0, -2]) == (0, 1, 1)
+
+
+@pytest.mark.parametrize(("count", "spread"), [(6, 3), (9, 3), (15, 10**6), (40, 10**6), (90, 9)])
+def test_wilcoxon_agrees_with_scipy(count, spread):
+    differences = np.random.default_rng(count).integers(-spread, 2 * spread, count)
+    expected = stats.wilcoxon(differences, zero_method="wilcox")
+    positive, negative, p = statistics.wilcoxon(differences)
+    assert (min(positive, negative), p) == pytest.approx((expected.statistic, expected.pvalue))
 
 
 def test_wilcoxon_sees_ties_through_rounding_errors():

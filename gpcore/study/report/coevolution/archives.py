@@ -12,6 +12,7 @@ from gpcore.study.report.document import (
     Figure,
     Table,
     amount,
+    listed,
     rate,
     signed,
 )
@@ -26,7 +27,7 @@ _TRACES = {
     "probe_score": "score on a training sample",
     "forgetting": "forgetting",
 }
-_MOST_STEPS = 50  # in a drawn curve
+_MOST_STEPS = 25  # in a drawn curve
 
 
 def vote_against_best(cast: Cast) -> tuple[list[Comparison], Table]:
@@ -98,7 +99,18 @@ def pruning(results: Results, methods: Sequence[str]) -> tuple[list[str], list[B
 
 
 def _findings(results: Results, family: list[Comparison], summary: pd.DataFrame) -> list[str]:
-    sentences = []
+    if not family:
+        return []
+    changed = dict.fromkeys(f"“{results.label(o.first)}”" for o in family if o.better or o.worse)
+    answer = f"the score changes significantly with {listed(changed)}"
+    if not changed:
+        tested = any(one.tested for one in family)
+        answer = "no score changes significantly" if tested else "there are too few runs to test"
+    sentences = [
+        "What do the archives' sizes, and the pruning that keeps them small, do? Against "
+        f"“{results.label(family[0].second)}”, {answer}. Forgetting is the share of rows that go "
+        "from right to wrong between two records of a run."
+    ]
     for name in dict.fromkeys(one.first for one in family):
         parts = []
         for one in (one for one in family if one.first == name):
@@ -108,8 +120,7 @@ def _findings(results: Results, family: list[Comparison], summary: pd.DataFrame)
                 f"{amount(ours['fit_seconds'] / reference['fit_seconds'])} times the time, and "
                 f"forgetting {rate(ours['forgetting'])} against {rate(reference['forgetting'])}"
             )
-        against = results.label(family[0].second)
-        sentences.append(f"“{results.label(name)}” against “{against}”: {'; '.join(parts)}.")
+        sentences.append(f"{results.label(name)}: {'; '.join(parts)}.")
     return sentences
 
 
@@ -126,7 +137,7 @@ def _trace_figure(
         index = methods.index(name)
         for column in _TRACES:
             (handles[index],) = grid[cells.index((dataset, column))].plot(
-                curves["step"], curves[column], markevery=(index * 2 % 12, 12), **look(index)
+                curves["step"], curves[column], markevery=(index % 6, 6), **look(index)
             )
     for axes, (_, column) in zip(grid, cells, strict=True):
         if column in ("learners", "points") and axes.dataLim.ymax > 200:

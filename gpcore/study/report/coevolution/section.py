@@ -64,7 +64,7 @@ def coevolution_section(results: Results, roles: dict[str, Any]) -> Section | No
     section.findings += [_headline(cast, dataset) for dataset in cast.datasets]
     section.findings += _control_findings(cast)
     section.findings += [
-        in_words(results, family)
+        f"{cast.label(role)} {_ROLES_EXPLAINED[role]}. {in_words(results, family)}"
         for role in ("literal", "improved")
         if (family := cast.between(role, "pgpc"))
     ]

@@ -6,6 +6,7 @@ from gpcore.study.report.claims import Claim, Evidence, every
 from gpcore.study.report.coevolution.cast import NEAR_CHANCE, PAPER_SUBSETS, SCORE, Cast
 from gpcore.study.report.comparison import Comparison
 from gpcore.study.report.document import amount, listed, rate, share, signed
+from gpcore.study.report.statistics import ALPHA
 
 _MATCHING = 0.01  # a method matches another if it is surely no more than this behind
 _MUCH_FASTER = 10
@@ -48,7 +49,7 @@ def _shown_better(one: Comparison) -> bool | None:
     """A lead that only the correction for many tests leaves in doubt is not a refutation."""
     if one.better:
         return True
-    return None if not one.tested or one.difference.low > 0 else False
+    return None if not one.tested or (one.gain > 0 and one.difference.p < ALPHA) else False
 
 
 def _matches(one: Comparison) -> bool | None:
@@ -60,7 +61,7 @@ def _matches(one: Comparison) -> bool | None:
 def _score_claims(cast: Cast) -> list[Claim]:
     claims = []
     if family := cast.between("pgpc", "regular"):
-        text = "; ".join(f"{one} {_where(cast, one, family)}" for one in family)
+        text = "; ".join(one.told(cast.results.title(one.dataset)) for one in family)
         claims.append(
             Claim(
                 "PGPC matches or betters GP that is trained on every row",

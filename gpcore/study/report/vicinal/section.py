@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from gpcore.study.report.claims import claims_table, paper, verdicts_in_words
-from gpcore.study.report.document import Figure, Heading, Section, counted, rate, signed
+from gpcore.study.report.document import Figure, Heading, Section, counted, p_is, rate, signed
 from gpcore.study.report.plotting import GREY, finish, label_axes, legend, look, panels, short
 from gpcore.study.report.results import Results
+from gpcore.study.report.statistics import FEWEST_FOR_WILCOXON, wilcoxon
 from gpcore.study.report.vicinal import experiments, tables, verdicts
 from gpcore.study.report.vicinal.protocols import (
     BEST_ON_TEST,
@@ -93,11 +94,14 @@ def _headlines(protocols: Protocols) -> list[str]:
         ),
     ):
         erm, vrm = np.mean([duel.errors() for duel in duels.values()], axis=0)
-        lower = verdicts.lower_on([duel.gain for duel in duels.values()])
+        gains = [duel.gain for duel in duels.values()]
+        lower = verdicts.lower_on(gains)
+        if len(gains) >= FEWEST_FOR_WILCOXON:
+            lower += f" (Wilcoxon's test over the data sets: {p_is(wilcoxon(gains).p)})"
         tested = (
             "There are too few splits to judge single data sets."
             if np.isnan(outcomes).all()
-            else f"By {test}, VRM is significantly better on {outcomes.count(1)} and worse on "
+            else f"Within single data sets, by {test}, VRM is significantly better on {outcomes.count(1)} and worse on "
             f"{outcomes.count(-1)}."
         )
         means = f"The mean error is {rate(vrm)} for VRM and {rate(erm)} for ERM."
