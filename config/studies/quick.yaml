@@ -1,7 +1,7 @@
 # Every method at full strength on built-in data, with few splits and runs. Needs no network.
 title: A quick tour of gpcore's methods
 seed: 1
-splits: 4
+splits: 6
 runs: 3
 datasets: [wdbc_builtin, ripley, hastie, gaussian10, unbalanced]
 
@@ -41,7 +41,7 @@ methods:
     estimator: gpcore.CoevolutionGPClassifier
     datasets: [unbalanced]
     splits: 1
-    runs: 8
+    runs: 10
   literal:
     <<: *large
     label: PGPC (literal reading)

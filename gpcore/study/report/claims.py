@@ -13,9 +13,10 @@ HOLDS = "holds"
 PAPER_ONLY = "holds only under the paper's protocol"
 SOUND_ONLY = "holds only under the sound protocol"
 UNCONFIRMED = "holds under the paper's protocol, but the sound one is undecided"
+UNREFUTED = "fails under the paper's protocol, but the sound one is undecided"
 FAILS = "does not hold"
 UNDECIDED = "cannot be decided from these runs"
-_VERDICTS = (HOLDS, PAPER_ONLY, SOUND_ONLY, UNCONFIRMED, FAILS, UNDECIDED)
+_VERDICTS = (HOLDS, PAPER_ONLY, SOUND_ONLY, UNCONFIRMED, UNREFUTED, FAILS, UNDECIDED)
 
 
 @cache
@@ -37,7 +38,7 @@ class Claim(NamedTuple):
     def verdict(self) -> str:
         published, sound = self.as_published.supports, (self.sound or self.as_published).supports
         if sound is None:
-            return UNDECIDED if published is None else UNCONFIRMED if published else FAILS
+            return UNDECIDED if published is None else UNCONFIRMED if published else UNREFUTED
         if sound:
             return HOLDS if published is None or published else SOUND_ONLY
         return PAPER_ONLY if published else FAILS

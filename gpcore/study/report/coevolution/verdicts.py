@@ -143,8 +143,9 @@ def _degeneracy_claims(cast: Cast) -> list[Claim]:
 
     ours = cases("pgpc")
     shares = listed(f"{share(part)} {where}" for where, _, part in ours)
+    enough = all(len(cast.runs(name, "pgpc")) >= 1 / _RARELY for name in cast.datasets)
     rare = Evidence(
-        all(part <= _RARELY for *_, part in ours),
+        all(part <= _RARELY for *_, part in ours) if enough else None,
         f"runs near chance, where {_RARELY:.0%} is allowed: {shares}",
     )
     claims = [

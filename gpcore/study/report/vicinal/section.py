@@ -101,8 +101,8 @@ def _headlines(protocols: Protocols) -> list[str]:
         tested = (
             "There are too few splits to judge single data sets."
             if np.isnan(outcomes).all()
-            else f"Within single data sets, by {test}, VRM is significantly better on {outcomes.count(1)} and worse on "
-            f"{outcomes.count(-1)}."
+            else f"Within single data sets, by {test}, VRM is significantly better on "
+            f"{outcomes.count(1)} and worse on {outcomes.count(-1)}."
         )
         means = f"The mean error is {rate(vrm)} for VRM and {rate(erm)} for ERM."
         sentences.append(f"{opening} on {lower}. {means} {tested}")
