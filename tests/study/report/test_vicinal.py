@@ -63,6 +63,13 @@ def test_the_section_is_left_out_when_its_methods_did_not_run(study):
     assert vicinal_section(study.write(), ROLES) is None
 
 
+def test_data_sets_of_three_classes_are_left_out(study):
+    study.add("d", "erm", [0.3])
+    study.add("d", "vrm", [0.2], swept={"sigma2": 0.1})
+    study.datasets["d"]["class_counts"] = {"a": 5, "b": 5, "c": 5}
+    assert vicinal_section(study.write(), ROLES) is None
+
+
 @pytest.mark.parametrize(("sign", "expected"), [(1, claims.HOLDS), (-1, claims.FAILS)])
 def test_the_extra_experiments_follow_the_data(study, sign, expected):
     study.method("vrm", tune="sigma2")

@@ -181,6 +181,7 @@ def _rate_table(cast: Cast) -> Table:
     positives = listed(
         f"“{cast.results.study['datasets'][name]['positive']}” on {cast.results.title(name)}"
         for name in cast.datasets
+        if cast.results.study["datasets"][name]["positive"] is not None
     )
     caption = (
         f"Median rates for the positive class, which is {positives}. A degenerate run predicts one "

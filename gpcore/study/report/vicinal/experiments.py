@@ -30,6 +30,7 @@ from gpcore.study.report.vicinal.protocols import (
 
 Experiment = tuple[list[Figure], list[Claim]]
 _RESAMPLES = 300
+_FEWEST_TO_RESAMPLE = 8
 _MOST_BINS = 25
 
 
@@ -83,23 +84,27 @@ def _spearman(points: np.ndarray) -> float:
 
 def _correlation_claim(trees: pd.DataFrame, sigma2: float) -> Claim:
     generator = np.random.default_rng(0)
-    observed, resampled = [], []
+    observed, resampled, counts = [], [], []
     for width in (0, sigma2):
         # The trees of one run are related, so whole runs are resampled.
         runs = trees[trees["sigma2"] == width].groupby("run_id")[["risk", "fresh_error"]]
         clouds = [cloud.to_numpy() for _, cloud in runs]
         draws = generator.integers(len(clouds), size=(_RESAMPLES, len(clouds)))
+        counts.append(len(clouds))
         observed.append(_spearman(np.vstack(clouds)))
         resampled.append([_spearman(np.vstack([clouds[i] for i in draw])) for draw in draws])
     low, high = interval(np.subtract(resampled[1], resampled[0]))
+    sound = Evidence(
+        True if low > 0 else False if high < 0 else None,
+        f"95% interval of the difference, by resampling runs: {signed(low)} to {signed(high)}",
+    )
+    if min(counts) < _FEWEST_TO_RESAMPLE:
+        sound = Evidence(None, f"an interval needs {_FEWEST_TO_RESAMPLE} runs")
     seen = f"r = {rate(observed[1])} at {_risk_name(sigma2)}, against {rate(observed[0])} for ERM"
     return Claim(
         "Vicinal risk tracks test error more closely than empirical risk",
         Evidence(None if np.isnan(observed).any() else observed[1] > observed[0], seen),
-        Evidence(
-            True if low > 0 else False if high < 0 else None,
-            f"95% interval of the difference, by resampling runs: {signed(low)} to {signed(high)}",
-        ),
+        sound,
     )
 
 

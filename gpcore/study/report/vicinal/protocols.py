@@ -87,8 +87,11 @@ class Protocols:
         both = [results.runs[results.runs["method"] == erm], with_sigma2(results, vrm)]
         keys = ["dataset", "split"]
         shared = both[0][keys].drop_duplicates().merge(both[1][keys].drop_duplicates())
+        facts = results.study["datasets"]  # only two-class runs have a front to pick from
         self.datasets = [
-            name for name in results.datasets_of(erm) if name in set(shared["dataset"])
+            name
+            for name in results.datasets_of(erm)
+            if name in set(shared["dataset"]) and len(facts[name]["class_counts"]) == 2
         ]
         self.swept: dict[str, Duels] = {}
         for rule in (LOWEST_RISK, BEST_ON_TEST, WITHIN_ONE_ERROR):
