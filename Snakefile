@@ -1,4 +1,4 @@
-"""Runs the study named in config/config.yaml, or by `--config study=NAME`. See docs/studies.md."""
+# Runs the study named in config/config.yaml, or by `--config study=NAME`. See docs/studies.md.
 
 import shlex
 import sys
@@ -23,7 +23,8 @@ def wanted(files):
     def inputs(_):
         # Paths say what is stale. Snakemake's records of earlier passes must not add to that.
         workflow.dag_settings.rerun_triggers = {RerunTrigger.MTIME}
-        return files(schedule, workflow.cores if workflow.local_exec else None)
+        cores = workflow.resource_settings.cores or 1  # unset for --dag and the like
+        return files(schedule, cores if workflow.local_exec else None)
 
     return inputs
 
@@ -45,13 +46,13 @@ onstart:
 rule all:
     """The whole study, ending in reports/STUDY."""
     default_target: True
-    localrule: True
     input:
         wanted(Schedule.everything),
+    localrule: True
 
 
 rule results:
     """The runs and their tables, without a report."""
-    localrule: True
     input:
         wanted(Schedule.results),
+    localrule: True

@@ -9,7 +9,7 @@ stages:
       - ${study}
     do:
       # The Snakefile lowers --cores to what this machine can hold. On a cluster it caps the jobs.
-      cmd: snakemake --cores 1024 --config study=config/studies/${item}.yaml
+      cmd: snakemake --cores 1024 --config 'study=config/studies/${item}.yaml'
       # Only Snakemake can tell what is stale, as that depends on packages and users' files too.
       always_changed: true
       params:
@@ -32,3 +32,12 @@ stages:
       plots:
         - reports/${item}/plots/scores.csv:
             {persist: true, cache: false, template: bar_horizontal, x: score, y: case}
+
+  # `dvc exp run`, `checkout` and `pull` delete the outputs of a study that is no longer the chosen
+  # one, unless their dates have changed since DVC recorded them.
+  keep:
+    cmd: >-
+      touch 'data/${study}'/prepared/* 'reports/${study}'/*.parquet 'reports/${study}/report.html'
+    always_changed: true
+    deps:
+      - reports/${study}/metrics.json

@@ -110,7 +110,8 @@ def test_with_no_remote_one_study_leaves_the_record_and_results_of_another(origi
     (clone / "config" / "config.yaml").write_text("study: other\n")
     snakemake(clone)
     assert "Nothing to be done" in call(clone, "dvc", "repro")
-    assert lock(clone).keys() == {"study@mini", "study@other"}
+    call(clone, "dvc", "checkout")
+    assert lock(clone).keys() >= {"study@mini", "study@other"}
     assert lock(clone)["study@mini"] == record
     assert runs.items() < blocks(clone).items()
     assert (clone / "reports" / "mini" / "report.html").exists()

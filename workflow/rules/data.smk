@@ -6,11 +6,11 @@ downloading, preparing = Orders("download"), Orders("prepare")
 
 rule download:
     """Fetch a raw file from its publisher or from GPCORE_MIRROR, and check it."""
-    localrule: True
     output:
         "data/{study}/raw/{name}",
     log:
         downloading.log,
+    localrule: True
     shell:
         JOB
 
@@ -23,9 +23,9 @@ rule prepare:
         "data/{study}/prepared/{name}.parquet",
     log:
         preparing.log,
+    priority: 2
     resources:
         mem_mb=preparing.mem_mb,
         runtime=preparing.runtime,
-    priority: 2
     shell:
         JOB

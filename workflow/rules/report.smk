@@ -35,12 +35,12 @@ rule report:
 
 rule publish:
     """Copy the tables and the report to reports/STUDY."""
-    localrule: True
     input:
         ancient(publishing.needs),
     output:
         temp(touch(publishing.receipt)),
     log:
         publishing.log,
+    localrule: True
     shell:
         JOB

@@ -12,10 +12,10 @@ rule compile:
         temp(touch(compiling.receipt)),
     log:
         compiling.log,
+    priority: 1
     resources:
         mem_mb=compiling.mem_mb,
         runtime=compiling.runtime,
-    priority: 1
     shell:
         JOB
 
