@@ -4,17 +4,20 @@ Weights are signed integers, above zero for class 1, so that sums are exact in a
 are narrow near the outputs' median and widen without end, since outputs have long tails.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gpcore.engine.evaluation import BLOCK_ROWS
 from gpcore.engine.jit import kernel
 from gpcore.engine.lane_maths import LaneMaths
-from gpcore.engine.lanes import Lanes, block_map
+from gpcore.engine.lanes import Lanes
+from gpcore.engine.machine import block_map
 
 BINS = 1024  # one more, at this index, takes the outputs that are not finite
 PILOT_ROWS = 32
+
+Scale = tuple[Any, Any]  # the bins' centre and spread, in the precision of the outputs
 
 
 class Edge(NamedTuple):
@@ -34,7 +37,7 @@ def signed_weights(labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def place_bins(outputs: np.ndarray, ordered: np.ndarray) -> tuple[float, float]:
+def place_bins(outputs: np.ndarray, ordered: np.ndarray) -> Scale:
     """A centre and a spread: the median and quartile range of the first `PILOT_ROWS` outputs.
 
     `ordered` is scratch space. Ranks are counted, since a sort would mispredict its branches.
@@ -68,7 +71,7 @@ _bin_block = block_map(_bin)
 
 
 @kernel
-def assign_bins(outputs: np.ndarray, scale: tuple[float, float], bins: np.ndarray) -> None:
+def assign_bins(outputs: np.ndarray, scale: Scale, bins: np.ndarray) -> None:
     """The bin of each float32 output. Both arrays must reach to the end of the last block."""
     for row in range(0, len(outputs), BLOCK_ROWS):
         _bin_block(outputs, bins, row, scale)
@@ -82,7 +85,7 @@ def tally(bins: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> bool:
         highest = max(highest, bins[row])
     for row in range(len(bins)):
         sums[bins[row]] += weights[row]
-    return highest < BINS
+    return bool(highest < BINS)
 
 
 @kernel

@@ -5,21 +5,22 @@ feature columns, so a leaf costs nothing, and a value leaves the registers only 
 branch of its parent is computed.
 """
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gpcore.engine.jit import entry, kernel
 from gpcore.engine.lane_maths import LaneMaths
-from gpcore.engine.lanes import (
-    BLOCK_BYTES,
-    FINISH,
+from gpcore.engine.lanes import BLOCK_BYTES
+from gpcore.engine.machine import (
+    ADDRESS,
     FIRST_OPERATION,
     INSTRUCTION_WORDS,
-    LOAD,
-    STORE,
-    Lanes,
+    MASK,
+    OPCODE,
+    PUSH,
+    SPILL,
+    Operation,
     accumulator_machine,
     address_of,
     aligned_zeros,
@@ -40,6 +41,7 @@ class Evaluator(NamedTuple):
     blocks: np.ndarray  # a block for each constant, repeated across it, and then the spare ones
     n_terminals: int
     program: np.ndarray
+    length: np.ndarray  # of the program, as its one element
     stack: np.ndarray
 
 
@@ -68,12 +70,14 @@ def new_evaluator(columns: np.ndarray, constants: np.ndarray, max_nodes: int) ->
     shape = (len(constants) + max_nodes, BLOCK_BYTES // columns.itemsize)
     blocks = aligned_zeros(shape, columns.dtype)
     blocks[: len(constants)] = np.reshape(constants, (-1, 1))
-    program = np.zeros((3 * max_nodes + 1, INSTRUCTION_WORDS), np.int64)
+    program = np.zeros((2 * max_nodes + 2, INSTRUCTION_WORDS), np.int64)
     stack = np.zeros(max_nodes, np.int64)
-    return Evaluator(columns, blocks, len(columns) + len(constants), program, stack)
+    return Evaluator(
+        columns, blocks, len(columns) + len(constants), program, np.zeros(1, np.int64), stack
+    )
 
 
-def _operations(primitive: Primitive) -> list[Callable[[Lanes, Lanes], Lanes] | None]:
+def _operations(primitive: Primitive) -> list[Operation | None]:
     """The primitive with the accumulator as its first operand, and as its second."""
     maths = LaneMaths()
     if primitive.arity == 1:
@@ -93,24 +97,29 @@ def opcode(code: int, held_is_second: bool) -> int:
 
 
 @kernel
-def emit(evaluator: Evaluator, length: int, operation: int, operand: int) -> int:
-    """Append an instruction to a program of `length`, and return the new length."""
-    columns, program = evaluator.columns, evaluator.program
-    program[length, 0] = operation
+def _location(evaluator: Evaluator, operand: int) -> int:
+    columns = evaluator.columns
     if operand < len(columns):
-        program[length, 1] = address_of(columns) + operand * columns.strides[0]
-        program[length, 2] = -1
-    else:
-        program[length, 1] = address_of(evaluator.blocks) + (operand - len(columns)) * BLOCK_BYTES
-        program[length, 2] = 0
-    return length + 1
+        return address_of(columns) + operand * columns.strides[0]
+    return address_of(evaluator.blocks) + (operand - len(columns)) * BLOCK_BYTES
+
+
+@kernel
+def emit(evaluator: Evaluator, operation: int, operand: int, spill: int) -> None:
+    """Append an instruction. Only `PUSH` uses `spill`, a spare block, unless it comes first."""
+    program, length = evaluator.program, evaluator.length[0]
+    program[length, OPCODE] = operation
+    program[length, ADDRESS] = _location(evaluator, operand)
+    program[length, MASK] = -1 if operand < len(evaluator.columns) else 0
+    program[length, SPILL] = _location(evaluator, spill)
+    evaluator.length[0] = length + 1
 
 
 @kernel
 def load_tree(evaluator: Evaluator, tree: np.ndarray) -> None:
     """Make `tree` the evaluator's program."""
     stack = evaluator.stack
-    top = length = 0
+    top = evaluator.length[0] = 0
     held = -1  # which entry of the stack is in the accumulator
     for code in tree:
         if code >= 0:
@@ -119,23 +128,21 @@ def load_tree(evaluator: Evaluator, tree: np.ndarray) -> None:
             continue
         first = top - arity(code)
         if held < first:
+            emit(evaluator, PUSH, stack[first], evaluator.n_terminals + held)
             if held >= 0:
                 stack[held] = evaluator.n_terminals + held
-                length = emit(evaluator, length, STORE, stack[held])
-            length = emit(evaluator, length, LOAD, stack[first])
         other = stack[first] if held > first else stack[top - 1]
-        length = emit(evaluator, length, opcode(code, held > first), other)
+        emit(evaluator, opcode(code, held > first), other, other)
         held, top = first, first + 1
     if held < 0:
-        length = emit(evaluator, length, LOAD, stack[0])
-    evaluator.program[length, 0] = FINISH
+        emit(evaluator, PUSH, stack[0], stack[0])
 
 
 @kernel
 def run(evaluator: Evaluator, start: int, stop: int, output: np.ndarray) -> None:
     """Write the program's values for rows `start:stop` to `output`, in whole blocks."""
     for row in range(start, stop, evaluator.blocks.shape[1]):
-        _run_block(evaluator.program, row, output, row - start)
+        _run_block(evaluator.program, evaluator.length[0], row, output, row - start)
 
 
 @entry

@@ -1,7 +1,8 @@
 """The risk of the evaluator's tree on a vicinity, at its best threshold, in float32.
 
 Samples are scored in stages of doubling length. Early exit gives up on a tree after a stage that
-puts its risk above the caller's bar by `EXIT_STANDARD_ERRORS`.
+puts its risk above the caller's bar by `EXIT_STANDARD_ERRORS`. It also stops after the first
+stage at a tree that puts every sample in the same bin as one scored before, and takes its risk.
 """
 
 from typing import NamedTuple
@@ -11,6 +12,7 @@ import numpy as np
 from gpcore.engine.bins import (
     BINS,
     PILOT_ROWS,
+    Scale,
     assign_bins,
     best_edge,
     least_errors,
@@ -19,7 +21,7 @@ from gpcore.engine.bins import (
 )
 from gpcore.engine.evaluation import Evaluator, run
 from gpcore.engine.jit import kernel
-from gpcore.engine.lanes import aligned_zeros
+from gpcore.engine.machine import aligned_zeros
 from gpcore.engine.thresholds import Sorter, exact_cut, golden_errors, new_sorter
 from gpcore.engine.vicinity import Vicinity
 
@@ -29,8 +31,11 @@ EXIT_STANDARD_ERRORS = 2.5
 CHUNK_ROWS = 2048  # outputs and their bins stay in the first-level cache
 WORST_RISK = 1.0  # of a tree with an output that is not finite
 ABANDONED = np.inf
+MEMORY_SLOTS = 8192
 
 _STAGE = np.dtype([("stop", "i8"), ("weight", "i8"), ("inverse_size", "f8")])
+_MEMORY = np.dtype([("fingerprint", "u8"), ("risk", "f8")])
+_MULTIPLIERS = np.random.SeedSequence(0).generate_state(CHUNK_ROWS, np.uint32)
 
 
 class Scorer(NamedTuple):
@@ -47,6 +52,7 @@ class Scorer(NamedTuple):
     pilot: np.ndarray
     wide_outputs: np.ndarray
     sorter: Sorter
+    memory: np.ndarray  # the risks of trees scored in full, by their fingerprints
 
 
 def new_scorer(vicinity: Vicinity, threshold_search: str) -> Scorer:
@@ -76,6 +82,7 @@ def new_scorer(vicinity: Vicinity, threshold_search: str) -> Scorer:
         np.zeros(PILOT_ROWS, np.float32),
         np.empty(len(weights)),
         new_sorter(len(weights)),
+        np.zeros(MEMORY_SLOTS, _MEMORY),
     )
 
 
@@ -87,6 +94,7 @@ def risk_of(evaluator: Evaluator, scorer: Scorer, bar: float) -> tuple[float, in
         sums[index] = 0
     scale = (np.float32(0), np.float32(1))
     start, risk, variance = 0, WORST_RISK, -1.0
+    fingerprint = np.uint64(0)
     for stage in scorer.stages:
         while start < stage.stop:
             count = min(CHUNK_ROWS, stage.stop - start)
@@ -102,14 +110,29 @@ def risk_of(evaluator: Evaluator, scorer: Scorer, bar: float) -> tuple[float, in
             risk = least_errors(sums, stage.weight) / stage.weight
         if bar < ABANDONED and start < len(scorer.weights):
             if variance < 0:
+                fingerprint = _fingerprint(bins[:start])
+                known = scorer.memory[fingerprint % np.uint64(MEMORY_SLOTS)]
+                if known.fingerprint == fingerprint:
+                    return known.risk, start
                 variance = _loss_variance(scorer, risk)
             if risk - EXIT_STANDARD_ERRORS * np.sqrt(variance * stage.inverse_size) > bar:
                 return ABANDONED, start
     if start < len(scorer.weights):
-        return _risk_with_jump_out(evaluator, scorer, scale)
-    if scorer.search != _BINNED:
+        risk, start = _risk_with_jump_out(evaluator, scorer, scale)
+    elif scorer.search != _BINNED:
         risk = _unbinned_errors(evaluator, scorer) / scorer.total_weight
+    if fingerprint:
+        known = scorer.memory[fingerprint % np.uint64(MEMORY_SLOTS)]
+        known.fingerprint, known.risk = fingerprint, risk
     return risk, start
+
+
+@kernel
+def _fingerprint(bins: np.ndarray) -> np.uint64:
+    total = np.uint64(1)
+    for row in range(len(bins)):
+        total += np.uint64(bins[row]) * np.uint64(_MULTIPLIERS[row])
+    return total
 
 
 @kernel
@@ -145,9 +168,7 @@ def _unbinned_errors(evaluator: Evaluator, scorer: Scorer) -> int:
 
 
 @kernel
-def _risk_with_jump_out(
-    evaluator: Evaluator, scorer: Scorer, scale: tuple[float, float]
-) -> tuple[float, int]:
+def _risk_with_jump_out(evaluator: Evaluator, scorer: Scorer, scale: Scale) -> tuple[float, int]:
     """Ni and Rockett's jump-out (section 5): skip a row whose first samples are all correct.
 
     The threshold is the best one on those first samples.

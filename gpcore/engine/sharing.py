@@ -10,7 +10,7 @@ import numpy as np
 
 from gpcore.engine.evaluation import Evaluator, emit, opcode, run
 from gpcore.engine.jit import entry, kernel
-from gpcore.engine.lanes import FINISH, LOAD, STORE
+from gpcore.engine.machine import PUSH
 from gpcore.engine.streams import scramble
 from gpcore.engine.trees import Forest, arity, tree_at
 
@@ -43,18 +43,17 @@ def load_forest(evaluator: Evaluator, graph: Graph, forest: Forest) -> None:
             if operand >= spare and not still_held:
                 nodes[operand - spare, KEPT] = True
 
-    length, held = 0, -1
+    held = evaluator.length[0] = 0
+    emit(evaluator, PUSH, held, held)
     for index in range(count):
         code, first, second = nodes[index, CODE], nodes[index, FIRST], nodes[index, SECOND]
-        if held != first and held != second:
-            length = emit(evaluator, length, LOAD, first)
+        if (held != first and held != second) or (index and nodes[index - 1, KEPT]):
+            emit(evaluator, PUSH, first, max(held, spare))
             held = first
         other = second if held == first else first
-        length = emit(evaluator, length, opcode(code, held != first), other)
+        emit(evaluator, opcode(code, held != first), other, other)
         held = spare + index
-        if nodes[index, KEPT]:
-            length = emit(evaluator, length, STORE, held)
-    evaluator.program[length, 0] = FINISH
+    emit(evaluator, PUSH, 0, max(held, spare))
 
 
 @kernel
@@ -67,8 +66,8 @@ def _merge(evaluator: Evaluator, graph: Graph, forest: Forest) -> int:
     slots = 2
     while slots < 2 * total:
         slots *= 2
-    for slot in range(slots):
-        table[slot] = -1
+    for empty in range(slots):
+        table[empty] = -1
 
     count = 0
     for index in range(len(forest.sizes)):

@@ -4,9 +4,11 @@ Samples are stored replicate by replicate, one around every row and then the nex
 shuffled. Any prefix is then a fair sample of the whole, which is what early exit needs.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from gpcore.engine.bins import signed_weights
 from gpcore.engine.evaluation import new_columns
@@ -14,11 +16,12 @@ from gpcore.engine.evaluation import new_columns
 # A row gets fewer samples than asked, but at least one, where either limit would be passed.
 MAX_SAMPLES = 500_000
 MAX_CELLS = 30_000_000
+_FLOAT32_LIMIT = 1e38
 
 
 class Vicinity(NamedTuple):
-    features: np.ndarray  # (samples, features) float64, on which returned models are scored
-    columns: np.ndarray  # the same in float32, laid out for the evaluator
+    features: np.ndarray  # (samples, features), on which returned models are scored
+    columns: np.ndarray  # the same, rounded to float32 and laid out for the evaluator
     weights: np.ndarray  # signed int32, one a sample
     n_rows: int
     head: int  # the replicates stored as such; each row's other samples follow side by side
@@ -42,14 +45,19 @@ def draw_vicinity(
     order = rng.permutation(n_rows)
     rows = np.concatenate([np.tile(order, head), np.repeat(order, replicates - head)])
 
-    samples = np.empty((n_features, len(rows)))
     columns = new_columns(n_features, len(rows), np.float32)
-    for centres, exact, column in zip(features.T, samples, columns[:, : len(rows)], strict=True):
-        np.take(centres, rows, out=exact, mode="clip")
+    samples = columns[:, : len(rows)]
+    centres = features.clip(-_FLOAT32_LIMIT, _FLOAT32_LIMIT).astype(np.float32)
+    noise = _normal_quantiles() * np.float32(np.sqrt(min(sigma2, _FLOAT32_LIMIT)))
+    for centre, column in zip(centres.T, samples, strict=True):
+        np.take(centre, rows, out=column, mode="clip")
         if sigma2:
-            rng.standard_normal(dtype=np.float32, out=column)
-            column *= np.float32(np.sqrt(sigma2))
-            exact += column
-        with np.errstate(over="ignore"):
-            column[:] = exact
-    return Vicinity(samples.T, columns, signed_weights(labels, weights)[rows], n_rows, head)
+            column += noise.take(rng.integers(len(noise), size=len(rows), dtype=np.uint16))
+    exact = samples.T if sigma2 else np.asfortranarray(features[rows])
+    return Vicinity(exact, columns, signed_weights(labels, weights)[rows], n_rows, head)
+
+
+@cache
+def _normal_quantiles() -> np.ndarray:
+    """Picking from these is several times as fast as drawing normal deviates afresh."""
+    return ndtri((np.arange(2**16) + 0.5) / 2**16).astype(np.float32)

@@ -33,7 +33,8 @@ class GenerationalClassifier(FormulaClassifier):
 
     def _settings(self, kind: type[AnySettings]) -> AnySettings:
         values = {field.name: getattr(self, field.name) for field in fields(kind)}
-        return kind(**values | {"primitives": tuple(self.primitives)})
+        values.update(primitives=tuple(self.primitives))
+        return kind(**values)
 
     def _search_all(self, training: Training, seed: int, budget: Budget) -> Found:
         if self._rows_per_class() is not None:

@@ -125,7 +125,7 @@ def as_table(X: Any) -> Any:
     if table.dtype.kind == "U" and not isinstance(X, np.ndarray):
         table = np.array(X, dtype=object)
     if isinstance(X, np.ma.MaskedArray):
-        table = np.where(np.ma.getmaskarray(X), None, table)
+        table = np.where(np.ma.getmaskarray(X), None, table)  # type: ignore[call-overload]
     if table.ndim != 2:
         raise ValueError(
             f"Expected a table of rows and columns, but got {table.ndim} dimension(s). Reshape "

@@ -64,9 +64,9 @@ def evaluate(tree: Tree, features: np.ndarray) -> np.ndarray:
     """The tree's output for each row of `features`; fastest when that is column-major."""
     maths = ArrayMaths()
     with np.errstate(all="ignore"):  # `where` computes the branch that it discards
-        output = fold(
+        output: Any = fold(
             tree,
-            lambda index: features[:, index],
+            lambda index: np.asarray(features[:, index], np.float64),
             np.float64,
             lambda name, *operands: PRIMITIVES[name].define(maths, *operands),
         )

@@ -87,12 +87,13 @@ def evolve(task: Task, settings: Settings, seed: int, proceed: Proceed = always)
         history["mean_nodes"].append(float(state.trees.sizes[:members].mean()))
 
     front = _exact_front(state, members, vicinity)
-    recorded = partial(dict, history) if settings.record_history else None
+    recorded = partial(dict.copy, history) if settings.record_history else None
     return Outcome((front[-1].rule,), front, done, rows_evaluated, recorded)
 
 
 def new_state(settings: Settings, n_features: int, seed: int) -> State:
-    size, limits = int(settings.population_size), (settings.max_nodes, settings.max_depth)
+    size = int(settings.population_size)
+    limits = max(1, settings.max_nodes - 1), settings.max_depth  # the threshold is a node too
     trees = new_forest(size + 2, settings.max_nodes)
     return State(
         size,

@@ -36,7 +36,7 @@ def balanced_subsets(task: Task, size: int, rng: np.random.Generator) -> Iterato
     classes = [np.flatnonzero(task.labels == label) for label in (0, 1)]
     urns = [Urn(rows, task.weights[rows], rng) for rows in classes]
     means = [task.weights[rows].mean() for rows in classes]
-    positives = min(max(int(size * means[1] / sum(means) + 0.5), 1), size - 1)
+    positives = min(max(int(size * means[1] / sum(means) + 0.501), 1), size - 1)
     while True:
         rows = np.concatenate([urns[0].draw(size - positives), urns[1].draw(positives)])
         rng.shuffle(rows)

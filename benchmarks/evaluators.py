@@ -1,0 +1,141 @@
+"""The same random trees and rows, made ready for each tool's evaluator."""
+
+import operator
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gpcore.engine.evaluation import evaluate_each, new_columns, new_evaluator, to_columns
+from gpcore.engine.primitives import PRIMITIVES
+from gpcore.engine.trees import new_forest, primitive_codes
+from gpcore.model.tree import Tree, fold
+
+N_FEATURES = 30
+BINARY = ("add", "sub", "mul", "div")
+UNARY = ("sin", "cos", "exp", "sqrt")
+
+Evaluate = Callable[[], Any]  # gives each tree's outputs
+
+
+class Work(NamedTuple):
+    trees: list[Tree]
+    rows: np.ndarray  # float32, column-major
+
+    @property
+    def node_rows(self) -> int:
+        return sum(map(len, self.trees)) * len(self.rows)
+
+
+def random_work(n_trees: int, n_nodes: int, n_rows: int, functions: bool) -> Work:
+    """Rows are positive, since Operon's sqrt is not protected."""
+    rng = np.random.default_rng(0)
+
+    def tree(size: int) -> Tree:
+        if size == 1:
+            return (int(rng.integers(N_FEATURES)),)
+        if size == 2 or (functions and rng.random() < 0.3):
+            return (*tree(size - 1), str(rng.choice(UNARY)))
+        left = 2 * int(rng.integers((size - 1) // 2)) + 1
+        return (*tree(left), *tree(size - 1 - left), str(rng.choice(BINARY)))
+
+    rows = rng.random((N_FEATURES, n_rows), np.float32).T + np.float32(0.5)
+    return Work([tree(n_nodes) for _ in range(n_trees)], rows)
+
+
+def gpcore(work: Work) -> Evaluate:
+    size = len(work.trees[0])
+    forest = new_forest(len(work.trees), size)
+    forest.sizes[:] = size
+    for codes, tree in zip(forest.codes, work.trees, strict=True):
+        codes[:] = [primitive_codes([n])[0] if isinstance(n, str) else n for n in tree]
+    evaluator = new_evaluator(to_columns(work.rows, np.float32), np.empty(0), size)
+    outputs = new_columns(len(work.trees), len(work.rows), np.float32)
+
+    def evaluate() -> np.ndarray:
+        evaluate_each(evaluator, forest, outputs)
+        return outputs[:, : len(work.rows)]
+
+    return evaluate
+
+
+def operon(work: Work) -> Evaluate:
+    import pyoperon as op
+
+    dataset = op.Dataset(work.rows)  # a view, which `work` keeps alive
+    hashes = {variable.Index: variable.Hash for variable in dataset.Variables}
+
+    def variable(index: int) -> list[Any]:
+        node = op.Node.Variable(1.0)
+        node.HashValue = hashes[index]
+        return [node]
+
+    def apply(name: str, *operands: list[Any]) -> list[Any]:
+        nodes = [node for operand in reversed(operands) for node in operand]  # first operand last
+        return [*nodes, getattr(op.Node, name.title())()]
+
+    nodes = (fold(tree, variable, lambda _: [], apply) for tree in work.trees)
+    trees = [op.Tree(tree).UpdateNodes() for tree in nodes]
+    outputs = np.zeros(len(trees) * len(work.rows), np.float32)
+
+    def evaluate() -> np.ndarray:
+        op.EvaluateTrees(trees, dataset, op.Range(0, len(work.rows)), outputs, 1)
+        return outputs.reshape(len(trees), -1)
+
+    return evaluate
+
+
+def _prefix(tree: Tree, leaf: Callable[[int], Any], functions: dict[str, Any]) -> list[Any]:
+    def apply(name: str, *operands: list[Any]) -> list[Any]:
+        return [functions[name], *(node for operand in operands for node in operand)]
+
+    return fold(tree, lambda index: [leaf(index)], lambda _: [], apply)
+
+
+def protected_division(a: Any, b: Any) -> Any:
+    return np.where(b == 0, 1, a / b)
+
+
+NUMPY_FUNCTIONS: dict[str, Any] = {
+    **{name: getattr(operator, name) for name in ("add", "sub", "mul", "neg")},
+    **{name: getattr(np, name) for name in UNARY},
+    "div": protected_division,
+}
+
+
+def gplearn(work: Work) -> Evaluate:
+    from gplearn._program import _Program
+    from gplearn.functions import _Function
+
+    functions = {
+        name: _Function(function, name, PRIMITIVES[name].arity)
+        for name, function in NUMPY_FUNCTIONS.items()
+    }
+    programs = [_Program.__new__(_Program) for _ in work.trees]  # `execute` needs only the nodes
+    for program, tree in zip(programs, work.trees, strict=True):
+        program.program = _prefix(tree, int, functions)
+    return lambda: [program.execute(work.rows) for program in programs]
+
+
+def deap_primitives(names: tuple[str, ...]) -> Any:
+    from deap import gp
+
+    primitives = gp.PrimitiveSet("main", N_FEATURES)
+    for name in names:
+        primitives.addPrimitive(NUMPY_FUNCTIONS[name], PRIMITIVES[name].arity, name=name)
+    return primitives
+
+
+def deap(work: Work) -> Evaluate:
+    """On whole columns through numpy, with the trees compiled beforehand."""
+    from deap import gp
+
+    primitives = deap_primitives(BINARY + UNARY)
+    prefix = partial(_prefix, leaf=lambda i: primitives.mapping[f"ARG{i}"])
+    trees = (gp.PrimitiveTree(prefix(tree, functions=primitives.mapping)) for tree in work.trees)
+    compiled = [gp.compile(tree, primitives) for tree in trees]
+    return lambda: [function(*work.rows.T) for function in compiled]
+
+
+TOOLS = {"gpcore": gpcore, "Operon": operon, "gplearn": gplearn, "DEAP": deap}

@@ -1,0 +1,206 @@
+"""An accumulator machine over blocks of rows, emitted as LLVM, and the addresses that it reads.
+
+An instruction is a row of (opcode, address, mask, spill address). Its operand is the block at
+`address + (offset & mask)`: mask is -1 for a column, which moves with the rows, and otherwise 0.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from gpcore.engine.lanes import BLOCK_BYTES, INT64, Lanes
+
+VECTOR_BYTES = 64  # a block is worked through in pieces of this size, to need few temporaries
+OPCODE, ADDRESS, MASK, SPILL = range(4)
+INSTRUCTION_WORDS = 4
+# PUSH stores the accumulator at the spill address, and then loads its operand.
+PUSH, FIRST_OPERATION = range(2)
+COMMON_OPCODES, COMMON_WEIGHT = 10, 20  # PUSH and arithmetic get the first claim on registers
+LONG_OPERATION = 12  # LLVM instructions for one vector
+
+Operation = Callable[[Lanes, Lanes], Lanes]
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+    """Zeros that start on a cache line."""
+    n_bytes = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    raw = np.zeros(n_bytes + 64, np.uint8)
+    start = -raw.ctypes.data % 64
+    return raw[start : start + n_bytes].view(dtype).reshape(shape)
+
+
+def _address(context: Any, builder: ir.IRBuilder, kind: Any, array: ir.Value) -> ir.Value:
+    return builder.ptrtoint(context.make_array(kind)(context, builder, array).data, INT64)
+
+
+def _load(builder: ir.IRBuilder, address: ir.Value, element: ir.Type) -> Lanes:
+    return Lanes.load(builder, address, element, VECTOR_BYTES)
+
+
+def _vectors(builder: ir.IRBuilder, block: ir.Value) -> list[ir.Value]:
+    """The address of each vector in a block."""
+    return [builder.add(block, INT64(start)) for start in range(0, BLOCK_BYTES, VECTOR_BYTES)]
+
+
+@intrinsic
+def _address_of(typing_context: Any, array: Any) -> Any:
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
+        return _address(context, builder, array, arguments[0])
+
+    return types.int64(array), emit
+
+
+address_of: Any = _address_of  # callers leave out the typing context
+
+
+def block_map(compute: Callable[..., Lanes]) -> Any:
+    """Make `f(source, target, row, scalars)`, which stores `compute(values, *scalars)`.
+
+    It covers the block that starts at `row` in both arrays, whose elements must be of one size.
+    """
+
+    @intrinsic
+    def mapped(typing_context: Any, source: Any, target: Any, row: Any, scalars: Any) -> Any:
+        def emit(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> None:
+            offset = builder.mul(arguments[2], INT64(source.dtype.bitwidth // 8))
+            starts, ends = (
+                _vectors(builder, builder.add(_address(context, builder, kind, array), offset))
+                for kind, array in zip((source, target), arguments[:2], strict=True)
+            )
+            for start, end in zip(starts, ends, strict=True):
+                values = _load(builder, start, context.get_value_type(source.dtype))
+                numbers = map(values.like, cgutils.unpack_tuple(builder, arguments[3]))
+                compute(values, *numbers).store(end)
+
+        return types.void(source, target, types.int64, scalars), emit
+
+    return mapped
+
+
+def accumulator_machine(operations: Sequence[Operation | None]) -> Any:
+    """Make `run(program, length, row, output, at)`, which runs on the block starting at `row`.
+
+    The accumulator starts as the first instruction's operand, stays in registers, and ends up at
+    `output[at:]`. Opcode `FIRST_OPERATION + i` replaces it by `operations[i](itself, operand)`.
+    """
+
+    @intrinsic
+    def run(typing_context: Any, program: Any, length: Any, row: Any, output: Any, at: Any) -> Any:
+        def emit(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> None:
+            width = INT64(output.dtype.bitwidth // 8)
+            first = context.make_array(program)(context, builder, arguments[0]).data
+            end = builder.gep(first, [builder.mul(arguments[1], INT64(INSTRUCTION_WORDS))])
+            offset, element = builder.mul(arguments[2], width), context.get_value_type(output.dtype)
+            held = _emit_loop(builder, operations, element, first, end, offset)
+            result = _address(context, builder, output, arguments[3])
+            result = builder.add(result, builder.mul(arguments[4], width))
+            for lanes, address in zip(held, _vectors(builder, result), strict=True):
+                lanes.store(address)
+
+        return types.void(program, types.int64, types.int64, output, types.int64), emit
+
+    return run
+
+
+def _emit_loop(
+    builder: ir.IRBuilder,
+    operations: Sequence[Operation | None],
+    element: ir.Type,
+    first: ir.Value,
+    end: ir.Value,
+    offset: ir.Value,
+) -> list[Lanes]:
+    def word(instruction: ir.Value, index: int) -> ir.Value:
+        return builder.load(builder.gep(instruction, [INT64(index)]))
+
+    def operand(instruction: ir.Value) -> list[ir.Value]:
+        moved = builder.and_(offset, word(instruction, MASK))
+        return _vectors(builder, builder.add(word(instruction, ADDRESS), moved))
+
+    def repeat(values: list[ir.Value]) -> None:
+        for phi, value in zip(phis, values, strict=True):
+            phi.add_incoming(value, builder.block)
+        builder.branch(loop)
+
+    entry = builder.block
+    loop, fetch, finish = (builder.append_basic_block() for _ in range(3))
+    initial = [first, *(_load(builder, address, element).value for address in operand(first))]
+    with builder.goto_block(loop):
+        phis = [builder.phi(value.type) for value in initial]
+        instruction = builder.gep(phis[0], [INT64(INSTRUCTION_WORDS)])
+        builder.cbranch(builder.icmp_unsigned("==", instruction, end), finish, fetch)
+    builder.position_at_end(entry)
+    repeat(initial)
+    held = [Lanes(builder, phi) for phi in phis[1:]]
+
+    builder.position_at_end(fetch)
+    addresses = operand(instruction)
+    steps = dict(enumerate([lambda _, loaded: loaded, *operations]))
+    handlers = {code: builder.append_basic_block() for code, step in steps.items() if step}
+    _emit_dispatch(builder, word(instruction, OPCODE), list(handlers.items()))
+    for code, handler in handlers.items():
+        builder.position_at_end(handler)
+        # This emits nothing, but stops LLVM from loading all operands early and spilling them.
+        builder.asm(ir.FunctionType(ir.VoidType(), [INT64]), "", "i,~{memory}", [INT64(code)], True)
+        if code == PUSH:
+            for lanes, spill in zip(held, _vectors(builder, word(instruction, SPILL)), strict=True):
+                lanes.store(spill)
+        repeat([instruction, *(lanes.value for lanes in _apply(steps[code], held, addresses))])
+
+    builder.position_at_end(finish)
+    return held
+
+
+def _apply(operation: Any, held: list[Lanes], addresses: list[ir.Value]) -> list[Lanes]:
+    """A long operation loops over the block in memory.
+
+    In line it would need so many registers that LLVM kept the accumulator in memory for all.
+    """
+    builder, element = held[0].builder, held[0].value.type.element
+    if _instruction_count(operation, held[0].value.type) <= LONG_OPERATION:
+        pairs = zip(held, addresses, strict=True)
+        return [operation(lanes, _load(builder, at, element)) for lanes, at in pairs]
+    buffer = cgutils.alloca_once(builder, held[0].value.type, len(held))
+    parked = _vectors(builder, builder.ptrtoint(buffer, INT64))
+    for lanes, address in zip(held, parked, strict=True):
+        lanes.store(address)
+    with cgutils.for_range(builder, INT64(len(held))) as loop:
+        offset = builder.mul(loop.index, INT64(VECTOR_BYTES))
+        here, there = builder.add(parked[0], offset), builder.add(addresses[0], offset)
+        operation(*(_load(builder, at, element) for at in (here, there))).store(here)
+    return [_load(builder, address, element) for address in parked]
+
+
+def _instruction_count(operation: Operation, vector: ir.Type) -> int:
+    function = ir.Function(ir.Module(), ir.FunctionType(vector, [vector, vector]), "trial")
+    builder = ir.IRBuilder(function.append_basic_block())
+    operation(*(Lanes(builder, argument) for argument in function.args))
+    return len(builder.block.instructions)
+
+
+def _emit_dispatch(
+    builder: ir.IRBuilder, opcode: ir.Value, handlers: list[tuple[int, ir.Block]]
+) -> None:
+    """Branch to the opcode's handler by comparisons, with the fewest for the low opcodes.
+
+    CPUs learn long patterns of conditional branches far better than those of a jump table: this
+    is nearly three times as fast on trees of 500 nodes.
+    """
+    if len(handlers) == 1:
+        builder.branch(handlers[0][1])
+        return
+    middle = min(len(handlers) // 2, COMMON_OPCODES // 2)
+    low, high = builder.append_basic_block(), builder.append_basic_block()
+    is_low = builder.icmp_unsigned("<", opcode, INT64(handlers[middle][0]))
+    likelihoods = [
+        sum(COMMON_WEIGHT if code < COMMON_OPCODES else 1 for code, _ in half)
+        for half in (handlers[:middle], handlers[middle:])
+    ]
+    builder.cbranch(is_low, low, high).set_weights(likelihoods)
+    for block, half in (low, handlers[:middle]), (high, handlers[middle:]):
+        builder.position_at_end(block)
+        _emit_dispatch(builder, opcode, half)

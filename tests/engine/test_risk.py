@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+
+from gpcore.engine.evaluation import load_tree, new_evaluator
+from gpcore.engine.risk import ABANDONED, WORST_RISK, new_scorer, risk_of
+from gpcore.engine.vicinity import MAX_SAMPLES, draw_vicinity
+from tests import reference
+
+RNG = np.random.default_rng(0)
+ROWS = RNG.normal(size=(70, 3))
+LABELS = (ROWS[:, 0] + ROWS[:, 1] + RNG.normal(size=70) / 2 > 0).astype(int)
+TREES = [reference.random_tree(RNG, ["add", "sub", "mul", "div"], 3, [], 3) for _ in range(25)]
+GOOD = (0, 1, "add")
+
+
+def vicinity_of(sigma2=0.1, samples=40, head=0, rows=ROWS, weights=1.0):
+    return draw_vicinity(rows, LABELS, np.ones(70) * weights, sigma2, samples, head, 0)
+
+
+def score(tree, vicinity, scorer, bar=ABANDONED):
+    evaluator = new_evaluator(vicinity.columns, np.empty(0), len(tree))
+    load_tree(evaluator, reference.plant([tree], 3).codes[0])
+    return risk_of(evaluator, scorer, bar)
+
+
+def plain_risk(tree, vicinity):
+    rows = vicinity.features.tolist()
+    outputs = np.array([reference.interpret(tree, row, np.float32) for row in rows])
+    return reference.least_error(outputs, vicinity.weights) / np.abs(vicinity.weights).sum()
+
+
+def test_samples_scatter_around_each_row_with_the_stated_variance():
+    vicinity = vicinity_of(0.25, 200)
+    replicates = vicinity.features.reshape(200, 70, 3).astype(float)
+    order = np.random.default_rng(0).permutation(70)
+    noise = replicates - ROWS[order]
+    assert noise.mean() == pytest.approx(0, abs=0.01)
+    assert noise.var() == pytest.approx(0.25, rel=0.02)
+    assert (np.abs(noise) > 1).mean() == pytest.approx(0.0455, abs=0.004)
+    assert (vicinity.weights.reshape(200, 70) == 2 * LABELS[order] - 1).all()
+
+
+def test_no_variance_leaves_the_rows_and_many_samples_are_capped():
+    assert sorted(vicinity_of(0).features.tolist()) == sorted(ROWS.tolist())
+    assert MAX_SAMPLES - 70 < len(vicinity_of(samples=10**6).weights) <= MAX_SAMPLES
+
+
+@pytest.mark.parametrize("weights", [1.0, np.linspace(0.1, 2, 70)])
+@pytest.mark.parametrize(("search", "slack"), [("exact", 0), ("binned", 0.003), ("golden", 0.5)])
+def test_each_threshold_search_against_trying_every_threshold(search, slack, weights):
+    vicinity = vicinity_of(weights=weights)
+    scorer = new_scorer(vicinity, search)
+    for tree in TREES[:12]:
+        risk, read = score(tree, vicinity, scorer)
+        assert read == 2800
+        assert -1e-12 <= risk - plain_risk(tree, vicinity) <= slack + 1e-12
+
+
+def test_an_output_that_overflows_gets_the_worst_risk():
+    rows = ROWS.copy()
+    rows[40, 0] = 1e30
+    vicinity = vicinity_of(0, rows=rows)
+    scorer = new_scorer(vicinity, "binned")
+    assert score((0, 0, "mul"), vicinity, scorer)[0] == WORST_RISK
+    assert score((0, 0, "mul", 0, 0, "mul", "sub"), vicinity, scorer)[0] == WORST_RISK
+    assert score((0,), vicinity, scorer)[0] < 0.5
+
+
+@pytest.mark.parametrize("sigma2", [0.001, 1])
+def test_early_exit_drops_the_hopeless_and_leaves_the_others_exact(sigma2):
+    vicinity = vicinity_of(sigma2, 200)
+    for tree in TREES:
+        risk, _ = score(tree, vicinity, new_scorer(vicinity, "binned"))
+        assert score(tree, vicinity, new_scorer(vicinity, "binned"), risk + 0.01) == (risk, 14_000)
+        verdict, read = score(tree, vicinity, new_scorer(vicinity, "binned"), risk - 0.1)
+        assert verdict == ABANDONED
+        assert read <= 1120
+
+
+def test_early_exit_remembers_a_tree_that_it_has_scored():
+    vicinity = vicinity_of()
+    scorer = new_scorer(vicinity, "binned")
+    risk, _ = score(GOOD, vicinity, scorer, 0.9)
+    assert score((1, 0, "add"), vicinity, scorer, 0.9) == (risk, 140)
+    assert score((1, 0, "add"), vicinity, scorer) == (risk, 2800)
+
+
+def test_jump_out_skips_rows_far_from_the_boundary():
+    vicinity = vicinity_of(0.01, 200, head=8)
+    risk, read = score(GOOD, vicinity, new_scorer(vicinity, "binned"))
+    assert (read - 8 * 70) % 192 == 0
+    assert read < 14_000 / 3
+    assert risk == pytest.approx(plain_risk(GOOD, vicinity), abs=0.01)

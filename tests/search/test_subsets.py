@@ -1,0 +1,89 @@
+from itertools import islice
+
+import numpy as np
+import pytest
+
+from gpcore.search import sampling, subsets
+from gpcore.search.generational import Breeder, rescore
+from gpcore.search.subsets import FullData, Settings, Subsets, evolve
+from gpcore.search.task import Task
+
+ROWS = np.random.default_rng(0).integers(0, 4, (3000, 3)).astype(float)
+NOISE = np.random.default_rng(1).random(3000) < 0.05
+TASK = Task(ROWS, ((ROWS[:, 0] > ROWS[:, 1] + 1) ^ NOISE).astype(int), np.ones(3000))
+ARITHMETIC = ("add", "sub", "mul", "div", "sqrt")
+
+
+def wrong_rows(learners):
+    rules = [member.rule for member in rescore(learners, TASK)]
+    return np.array([(rule.margin(ROWS) > 0) != TASK.labels for rule in rules])
+
+
+@pytest.mark.parametrize("fit_threshold", [False, True])
+def test_distinct_rows_with_weights_give_the_errors_on_all_rows(fit_threshold, monkeypatch):
+    monkeypatch.setattr(subsets, "CHUNK_ROWS", 50)
+    settings = Settings(primitives=ARITHMETIC, fit_threshold=fit_threshold)
+    data, learners = FullData(TASK, settings), Breeder(settings, 3, 0).first_generation()
+    assert data.errors(learners).tolist() == wrong_rows(learners).sum(axis=1).tolist()
+    distinct = len(np.unique(np.c_[ROWS, TASK.labels], axis=0))
+    assert data.bench.rows_evaluated == 50 * distinct
+
+
+def test_cycling_moves_on_one_row_per_evaluation():
+    settings = Settings(primitives=ARITHMETIC, sampling="cycling")
+    data, learners = Subsets(TASK, settings, 0), Breeder(settings, 3, 0).first_generation()
+    wrong = wrong_rows(learners)
+    for first in range(0, 3050, 50):
+        windows = (first + np.arange(50)[:, None] + np.arange(50)) % 3000
+        assert (
+            data.errors(learners).tolist() == np.take_along_axis(wrong, windows, 1).sum(1).tolist()
+        )
+
+
+def test_balanced_subsets_hold_twelve_and_thirteen():
+    for rows in islice(sampling.balanced_subsets(TASK, 25, np.random.default_rng(0)), 20):
+        assert np.bincount(TASK.labels[rows]).tolist() == [12, 13]
+
+
+def test_rows_are_drawn_by_weight():
+    task = Task(np.eye(3), np.array([0, 1, 1]), np.array([1.0, 3.0, 4.0]))
+    rows = next(sampling.random_subsets(task, 20_000, np.random.default_rng(0)))
+    assert np.bincount(rows) / 20_000 == pytest.approx([1 / 8, 3 / 8, 4 / 8], abs=0.01)
+
+
+def test_dss_weighs_a_row_by_difficulty_plus_age_to_the_power_of_three_and_a_half():
+    size, task = 40_000, Task(np.eye(3), np.array([0, 1, 1]), np.ones(3))
+    dss = sampling.DynamicSubsets(task, size, np.random.default_rng(0))
+    next(dss)
+    dss._last_used[0], dss.difficulty[1] = 0, 5
+    chances = np.array([2**3.5, 5 + 1, 1])
+    assert np.bincount(next(dss)) / size == pytest.approx(chances / chances.sum(), abs=0.01)
+
+
+def test_initial_trees_are_distinct():
+    learners = Breeder(Settings(), 3, 0).first_generation()
+    assert len({member.rule.tree for member in rescore(learners, TASK)}) == 50
+
+
+def test_selection_favours_learners_with_fewer_errors():
+    def share_of_the_best(tournament_size):
+        settings = Settings(population_size=2000, max_nodes=1, tournament_size=tournament_size)
+        breeder = Breeder(settings, 2, 0)
+        parents = breeder.first_generation().take(np.arange(2))
+        return (breeder.children_of(parents, np.array([0.0, 3.0])).codes == parents.codes[0]).mean()
+
+    mutated = 0.2 / 1.8  # one child a mutation, two a crossover; a mutant is either leaf
+    assert share_of_the_best(None) == pytest.approx(0.8 * (1 - mutated) + mutated / 2, abs=0.03)
+    assert share_of_the_best(4) == pytest.approx(15 / 16 * (1 - mutated) + mutated / 2, abs=0.03)
+
+
+def test_regular_returns_the_best_of_the_run():
+    risks = [evolve(TASK, Settings(n, sampling="full"), 0).front[0].risk for n in range(1, 30, 2)]
+    assert risks == sorted(risks, reverse=True)
+    assert risks[-1] < risks[0]
+
+
+def test_a_vote_is_of_the_better_half():
+    outcome = evolve(TASK, Settings(10, sampling="balanced", vote=True), 0)
+    assert len(outcome.rules) == 25
+    assert (outcome.evaluations, outcome.rows_evaluated) == (500, 25_000)
