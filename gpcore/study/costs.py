@@ -1,6 +1,6 @@
 """Rough costs of a run, which size jobs and their requests to a cluster. No result depends on them.
 
-The figures are CPU seconds and megabytes seen in the shipped studies on one core.
+The figures are CPU seconds and megabytes, mostly within a factor of three in the shipped studies.
 """
 
 from pathlib import Path
@@ -36,13 +36,13 @@ def _fit_seconds(series: Series, n_rows: int) -> float:
     match series.estimator:
         case "gpcore.VicinalGPClassifier":
             sigma2 = 1 if series.tune else params.get("sigma2", "cv")
-            once = 0.04 + (3e-6 * n_rows if sigma2 == 0 else min(2e-4 * n_rows, 1))
+            once = 0.03 + (3e-6 * n_rows if sigma2 == 0 else min(4e-4 * n_rows, 0.6))
             budget = params.get("max_evaluations", 10_000) / 10_000
             return 0.01 + once * budget * (1 + 4 * FOLDS if sigma2 == "cv" else 1)
         case "gpcore.SubsetGPClassifier" if params.get("sampling") == "full":
             return (0.3 + 1e-4 * n_rows) * params.get("generations", 500) / 500
         case "gpcore.SubsetGPClassifier" | "gpcore.CoevolutionGPClassifier":
-            return 0.3 * params.get("generations", 500) / 500 + 1e-6 * n_rows
+            return 0.45 * params.get("generations", 500) / 500 + 3e-7 * n_rows
         case "gpcore.GPClassifier":
-            return 1 + min(2e-4 * n_rows, 10)
+            return 0.3 + min(2e-4 * n_rows, 10)
     return OTHER_SECONDS[0] + OTHER_SECONDS[1] * n_rows

@@ -43,7 +43,8 @@ def _judge_formula(estimator: Any, split: Split) -> Record:
     members = estimator._members if split.n_classes == 2 else ()
     rules = [rule for scorer in model.scorers for rule in scorer.rules]
     features = split.features(model.encoding)
-    margins = compute_margins([*rules, *(member.rule for member in members)], features)
+    alone = [scorer.rules[0] for scorer in model.scorers if len(scorer.rules) == 1]
+    margins = compute_margins(alone, [*rules, *(member.rule for member in members)], features)
     known, classes = with_margins(model, margins), np.array(model.classes)
     encoding = _named(model.encoding, split.names)
     front = []

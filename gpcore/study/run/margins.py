@@ -3,7 +3,7 @@
 The members of a front, and the voters of an archive, are relatives and share most of their nodes.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -35,8 +35,13 @@ def with_margins(model: Model, margins: dict[int, np.ndarray]) -> Model:
     return replace(model, scorers=tuple(scorers))
 
 
-def compute_margins(rules: Iterable[Rule], features: np.ndarray) -> dict[int, np.ndarray]:
-    """`rule.margin(features)`, bit for bit, by the `id` of each rule."""
+def compute_margins(
+    rules: Sequence[Rule], voters: Sequence[Rule], features: np.ndarray
+) -> dict[int, np.ndarray]:
+    """`rule.margin(features)`, bit for bit, by the `id` of each rule.
+
+    Of `voters`, which may be hundreds, it keeps only whether the margin is above zero.
+    """
     steps: dict[tuple[Any, ...], int] = {}
 
     def step(*parts: Any) -> int:
@@ -47,7 +52,7 @@ def compute_margins(rules: Iterable[Rule], features: np.ndarray) -> dict[int, np
             rule,
             fold(rule.tree, lambda i: step("x", i), lambda c: step("c", float(c).hex()), step),
         )
-        for rule in rules
+        for rule in (*rules, *voters)
     }
     last_use = {
         operand: position
@@ -56,12 +61,14 @@ def compute_margins(rules: Iterable[Rule], features: np.ndarray) -> dict[int, np
         for operand in operands
     }
     last_use |= {root: len(steps) for _, root in roots.values()}
-    margins = {key: np.empty(len(features)) for key in roots}
+    exact = set(map(id, rules))
+    margins = {key: np.empty(len(features), float if key in exact else bool) for key in roots}
     for start in range(0, len(features), _CHUNK_ROWS):
         rows = slice(start, start + _CHUNK_ROWS)
         values = _run(steps, last_use, features[rows])
         for key, (rule, root) in roots.items():
-            margins[key][rows] = rule.sign * (values[root] - rule.threshold)
+            margin = rule.sign * (values[root] - rule.threshold)
+            margins[key][rows] = margin if key in exact else margin > 0
     return margins
 
 

@@ -21,7 +21,8 @@ FEATURES = np.random.default_rng(0).normal(size=(12_005, 2)).round(1)
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)
-@given(st.lists(RULES, min_size=1, max_size=6))
-def test_sharing_subtrees_changes_no_margin(rules):
-    margins = compute_margins(rules, FEATURES)
+@given(st.lists(RULES, max_size=3), st.lists(RULES, max_size=3))
+def test_sharing_subtrees_changes_no_margin_and_no_vote(rules, voters):
+    margins = compute_margins(rules, [*rules[:1], *voters], FEATURES)
     assert all(np.array_equal(margins[id(rule)], rule.margin(FEATURES)) for rule in rules)
+    assert all(np.array_equal(margins[id(rule)], rule.margin(FEATURES) > 0) for rule in voters)
