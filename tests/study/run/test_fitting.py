@@ -1,5 +1,7 @@
 """A run's record against the estimator's own predictions and scikit-learn's metrics."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -69,7 +71,8 @@ def test_scores_equal_scikit_learns(path, n_classes):
 def test_formulas_use_the_columns_names_though_the_estimator_gets_an_array():
     path = "gpcore.VicinalGPClassifier"
     record = perform(series(path, METHODS[path]), Split(make_data(), 0, "normalised"), (0, 0))
-    assert "dose" in record["formula"]
+    assert re.search("dose|age|ward=", record["formula"])
+    assert not re.search(r"x\d", record["formula"])
     assert record["formula"] in [member["formula"] for member in record["front"]]
 
 
