@@ -144,7 +144,7 @@ def _configure(folder, host, address):
     # Wrappers, because Snakemake's plugin clears SLURM_CONF before it calls srun.
     variables = [f"SLURM_CONF={folder}/slurm.conf", f"LD_LIBRARY_PATH={plugins}:{plugins.parent}"]
     for name in PROGRAMS + CLIENTS:
-        program = next(PACKAGES.glob(f"usr/*bin/{name}*"))
+        (program,) = (*PACKAGES.glob(f"usr/*bin/{name}"), *PACKAGES.glob(f"usr/sbin/{name}-wlm"))
         wrapper = folder / "bin" / name
         wrapper.write_text(f'#!/bin/sh\nexec env {shlex.join([*variables, str(program)])} "$@"\n')
         wrapper.chmod(0o755)
