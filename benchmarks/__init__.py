@@ -1,0 +1,1 @@
+"""Speed and memory measurements. Run each as `./run python -m benchmarks.NAME`."""
