@@ -1,23 +1,20 @@
 """`GPClassifier`: a short sum of evolved terms, which needs no settings."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from gpcore.estimators.base import FormulaClassifier, Found, Training
 from gpcore.estimators.budget import Budget
-from gpcore.estimators.front import Front, Option, nondominated
-from gpcore.estimators.parameters import COMMON_CONSTRAINTS
-from gpcore.estimators.rows import Rows
+from gpcore.estimators.front import Front, Option
 from gpcore.model.encoding import Encoding, fit_encoding
 from gpcore.model.formula import Scorer
-from gpcore.search.additive.search import Candidate, search
+from gpcore.search.additive.descent import Candidate
+from gpcore.search.additive.search import search
 from gpcore.search.additive.settings import Settings
-from gpcore.search.task import Task
 
-MOST_ROWS = 20_000
-FEWEST_ROWS_PER_CLASS = 100
+ROWS_PER_CLASS = 100_000
 COMMITTEE_SHARE = 0.4  # of the work, and of the time allowed
 
 
@@ -38,12 +35,10 @@ class GPClassifier(FormulaClassifier):
         As for every estimator: see docs/estimators.md.
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = COMMON_CONSTRAINTS
-
     def __init__(
         self,
         *,
-        primitives: Sequence[str] = ("add", "mul", "min", "max", "less"),
+        primitives: Sequence[str] = ("add", "sub", "mul", "abs", "min", "max", "less"),
         max_nodes: int = 120,
         max_time: float | None = None,
         class_weight: dict[Any, float] | str | None = None,
@@ -63,7 +58,7 @@ class GPClassifier(FormulaClassifier):
         return fit_encoding(table, flag_missing=True)
 
     def _rows_per_class(self) -> int:
-        return MOST_ROWS // 2
+        return ROWS_PER_CLASS
 
     def _settings(self) -> Settings:
         if not {"add", "mul"} <= set(self.primitives):
@@ -74,17 +69,16 @@ class GPClassifier(FormulaClassifier):
         return Settings(tuple(self.primitives), int(self.max_nodes))
 
     def _search_all(self, training: Training, seed: int, budget: Budget) -> Found:
-        per_class = max(MOST_ROWS // (training.task.labels.max() + 1), FEWEST_ROWS_PER_CLASS)
         committee = budget.part(COMMITTEE_SHARE, time_left=COMMITTEE_SHARE)
         result = search(
-            Task(*Rows(*training.task).sample(per_class, seed)),
+            training.task,
             np.array([feature.column for feature in training.encoding.features]),
             self._settings(),
             seed,
             lambda job, labels: committee.map(lambda k, part: job(k, part.proceed), labels),
             budget.part(1 - COMMITTEE_SHARE).proceed,
         )
-        front = Front(nondominated(map(_option, result.candidates)))
+        front = Front([_option(member) for member in result.front])
         scorers = _option(result.chosen).scorers
         return Found(scorers, front, result.evaluations, result.rows_evaluated)
 

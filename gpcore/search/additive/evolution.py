@@ -14,10 +14,11 @@ from gpcore.engine.trees import Forest, put, tree_at
 from gpcore.search.additive.breeding import Breeder, aim, breed, random_term
 from gpcore.search.additive.logistic import substitute
 from gpcore.search.additive.reductions import dot, largest_product
-from gpcore.search.additive.terms import Bench, burden, evaluate_term
+from gpcore.search.additive.terms import Bench, burden, evaluate_rows
 
 NEWCOMER_SHARE = 0.3  # of the children are random terms
 CROSSOVER_SHARE = 0.3  # of the others have a member as their mate, and the rest a random term
+LEAST_NOVELTY = 0.02  # a term is assumed to have this share of its variance outside the sum
 
 
 class Niche(NamedTuple):
@@ -46,28 +47,33 @@ class Appraisal(NamedTuple):
 
 
 @entry
-def appraise(bench: Bench, niche: Niche, term: np.ndarray) -> Appraisal:
-    """Leaves the term's values, less their centre, in `bench.values`."""
+def appraise(bench: Bench, niche: Niche, term: np.ndarray, start: int, bar: float) -> Appraisal:
+    """Score a term on the rows from `start`, which are the niche's.
+
+    Leaves its values, less their centre, in `bench.values`. A term far below the fitness `bar`
+    is refused before the costly comparison with the sum's terms.
+    """
     if len(term) > niche.longest:
         return Appraisal(-np.inf, 0.0, 0.0, 0.0)
-    values, curvature = bench.values, niche.curvature
+    values, curvature = bench.values[: len(niche.residual)], niche.curvature
     weighted, shared = niche.scratch[0], niche.scratch[1]
-    evaluate_term(bench, term)
-    centre = dot(values, curvature) / dot(niche.columns[0], curvature)
+    evaluate_rows(bench, term, start, start + len(values))
+    centre = dot(values, curvature) / dot(curvature, niche.columns[0])
     for i in range(len(values)):
         values[i] -= centre
         weighted[i] = values[i] * curvature[i]
     peak, variance = largest_product(values, values), dot(values, weighted)
     if not (1e-26 * centre * centre + 1e-200 < peak < 1e200 and variance >= 0):
         return Appraisal(-np.inf, 0.0, 0.0, 0.0)  # constant but for rounding, or overflowing
+    pull, charge = dot(values, niche.residual), niche.price * burden(len(term))
     if len(niche.columns) > 1:
+        if pull * pull / 2 < (bar + charge) * LEAST_NOVELTY * variance:
+            return Appraisal(-np.inf, 0.0, 0.0, 0.0)
         substitute(niche.lower, niche.columns, weighted, shared)
         for j in range(len(niche.columns)):
             variance -= shared[j] * shared[j]
-    pull = dot(values, niche.residual)
     weight = pull / (max(variance, 0.0) + niche.ridge * peak)
-    fitness = weight * pull / 2 - niche.price * burden(len(term))
-    return Appraisal(fitness, weight, centre, np.sqrt(peak))
+    return Appraisal(weight * pull / 2 - charge, weight, centre, np.sqrt(peak))
 
 
 @kernel
@@ -77,19 +83,21 @@ def _tournament(population: Population, stream: np.ndarray) -> int:
 
 
 @kernel
-def _admit(population: Population, term: np.ndarray, fitness: float) -> None:
-    """Replace the worst member, unless the term is worse still or does what a member does."""
-    if fitness == -np.inf:
-        return
+def _worst(fitness: np.ndarray) -> int:
     worst = 0
-    for member, other in enumerate(population.fitness):
-        if abs(other - fitness) <= 1e-9 * abs(fitness):
-            return
-        if other < population.fitness[worst]:
+    for member in range(len(fitness)):
+        if fitness[member] < fitness[worst]:
             worst = member
-    if fitness > population.fitness[worst]:
-        put(population.terms, worst, term)
-        population.fitness[worst] = fitness
+    return worst
+
+
+@kernel
+def _is_new(fitness: np.ndarray, newcomer: float) -> bool:
+    """A term that scores what a member scores is taken to be that member, however written."""
+    repeats = 0
+    for other in fitness:
+        repeats += abs(other - newcomer) <= 1e-9 * abs(newcomer)
+    return repeats == 0
 
 
 @entry
@@ -97,10 +105,12 @@ def evolve(
     breeder: Breeder, bench: Bench, niche: Niche, population: Population, children: int, mate: bool
 ) -> None:
     """Score the population afresh and breed from it; without `mate`, only try random terms."""
-    stream, terms, drafts = breeder.stream, population.terms, breeder.drafts
+    stream, drafts = breeder.stream, breeder.drafts
+    terms, fitness = population
+    start = np.int64(0)
     aim(breeder, niche.residual)
     for member in range(len(terms.sizes)):
-        population.fitness[member] = appraise(bench, niche, tree_at(terms, member)).fitness
+        fitness[member] = appraise(bench, niche, tree_at(terms, member), start, -np.inf).fitness
     for _ in range(children):
         has_parent = mate and uniform(stream) >= NEWCOMER_SHARE
         if has_parent and uniform(stream) < CROSSOVER_SHARE:
@@ -110,4 +120,8 @@ def evolve(
         if has_parent:
             parent = tree_at(terms, _tournament(population, stream))
             child = drafts[1][: breed(breeder, bench, parent, child, drafts[1])]
-        _admit(population, child, appraise(bench, niche, child).fitness)
+        worst = _worst(fitness)
+        own = appraise(bench, niche, child, start, fitness[worst]).fitness
+        if own > fitness[worst] and _is_new(fitness, own):
+            put(terms, worst, child)
+            fitness[worst] = own

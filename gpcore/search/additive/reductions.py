@@ -1,6 +1,6 @@
 """Reductions over rows on vector instructions, in an order that is the same on every CPU.
 
-Both arrays are contiguous float64, and as long as a whole number of blocks.
+Both arrays are contiguous float64. The first, a whole number of blocks, sets the length.
 """
 
 from collections.abc import Callable

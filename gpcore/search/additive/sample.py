@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore.engine.evaluation import new_columns
+from gpcore.search.task import Task
 
 POINTS_PER_ROW = 4
-FEWEST_POINTS, MOST_POINTS = 1984, 8128  # each a whole, odd number of the evaluator's blocks
+FEWEST_POINTS, MOST_POINTS = 1900, 8000  # before they are rounded up to whole blocks
 SWAP_CHANCE = 0.25  # that a cell is taken from another row
 RANK_SHIFT = 0.15  # the furthest that a number moves, as a share of its sorted column
 NOISIEST_ROWS = 300  # beyond this many rows, both shrink with the square root of their number
@@ -21,15 +22,23 @@ class Sample(NamedTuple):
     targets: np.ndarray  # (classes, rows): each class's probability
     weights: np.ndarray
 
+    @property
+    def scored_labels(self) -> range:
+        """The classes that have a formula. The first of two scores zero."""
+        return range(len(self.targets) == 2, len(self.targets))
 
-def training_sample(
-    features: np.ndarray, labels: np.ndarray, weights: np.ndarray, random: np.random.Generator
-) -> Sample:
-    """Its weights add up to Kish's effective number of rows, so that a loss measures evidence."""
+
+def scarcity(n_rows: int) -> float:
+    """1 for a small table, and towards 0 for a large one, which needs less smoothing."""
+    return min(1.0, math.sqrt(NOISIEST_ROWS / n_rows))
+
+
+def training_sample(task: Task, random: np.random.Generator) -> Sample:
+    features, labels, weights = task
     columns = new_columns(features.shape[1], len(labels), np.float64)
     rows = np.resize(random.permutation(len(labels)), columns.shape[1])
     columns[:] = features.T[:, rows]
-    weights = weights[rows] * (math.fsum(weights) / math.fsum(weights * weights))
+    weights = weights[rows]
     weights[len(labels) :] = 0
     targets = labels[rows] == np.arange(labels.max() + 1)[:, None]
     return Sample(columns, targets.astype(np.float64), weights)
@@ -38,15 +47,15 @@ def training_sample(
 def vicinal_sample(
     training: Sample, groups: np.ndarray, noise: float, random: np.random.Generator
 ) -> Sample:
-    """Points near the training rows, with their labels, and with the same weight in each class.
+    """Points near the training rows, with their labels, and with about the same total weight.
 
     Neighbouring features with one value of `groups` come from one column, and move together.
     """
     n_rows = int(np.flatnonzero(training.weights)[-1]) + 1
     count = min(max(POINTS_PER_ROW * n_rows, FEWEST_POINTS), MOST_POINTS)
     columns = new_columns(len(training.columns), count, np.float64)
-    centres, weights = _draw_centres(training, columns.shape[1], random)
-    noise *= min(1.0, math.sqrt(NOISIEST_ROWS / n_rows))
+    centres, weights = _draw_centres(training, n_rows, columns.shape[1], random)
+    noise *= scarcity(n_rows)
     for index, column in enumerate(training.columns[:, :n_rows]):
         if index == 0 or groups[index] != groups[index - 1]:
             swapped = random.random(len(centres)) < noise * SWAP_CHANCE
@@ -58,17 +67,16 @@ def vicinal_sample(
 
 
 def _draw_centres(
-    training: Sample, count: int, random: np.random.Generator
+    training: Sample, n_rows: int, count: int, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Evenly spread rows, and their weights. A rare class gets more points, each lighter."""
-    labels = training.targets.argmax(axis=0)
-    totals = np.bincount(labels, training.weights)
+    """Evenly spread rows, and their weights. A rare class's rows get more points, each lighter."""
+    labels = training.targets[:, :n_rows].argmax(axis=0)
+    rarity = 1 / np.sqrt(np.bincount(labels))[labels]
     order = np.argsort(labels, kind="stable")
-    heft = np.sqrt(totals)[labels]
-    wheel = np.cumsum((training.weights / heft)[order])
+    wheel = np.cumsum(rarity[order])
     spacing = wheel[-1] / count
     centres = random.permutation(order[np.searchsorted(wheel, (np.arange(count) + 0.5) * spacing)])
-    return centres, heft[centres] * spacing
+    return centres, training.weights[centres] / rarity[centres] * spacing
 
 
 def _shift(

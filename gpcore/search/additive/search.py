@@ -1,153 +1,107 @@
 """From training rows to formulas of every size, and the one among them to predict with.
 
-1. Draw points in the vicinity of the training rows.
-2. Have a committee of long sums give each point its class probabilities.
-3. Fit a short sum for each class to those, while the price of a node falls by halves.
+1. Of a large table, keep the rows that a quick pilot formula finds hard, and some of the others.
+2. Draw points in the vicinity of the rows.
+3. Have a committee of long sums give each point its class probabilities.
+4. Fit a short sum for each class to those.
+5. Prefer a still shorter formula if it explains the rows as well as the committee does.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from gpcore.model.formula import Rule
 from gpcore.search.additive.committee import Verdict, consult
-from gpcore.search.additive.logistic import inner, log_sum_exp
-from gpcore.search.additive.sample import Sample, training_sample, vicinal_sample
+from gpcore.search.additive.descent import Candidate, Result, descend
+from gpcore.search.additive.logistic import Rows, differentiate, log_sum_exp, new_slopes
+from gpcore.search.additive.sample import Sample, scarcity, training_sample, vicinal_sample
 from gpcore.search.additive.settings import Settings
-from gpcore.search.additive.sums import Reviser
+from gpcore.search.additive.subset import as_evidence, draw_subset
 from gpcore.search.task import Proceed, Task
 
-# A node must lower the loss, summed over the rows, by this much and by this share of the loss of
-# the best constant. The first guards small tables from chance, the second large ones from bloat.
-PRICE, PRICE_SHARE = 0.02, 4e-5
-FIRST_PRICE_SHARE = 1 / 16
-ROUNDS_DESPITE_THE_CLOCK = 6
+MOST_ROWS, PILOT_ROWS = 16_000, 2000
+PILOT_PRICE = 20.0  # as a multiple of the usual price of a node
+OWN_LABEL_SHARE = 1 / 3  # of a point's target, on a small table; the rest is the committee's
+OPTIMISM = 1.0  # what a node is taken to hide of a formula's loss on its own training rows
 
 # Runs `job(label, proceed)` for each label, on as many threads as it likes.
 Spread = Callable[[Callable[[int, Proceed], Verdict], Sequence[int]], list[Verdict]]
 
 
-class Candidate(NamedTuple):
-    rules: tuple[Rule, ...]  # the log-odds of the second of two classes, or else a score for each
-    risk: float  # the mean log loss on the vicinal points
-
-    @property
-    def size(self) -> int:
-        return sum(rule.n_nodes for rule in self.rules)
-
-
-class Result(NamedTuple):
-    chosen: Candidate
-    candidates: list[Candidate]
-    evaluations: int
-    rows_evaluated: int
-
-
-class Formulas:
-    """The classes' sums under a softmax, improved one class at a time."""
-
-    def __init__(self, sample: Sample, settings: Settings, seeds: dict[int, int]) -> None:
-        self.revisers = {k: Reviser(sample, k, settings, seed) for k, seed in seeds.items()}
-        self._sample, self._scores = sample, np.zeros(sample.targets.shape)
-        for _ in range(3):
-            for label in seeds:
-                self._refit(label)
-
-    def _refit(self, label: int) -> np.ndarray:
-        """Adjust one class's weights to the others' scores, and return the offset they make."""
-        offset = -log_sum_exp([row for k, row in enumerate(self._scores) if k != label])
-        self.revisers[label].refit(offset)
-        self._scores[label] = self.revisers[label].sum.scores()
-        return offset
-
-    def _revise(self, label: int, slot: int, price: float) -> bool:
-        changed = self.revisers[label].revise(slot, self._refit(label), price)
-        self._scores[label] = self.revisers[label].sum.scores()
-        return changed
-
-    def _count(self, label: int) -> int:
-        return len(self.revisers[label].sum.terms)
-
-    def grow(self, price: float) -> Iterator[None]:
-        """Add terms while they pay, yielding after each round of the classes."""
-        growing = list(self.revisers)
-        while growing:
-            growing = [k for k in growing if self._revise(k, self._count(k), price)]
-            yield
-
-    def revisit(self, price: float) -> Iterator[None]:
-        """Try to replace or drop each term, yielding after each round of the classes."""
-        counts, kept = {k: self._count(k) for k in self.revisers}, dict.fromkeys(self.revisers, 0)
-        for turn in range(max(counts.values())):
-            for label, count in counts.items():
-                if turn < count and not self._revise(label, kept[label], price):
-                    kept[label] += 1
-            yield
-
-    def candidate(self) -> Candidate:
-        losses = log_sum_exp(list(self._scores))
-        for scores, targets in zip(self._scores, self._sample.targets, strict=True):
-            losses -= scores * targets
-        weights = self._sample.weights
-        risk = inner(losses, weights) / inner(np.ones_like(weights), weights)
-        return Candidate(tuple(reviser.sum.rule() for reviser in self.revisers.values()), risk)
-
-
 def search(
     task: Task, groups: np.ndarray, settings: Settings, seed: int, spread: Spread, proceed: Proceed
 ) -> Result:
-    """`groups` gives each feature's column. `spread` runs step 2, and `proceed` watches step 3."""
+    """`groups` gives each feature's column. `spread` runs step 3, and `proceed` watches step 4."""
     random = np.random.default_rng(seed)
-    training = training_sample(*task, random)
+    earlier: list[Result | Verdict] = []
+    if len(task.labels) > MOST_ROWS:
+        pilot = _pilot(task, settings, random, lambda _: proceed(0.0))
+        earlier.append(pilot)
+        task = _hard_rows(task, pilot.chosen, random)
+    else:
+        task = as_evidence(task)
+    training = training_sample(task, random)
     sample = vicinal_sample(training, groups, settings.noise, random)
-    labels = [1] if len(sample.targets) == 2 else range(len(sample.targets))
-    seeds = {label: int(random.integers(2**31)) for label in labels}
 
-    consulted = 0
+    held_out_loss = -math.inf
     if settings.committee:
+        seeds = random.integers(2**31, size=len(sample.targets)).tolist()
         verdicts = spread(
-            lambda label, part: consult(training, label, sample.columns, seeds[label] + 1, part),
-            labels,
+            lambda label, part: consult(training, label, sample.columns, seeds[label], part),
+            sample.scored_labels,
         )
-        sample = sample._replace(targets=_targets(verdicts))
-        consulted = sum(verdict.evaluations for verdict in verdicts)
+        earlier += verdicts
+        held_out_loss = math.fsum(verdict.held_out_loss for verdict in verdicts)
+        sample = _relabelled(sample, verdicts, OWN_LABEL_SHARE * scarcity(len(task.labels)))
 
-    formulas = Formulas(sample, settings, seeds)
-    chosen, candidates = _descend(formulas, math.fsum(sample.weights), settings, proceed)
-    bred = sum(reviser.evaluations for reviser in formulas.revisers.values())
-    rows = consulted * len(task.labels) + bred * len(sample.weights)
-    return Result(chosen, candidates, consulted + bred, rows)
+    result = descend(sample, settings, random, proceed)
+    return Result(
+        _plainest(result, training, held_out_loss),
+        result.front,
+        sum(part.evaluations for part in [*earlier, result]),
+        sum(part.rows_evaluated for part in [*earlier, result]),
+    )
 
 
-def _targets(verdicts: list[Verdict]) -> np.ndarray:
+def _pilot(task: Task, settings: Settings, random: np.random.Generator, proceed: Proceed) -> Result:
+    balance = 1 / np.bincount(task.labels, task.weights)[task.labels]
+    few, _ = draw_subset(task, balance, PILOT_ROWS, random)
+    quick = replace(settings, node_price=PILOT_PRICE, revisit=False)
+    return descend(training_sample(as_evidence(few), random), quick, random, proceed)
+
+
+def _hard_rows(task: Task, pilot: Candidate, random: np.random.Generator) -> Task:
+    """Half of the chance of being drawn follows a row's loss, and half goes to all rows alike."""
+    scores = pilot.scores(task.features)
+    own = np.array(scores)[task.labels, np.arange(len(task.labels))]
+    losses = np.clip(log_sum_exp(scores) - own, 1e-6, 1.0)
+    mean_loss = math.fsum(losses * task.weights) / math.fsum(task.weights)
+    subset, kept = draw_subset(task, losses + mean_loss, MOST_ROWS, random)
+    return as_evidence(subset, losses[kept])
+
+
+def _relabelled(sample: Sample, verdicts: list[Verdict], own_share: float) -> Sample:
+    """A committee that stops early is too unsure, which a share of each row's own label mends."""
     shares = [verdict.probabilities for verdict in verdicts]
     if len(shares) == 1:
-        return np.array([1 - shares[0], shares[0]])
-    return np.array(shares) / sum(shares)
+        shares.insert(0, 1 - shares[0])
+    opinion = np.array(shares) / sum(shares)
+    return sample._replace(targets=(1 - own_share) * opinion + own_share * sample.targets)
 
 
-def _descend(
-    formulas: Formulas, total_weight: float, settings: Settings, proceed: Proceed
-) -> tuple[Candidate, list[Candidate]]:
-    """Lower the price step by step. Returns the best buy at the last price, and all on the way."""
-    candidates = [formulas.candidate()]
-    constant_loss = candidates[0].risk * total_weight
-    last_price = settings.node_price * (PRICE + PRICE_SHARE * constant_loss)
-    prices = [last_price]
-    while 2 * prices[0] < FIRST_PRICE_SHARE * constant_loss / len(formulas.revisers):
-        prices.insert(0, 2 * prices[0])
+def _plainest(result: Result, training: Sample, held_out_loss: float) -> Candidate:
+    """Where the truth is simple, a long formula only copies the committee's mistakes."""
+    slopes = new_slopes(len(training.weights))
 
-    def rounds() -> Iterator[float]:
-        for level, price in enumerate(prices):
-            for move in (formulas.grow, formulas.revisit)[: 1 + settings.revisit]:
-                for _ in move(price):
-                    yield (level / len(prices)) ** 2
+    def expected_loss(candidate: Candidate) -> float:
+        """Of each class against the rest, as the committee's is."""
+        scores, loss = candidate.scores(training.columns.T), OPTIMISM * candidate.size
+        for k in training.scored_labels:
+            log_odds = scores[k] - log_sum_exp(scores[:k] + scores[k + 1 :])
+            loss += differentiate(Rows(training.targets[k], training.weights), log_odds, slopes)
+        return loss
 
-    for done in rounds():
-        candidates.append(formulas.candidate())
-        if not proceed(done) and len(candidates) > ROUNDS_DESPITE_THE_CLOCK:
-            break
-    chosen = min(candidates, key=lambda c: c.risk * total_weight + last_price * c.size)
-    return chosen, candidates
+    best = min(result.front[: result.front.index(result.chosen) + 1], key=expected_loss)
+    return best if expected_loss(best) < held_out_loss else result.chosen

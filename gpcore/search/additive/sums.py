@@ -30,7 +30,7 @@ from gpcore.search.additive.terms import (
 
 RIDGE = 0.01
 POPULATION = 16
-CHILDREN = 300  # in each revision, and four more for each feature
+CHILDREN = 300  # in each revision, and two more for each feature
 LONGEST = 11
 NEGLIGIBLE = 0.1  # of the price of a node
 
@@ -88,7 +88,16 @@ class Reviser:
         self._bench, self._slopes = new_bench(sample.columns), new_slopes(n_rows)
         self._breeder = new_breeder(settings.primitives, n_rows, seed)
         self._population = Population(new_terms(POPULATION), np.zeros(POPULATION))
-        self._children = CHILDREN + 4 * min(n_features, 1000)
+        self._children = CHILDREN + 2 * min(n_features, 1000)
+
+    @property
+    def is_full(self) -> bool:
+        return self._room(self.sum) < 1
+
+    def _room(self, rest: Sum) -> int:
+        """The longest term that may join `rest`."""
+        used = sum(len(term.codes) + OVERHEAD for term in rest.terms)
+        return min(LONGEST, self._settings.max_nodes - used - OVERHEAD)
 
     def refit(self, offset: np.ndarray) -> None:
         self.sum = self._fitted(self.sum, offset)
@@ -106,7 +115,7 @@ class Reviser:
         if np.array_equal(new, old):  # type: ignore[arg-type]
             return False
         if new is not None:
-            _, _, centre, reach = appraise(self._bench, niche, new)
+            _, _, centre, reach = appraise(self._bench, niche, new, 0, -np.inf)
             trial = Sum(
                 (*trial.terms, Term(new, centre, reach)),
                 np.vstack([trial.columns, self._bench.values / reach]),
@@ -136,9 +145,7 @@ class Reviser:
             residual += curvature * self.sum.columns[slot + 1] * self.sum.weights[slot + 1]
         step = newton_step(rest.columns, self._slopes, RIDGE, rest.weights)
         residual -= curvature * rest._replace(weights=step.change).scores()
-        used = sum(len(term.codes) + OVERHEAD for term in rest.terms)
-        longest = min(LONGEST, self._settings.max_nodes - used - OVERHEAD)
-        scratch = np.zeros((2, max(rest.columns.shape)))
+        longest, scratch = self._room(rest), np.zeros((2, max(rest.columns.shape)))
         return Niche(residual, curvature, rest.columns, step.lower, RIDGE, price, longest, scratch)
 
     def _evolve(self, niche: Niche, incumbent: np.ndarray | None) -> np.ndarray | None:
@@ -162,7 +169,7 @@ class Reviser:
             exact = codes[node]
             for digits in range(1, 15):
                 codes[node] = constant_code(_rounded(constant_value(exact), digits))
-                if appraise(self._bench, niche, codes).fitness >= least_fitness:
+                if appraise(self._bench, niche, codes, 0, -np.inf).fitness >= least_fitness:
                     break
             else:
                 codes[node] = exact

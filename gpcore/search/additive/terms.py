@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore.engine.evaluation import Evaluator, load_tree, new_evaluator, run
-from gpcore.engine.jit import entry, kernel
+from gpcore.engine.jit import entry
 from gpcore.engine.trees import NAMES, Forest
 from gpcore.model.tree import Tree
 
@@ -51,7 +51,7 @@ def constant_value(code: int) -> float:
     return np.int64(code << 2).view(np.float64)
 
 
-@kernel
+@entry
 def evaluate_rows(bench: Bench, term: np.ndarray, start: int, stop: int) -> None:
     """Put the values of rows `start:stop` at the head of `bench.values`."""
     evaluator, codes = bench.evaluator, bench.codes
@@ -64,11 +64,6 @@ def evaluate_rows(bench: Bench, term: np.ndarray, start: int, stop: int) -> None
                 block[lane] = value
     load_tree(evaluator, codes[: len(term)])
     run(evaluator, start, stop, bench.values)
-
-
-@entry
-def evaluate_term(bench: Bench, term: np.ndarray) -> None:
-    evaluate_rows(bench, term, np.int64(0), len(bench.values))
 
 
 def decode(term: np.ndarray) -> Tree:

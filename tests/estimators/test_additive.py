@@ -1,0 +1,103 @@
+"""What is particular to GPClassifier. test_cases.py and test_sklearn.py cover the rest."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit, softmax
+from sklearn.datasets import load_breast_cancer
+from sklearn.metrics import log_loss
+
+from gpcore import GPClassifier
+
+
+def fit(X, y, sample_weight=None, **params):
+    return GPClassifier(random_state=0, **params).fit(X, y, sample_weight)
+
+
+def normal(rows, columns=5, seed=0):
+    return np.random.default_rng(seed).normal(size=(rows, columns))
+
+
+def noisy(log_odds):
+    return log_odds > np.random.default_rng(9).logistic(size=len(log_odds))
+
+
+def rules(fitted):
+    return [rule for scorer in fitted.model_.scorers for rule in scorer.rules]
+
+
+def test_a_plain_truth_gives_a_plain_calibrated_formula():
+    X, fresh = normal(2000), normal(500, seed=1)
+    fitted = fit(X, noisy(X @ [2, -1, 0, 0, 0]))
+    assert fitted.n_nodes_ <= 12 < fitted.front_["size"].max()  # room for one term due to chance
+    truth = expit(fresh @ [2, -1, 0, 0, 0])
+    assert np.abs(fitted.predict_proba(fresh)[:, 1] - truth).mean() < 0.02
+
+
+def test_noise_gives_a_constant():
+    assert fit(normal(2000), noisy(np.zeros(2000))).n_nodes_ == 1
+
+
+def test_it_finds_an_interaction_with_no_main_effect():
+    X, fresh = normal(300), normal(1000, seed=1)
+    fitted = fit(X, X[:, 0] * X[:, 1] > 0)
+    assert fitted.score(fresh, fresh[:, 0] * fresh[:, 1] > 0) > 0.93
+
+
+def test_three_classes_are_calibrated_with_one_formula_each():
+    def scores(X):
+        return X[:, :1] * [-3, 0, 3] + [0, 1, 0]
+
+    X, fresh = normal(900), normal(500, seed=1)
+    fitted = fit(X, (scores(X) + np.random.default_rng(9).gumbel(size=(900, 3))).argmax(axis=1))
+    assert [(len(scorer.rules), scorer.link) for scorer in fitted.model_.scorers] == [(1, None)] * 3
+    assert np.abs(fitted.predict_proba(fresh) - softmax(scores(fresh), axis=1)).mean() < 0.04
+
+
+def test_real_data_gives_a_front_of_short_formulas_in_the_tables_own_units():
+    X, y = load_breast_cancer(return_X_y=True)
+    fitted = fit(X[::2], y[::2])
+    assert fitted.score(X[1::2], y[1::2]) > 0.94
+    assert {(f.offset, f.scale) for f in fitted.model_.encoding.features} == {(0, 1)}
+    (rule,) = rules(fitted)
+    assert all(float(f"{node:.5g}") == node for node in rule.tree if isinstance(node, float))
+    members = [fitted.select(row) for row in fitted.front_.index]
+    assert fitted.model_ in [member.model_ for member in members]
+    assert [member.n_nodes_ for member in members] == sorted(set(fitted.front_["size"]))
+    assert members[-1].n_nodes_ <= 120
+    losses = [log_loss(y[1::2], member.predict_proba(X[1::2])) for member in members]
+    assert losses[0] > losses[1] > losses[-1]
+
+
+@pytest.mark.parametrize("cap", [3, 4, 9, 15])
+def test_the_cap_counts_the_intercept_and_is_used(cap):
+    X = normal(200)
+    assert cap - 4 < fit(X, X.sum(axis=1) > 1, max_nodes=cap).front_["size"].max() <= cap
+
+
+def test_weights_decide_between_rows_that_disagree():
+    X = np.tile(normal(100, 2), (2, 1))
+    y = np.r_[X[:100, 0] > 0, X[:100, 0] < 0]
+    assert fit(X, y, np.repeat([9, 1], 100)).score(X[:100], y[:100]) > 0.9
+    assert fit(X, y, np.repeat([1, 9], 100)).score(X[100:], y[100:]) > 0.9
+
+
+def test_being_missing_can_be_the_signal():
+    X = pd.DataFrame(normal(200, 2), columns=["age", "income"])
+    y = np.arange(200) % 3 == 0
+    X.loc[y, "income"] = np.nan
+    assert fit(X, y).score(X, y) == 1
+
+
+def test_a_large_table_keeps_a_rare_kind_of_row_that_a_plain_subset_would_lose():
+    X = normal(150_000, 2)
+    X[:, 1] = np.arange(len(X)) % 5000 == 0
+    y = (X[:, 0] > 0) | (X[:, 1] == 1)
+    fitted = fit(X, y)
+    assert fitted.predict([[-0.5, 0], [-0.5, 1], [0.5, 0]]).tolist() == [False, True, True]
+    assert fitted.rows_evaluated_ < 8200 * fitted.n_evaluations_
+
+
+def test_primitives_must_allow_a_weighted_sum():
+    with pytest.raises(ValueError, match="must include 'add' and 'mul'"):
+        fit(normal(20), np.arange(20) % 2, primitives=["add", "sin"])
