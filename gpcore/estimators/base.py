@@ -21,7 +21,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from gpcore.estimators.budget import Budget
-from gpcore.estimators.front import Front, Option, calibrated, nondominated
+from gpcore.estimators.front import Front, Option, calibrated
 from gpcore.estimators.parameters import (
     COMMON_CONSTRAINTS,
     check_primitives,
@@ -30,7 +30,7 @@ from gpcore.estimators.parameters import (
 )
 from gpcore.estimators.progress import print_progress
 from gpcore.estimators.rows import Rows, checked_table, take, training_rows
-from gpcore.model.encoding import Encoding, fit_encoding
+from gpcore.model.encoding import Encoding, first_appearances, fit_encoding
 from gpcore.model.formula import Model, Scorer
 from gpcore.search.task import Member, Outcome, Proceed, Task
 
@@ -47,10 +47,7 @@ class Training(NamedTuple):
 
 
 class Found(NamedTuple):
-    """What a fit found. Scorers without a link give log-odds as they are.
-
-    A front of whole models is `Front(nondominated(Option(scorers, risk) for ...))`.
-    """
+    """What a fit found. Scorers without a link give log-odds as they are."""
 
     scorers: tuple[Scorer, ...]  # one for two classes, else one a class
     front: Front
@@ -101,8 +98,7 @@ class FormulaClassifier(ClassifierMixin, BaseEstimator):
         scorers, options = [], []
         for position, outcome in zip(positions, outcomes, strict=True):
             scorers.append(calibrated(Scorer(outcome.rules), sample, position))
-            own = [Option((Scorer((rule,)),), risk, position) for rule, risk in outcome.front]
-            options += own if len(outcome.rules) > 1 else nondominated(own)  # voters all stay
+            options += [Option((Scorer((rule,)),), risk, position) for rule, risk in outcome.front]
         return Found(
             tuple(scorers),
             Front(options, sample),
@@ -131,9 +127,13 @@ class FormulaClassifier(ClassifierMixin, BaseEstimator):
         rows, self.classes_ = training_rows(X, y, sample_weight, self.class_weight)
         validate_data(self, rows.table, skip_check_array=True)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        if (limit := self._rows_per_class()) is not None:
-            rows = rows.sample(limit, seed)
-        encoding = self._encode(rows.table)
+        limit = self._rows_per_class()
+        if limit is None or np.bincount(rows.labels).max() <= limit:
+            encoding = self._encode(rows.table)
+        else:
+            # Categories and their codes must be those of the whole table, whatever the sample.
+            kept = np.union1d(rows.drawn(limit, seed), first_appearances(rows.table))
+            encoding, rows = self._encode(take(rows.table, kept)), rows.sample(limit, seed)
         task = Task(encoding.transform(rows.table), rows.labels, rows.weights)
         found = self._search_all(Training(rows, encoding, task), seed, budget)
 

@@ -1,7 +1,7 @@
 """The alternatives that a fit offers: their table, and the model that each makes."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -22,18 +22,6 @@ class Option(NamedTuple):
     @property
     def size(self) -> int:
         return sum(rule.n_nodes for scorer in self.scorers for rule in scorer.rules)
-
-
-def nondominated(options: Iterable[Option]) -> list[Option]:
-    """By strictly rising size and falling risk.
-
-    A search ranks by the size of the tree. Counting the threshold too can make two sizes equal.
-    """
-    kept: list[Option] = []
-    for option in sorted(options, key=lambda option: (option.size, option.risk)):
-        if not kept or option.risk < kept[-1].risk:
-            kept.append(option)
-    return kept
 
 
 def calibrated(scorer: Scorer, sample: Rows, position: int | None) -> Scorer:

@@ -23,7 +23,7 @@ def one_of(*names: str) -> Any:
 
 COMMON_CONSTRAINTS: dict[str, list[Any]] = {
     "primitives": [list, tuple],
-    "max_nodes": [whole(1, MAX_TREE_NODES)],
+    "max_nodes": [whole(2, MAX_TREE_NODES)],
     "max_time": [Interval(Real, 0, None, closed="right"), None],
     "class_weight": [dict, one_of("balanced"), None],
     "n_jobs": [whole(1), Interval(Integral, None, -1, closed="right"), None],

@@ -1,11 +1,12 @@
 """The picture of a front."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from matplotlib import pyplot, ticker
 
-from gpcore.estimators.front import Option, nondominated
+from gpcore.estimators.front import Option
 from gpcore.model.formula import Model
 
 
@@ -15,7 +16,8 @@ def plot_front(options: Sequence[Option], model: Model, ax: Any) -> Any:
         own = [option for option in options if option.position == position]
         # matplotlib reads $...$ as maths, and hides a label that starts with an underscore.
         name = None if position is None else f" {model.classes[position]}".replace("$", r"\$")
-        style = "o-" if nondominated(own) == own else "o"
+        is_front = all(a.size < b.size and a.risk > b.risk for a, b in pairwise(own))
+        style = "o-" if is_front else "o"
         sizes, risks = [option.size for option in own], [option.risk for option in own]
         ax.plot(sizes, risks, style, drawstyle="steps-post", markersize=4, label=name)
     for row, option in enumerate(options):

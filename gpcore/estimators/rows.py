@@ -19,15 +19,18 @@ class Rows(NamedTuple):
     labels: np.ndarray  # class indices from 0
     weights: np.ndarray
 
-    def sample(self, per_class: int, seed: int) -> "Rows":
-        """At most `per_class` random rows of each class, in order. A class keeps its weight."""
-        counts = np.bincount(self.labels)
-        if counts.max() <= per_class:
-            return self
+    def drawn(self, per_class: int, seed: int) -> np.ndarray:
+        """The positions of at most `per_class` random rows of each class, in order."""
         random = np.random.default_rng(seed)
-        members = (np.flatnonzero(self.labels == label) for label in range(len(counts)))
+        members = (np.flatnonzero(self.labels == label) for label in range(self.labels.max() + 1))
         drawn = [random.choice(own, min(len(own), per_class), replace=False) for own in members]
-        kept = np.sort(np.concatenate(drawn))
+        return np.sort(np.concatenate(drawn))
+
+    def sample(self, per_class: int, seed: int) -> "Rows":
+        """The rows that `drawn` picks. A class keeps its weight."""
+        if np.bincount(self.labels).max() <= per_class:
+            return self
+        kept = self.drawn(per_class, seed)
         labels, weights = self.labels[kept], self.weights[kept]
         growth = np.bincount(self.labels, self.weights) / np.bincount(labels, weights)
         weights = weights * growth[labels]

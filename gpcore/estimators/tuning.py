@@ -15,7 +15,7 @@ FOLDS = 5
 
 class Choice(NamedTuple):
     value: Any
-    errors: dict[Any, float]  # by value, in the order given
+    errors: list[float]  # of each value
     evaluations: int = 0  # what the fits cost, where the estimator counts it
     rows_evaluated: int = 0
 
@@ -45,7 +45,8 @@ def cross_validate_parameter(
     """
     params = estimator.get_params()
     ours = isinstance(estimator, FormulaClassifier)
-    rows, _ = training_rows(X, y, sample_weight, params.get("class_weight"))
+    class_weight = None if name == "class_weight" else params.get("class_weight")
+    rows, _ = training_rows(X, y, sample_weight, class_weight)
     weighted = (rows.weights != 1).any()
     random = np.random.default_rng(seed)
     fold_of = stratified_folds(rows.labels, random)
@@ -55,16 +56,15 @@ def cross_validate_parameter(
         raise ValueError(f"Cannot cross-validate {name}: no class has more than one row.")
     whole = budget or Budget.start(n_jobs=params["n_jobs"] if ours else None)
 
-    def run(job: tuple[int, Any], part: Budget) -> _Trial | None:
-        fold, value = job
+    def run(job: tuple[int, int], part: Budget) -> _Trial | None:
+        fold, position = job
         if whole.seconds_left <= 0:
             return None
         train, test = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
         # The class weights are already in the rows' weights.
         fixed = {"random_state": seeds[fold], "class_weight": None}
-        model = clone(estimator).set_params(
-            **{key: fixed[key] for key in fixed if key in params}, **{name: value}
-        )
+        changes = {key: fixed[key] for key in fixed if key in params} | {name: values[position]}
+        model = clone(estimator).set_params(**changes)
         data = take(rows.table, train), rows.labels[train]
         if ours and budget:
             model._fit(*data, rows.weights[train], part)
@@ -74,19 +74,20 @@ def cross_validate_parameter(
         costs = getattr(model, "n_evaluations_", 0), getattr(model, "rows_evaluated_", 0)
         return _Trial(float(rows.weights[wrong].sum()), *costs)
 
-    jobs = [(fold, value) for fold in folds for value in values]
+    positions = range(len(values))
+    jobs = [(fold, position) for fold in folds for position in positions]
     results = zip(jobs, whole.map(run, jobs), strict=True)
     trials = {job: trial for job, trial in results if trial is not None}
-    complete = [fold for fold in folds if all((fold, value) in trials for value in values)]
+    complete = [fold for fold in folds if all((fold, i) in trials for i in positions)]
     evaluations = sum(trial.evaluations for trial in trials.values())
     rows_evaluated = sum(trial.rows_evaluated for trial in trials.values())
     if not complete:
-        return Choice(None, {}, evaluations, rows_evaluated)
+        return Choice(None, [], evaluations, rows_evaluated)
     held_out = float(rows.weights[np.isin(fold_of, complete)].sum())
-    errors = {v: sum(trials[fold, v].wrong for fold in complete) / held_out for v in values}
+    errors = [sum(trials[fold, i].wrong for fold in complete) / held_out for i in positions]
     # Rounded, since equal weighted errors can differ in their last bit.
-    least = round(min(errors.values()), 12)
-    best = _largest([value for value in values if round(errors[value], 12) == least])
+    least = round(min(errors), 12)
+    best = _largest([values[i] for i in positions if round(errors[i], 12) == least])
     return Choice(best, errors, evaluations, rows_evaluated)
 
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from gpcore.engine.risk import THRESHOLD_SEARCHES
 from gpcore.estimators.base import FormulaClassifier, Found, Training
 from gpcore.estimators.budget import Budget
 from gpcore.estimators.parameters import COMMON_CONSTRAINTS, one_of, real, whole
@@ -63,7 +64,7 @@ class VicinalGPClassifier(FormulaClassifier):
         "max_evaluations": [whole(1)],
         "max_depth": [whole(1)],
         "early_exit": ["boolean"],
-        "threshold_search": [one_of("binned", "exact", "golden")],
+        "threshold_search": [one_of(*THRESHOLD_SEARCHES)],
         "jump_out": [whole(0)],
         "record_history": ["boolean"],
     }
@@ -80,7 +81,7 @@ class VicinalGPClassifier(FormulaClassifier):
         threshold_search: str = "binned",
         jump_out: int = 0,
         record_history: bool = False,
-        primitives: Sequence[str] = ("add", "sub", "mul", "div", "neg"),
+        primitives: Sequence[str] = Settings.primitives,
         max_nodes: int = 1000,
         max_time: float | None = None,
         class_weight: dict[Any, float] | str | None = None,
@@ -134,7 +135,7 @@ class VicinalGPClassifier(FormulaClassifier):
 
     def _tune(self, rows: Rows, seed: int, budget: Budget) -> Choice:
         if budget.seconds_left < LEAST_TUNING_SECONDS:
-            return Choice(None, {})
+            return Choice(None, [])
         trial = copy.copy(self).set_params(class_weight=None, verbose=0, record_history=False)
         X, y, weights = rows
         return cross_validate_parameter(

@@ -17,7 +17,7 @@ Cells = Any
 Kind = Literal["number", "category", "date"]
 
 _NUMBER_TYPES = (Real, Decimal, np.bool_)
-_ALL_NUMBERS = {"floating", "integer", "mixed-integer-float", "decimal", "boolean", "empty"}
+_ALL_NUMBERS = {"floating", "integer", "mixed-integer-float", "decimal", "boolean"}
 
 
 def category_text(cell: Any) -> str | None:
@@ -53,6 +53,8 @@ def kind_of(cells: Cells, name: str) -> Kind:
 
 
 def _kind_of_objects(cells: np.ndarray, name: str) -> Kind:
+    if pd.isna(cells).all():
+        return "category"  # one without categories, which accepts whatever later rows hold
     inferred = infer_dtype(cells, skipna=True)
     if inferred in _ALL_NUMBERS:
         return "number"
@@ -60,7 +62,7 @@ def _kind_of_objects(cells: np.ndarray, name: str) -> Kind:
         return "category"
     present = [cell for cell in cells if not _is_missing(cell)]
     if all(isinstance(cell, date | np.datetime64) for cell in present):
-        return "date" if present else "number"
+        return "date" if present else "category"
     # Reading it as numbers then names the odd cell, rather than making categories of the rest.
     numbers = sum(isinstance(cell, _NUMBER_TYPES) for cell in present)
     return "number" if 2 * numbers > len(present) else "category"

@@ -115,6 +115,16 @@ def fit_encoding(
     return Encoding(tuple(columns), tuple(features))
 
 
+def first_appearances(table: Any) -> np.ndarray:
+    """The rows in which a category is first seen."""
+    rows = [np.empty(0, np.intp)]
+    for name, cells in zip(_names(table), _columns(table), strict=True):
+        if kind_of(cells, name) == "category":
+            highest = np.maximum.accumulate(read_categories(cells, name)[0])
+            rows.append(highest.searchsorted(np.arange(highest[-1] + 1)))
+    return np.concatenate(rows)
+
+
 def as_table(X: Any) -> Any:
     """A DataFrame as it is, and anything else as a 2-D array whose cells keep their types."""
     if isinstance(X, pd.DataFrame):

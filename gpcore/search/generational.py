@@ -65,7 +65,7 @@ class Breeder:
 
     def __init__(self, settings: Settings, n_features: int, seed: int) -> None:
         primitives = settings.primitives
-        limit = max(1, settings.max_nodes - settings.fit_threshold)  # a threshold is a node too
+        limit = settings.max_nodes - settings.fit_threshold  # a threshold is a node too
         branching = len(primitives) / (len(primitives) + n_features)
         self._grammar = new_grammar(primitives, n_features, 0, branching, limit, MAX_DEPTH)
         self._stream = new_stream(seed)

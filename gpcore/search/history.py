@@ -4,6 +4,9 @@ The search only keeps snapshots. They are scored when the history is read, so th
 changes neither a fit's result nor, by much, its time.
 """
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 
 from gpcore.search.generational import Bench, Learners
@@ -28,6 +31,10 @@ class History:
         if generation % self._interval == 0:
             trimmed = voters._replace(codes=voters.codes[:, : voters.sizes.max()].copy())
             self._snapshots.append((trimmed, {"step": generation, **counts}))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Score the snapshots now, so that a pickle holds no training rows."""
+        return partial, (dict, self())
 
     def __call__(self) -> dict[str, list[float]]:
         bench = Bench(self._features.shape[1])

@@ -93,7 +93,7 @@ def evolve(task: Task, settings: Settings, seed: int, proceed: Proceed = always)
 
 def new_state(settings: Settings, n_features: int, seed: int) -> State:
     size = int(settings.population_size)
-    limits = max(1, settings.max_nodes - 1), settings.max_depth  # the threshold is a node too
+    limits = settings.max_nodes - 1, settings.max_depth  # the threshold is a node too
     trees = new_forest(size + 2, settings.max_nodes)
     return State(
         size,

@@ -41,9 +41,12 @@ class Runner:
 
     def rehearse(self, series: Series) -> None:
         """Compile or load the estimator's kernels on a few rows, so that no run's time has that."""
-        if series.estimator in self._rehearsed or not series.estimator.startswith("gpcore."):
+        # Switches choose which kernels run; numbers only size their work.
+        switches = {key: on for key, on in series.params.items() if isinstance(on, bool | str)}
+        variety = f"{series.estimator}{switches}"
+        if variety in self._rehearsed or not series.estimator.startswith("gpcore."):
             return
-        self._rehearsed.add(series.estimator)
+        self._rehearsed.add(variety)
         split = copy.copy(self.split(series, 0))
         X, y = split.X_train, split.y_train
         few = [np.flatnonzero(y == label)[:REHEARSAL_ROWS_PER_CLASS] for label in np.unique(y)]

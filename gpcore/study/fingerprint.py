@@ -90,7 +90,7 @@ def closure(module: str) -> dict[str, str]:
 
 
 def _counts(module: str, importer: str) -> bool:
-    if not importer.startswith("gpcore"):
+    if importer.partition(".")[0] != "gpcore":
         return True
     # gpcore's results are meant not to depend on the versions of numpy, numba and the rest.
     if not module.startswith("gpcore."):

@@ -12,6 +12,7 @@ from typing import Any
 from gpcore.study.writing import writing
 
 WORK = Path(".snakemake", "gpcore", "work")
+SNAKEMAKE_MEGABYTES = 300  # what its own processes take inside a cluster job
 
 
 def order_path(study: str, step: str, name: str) -> Path:
@@ -52,7 +53,7 @@ class Orders:
         return self._read(wildcards)["needs"]
 
     def mem_mb(self, wildcards: Any, attempt: int) -> int:
-        return self._read(wildcards)["mem_mb"] * attempt
+        return (self._read(wildcards)["mem_mb"] + SNAKEMAKE_MEGABYTES) * attempt
 
     def runtime(self, wildcards: Any, attempt: int) -> int:
         return self._read(wildcards)["runtime"] * attempt

@@ -1,3 +1,4 @@
+import pickle
 from itertools import permutations
 
 import numpy as np
@@ -123,3 +124,20 @@ def test_class_weights_move_the_classes_shares():
 
     assert positives({0: 20}) < 0.3 < 0.7 < positives({1: 20})
     assert positives("balanced") == positives(None)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_codes_follow_the_whole_table_when_only_a_sample_is_read(seed):
+    letters = np.random.default_rng(0).choice(list("abcdefgh"), 2000).astype(object)
+    letters[1500] = "rare"
+    model = CoevolutionGPClassifier(generations=2, random_state=seed)
+    model.fit(letters[:, None], letters == "a")
+    assert model.model_.encoding.columns[0].categories == tuple(dict.fromkeys(letters))
+
+
+def test_a_pickle_keeps_the_history_without_its_probe_rows():
+    rows = np.random.default_rng(0).normal(size=(40, 2))
+    model = CoevolutionGPClassifier(generations=5, record_history=True, random_state=0)
+    stored = pickle.dumps(model.fit(rows, rows[:, 0] > 0))
+    assert not any(value.tobytes() in stored for value in rows.ravel())
+    assert pickle.loads(stored).history_.equals(model.history_)

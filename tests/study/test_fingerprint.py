@@ -79,6 +79,12 @@ def test_a_local_method_is_keyed_by_its_source_and_all_that_it_imports():
     assert estimator_fingerprint("lab.model.Mine") != before
 
 
+def test_a_users_module_is_not_ours_for_starting_with_our_name():
+    Path("gpcore_mine.py").write_text("import helper\n")
+    Path("helper.py").write_text("X = 1\n")
+    assert "helper" in closure("gpcore_mine")
+
+
 def test_an_unknown_estimator_or_an_absent_package_says_what_to_do():
     with pytest.raises(StudyError, match=r"Did you mean 'gpcore\.GPClassifier'"):
         estimator_fingerprint("gpcore.GpClassifier")

@@ -21,7 +21,7 @@ def build_for_run(path: str, params: dict[str, Any], seed: int, n_classes: int) 
     for name, value in estimator.get_params().items():
         if name.rpartition("__")[2] == "random_state" and value is None:
             estimator.set_params(**{name: seed})
-        elif getattr(value, "shuffle", False) is True and value.random_state is None:
+        elif hasattr(value, "get_n_splits") and getattr(value, "random_state", 0) is None:
             value.random_state = seed  # a cross-validation splitter, which has no `set_params`
     if n_classes > 2 and not get_tags(estimator).classifier_tags.multi_class:
         from sklearn.multiclass import OneVsRestClassifier

@@ -18,4 +18,4 @@ def perform(series: Any, split: Split, cell: tuple[int, int]) -> dict[str, Any]:
         name = f"estimator__{name}"
     X, y = split.X_train, split.y_train
     choice = cross_validate_parameter(estimator, name, values, X, y, seed=seed)
-    return {"chosen": values.index(choice.value), "errors": list(choice.errors.values())}
+    return {"chosen": values.index(choice.value), "errors": choice.errors}

@@ -128,3 +128,10 @@ def test_every_unset_random_state_gets_the_runs_seed():
     search = build_for_run("sklearn.model_selection.RandomizedSearchCV", params, 7, 2)
     assert (search.random_state, search.estimator.random_state, search.cv.random_state) == (1, 7, 7)
     assert search.estimator.class_weight == {0: 2}
+
+
+@pytest.mark.parametrize("splitter", ["StratifiedShuffleSplit", "RepeatedKFold"])
+def test_a_random_splitter_gets_the_runs_seed(splitter):
+    params = {"cv": {"estimator": f"sklearn.model_selection.{splitter}"}}
+    built = build_for_run("sklearn.linear_model.LogisticRegressionCV", params, 7, 2)
+    assert built.cv.random_state == 7
