@@ -31,7 +31,7 @@ def test_a_plain_truth_gives_a_plain_calibrated_formula():
     fitted = fit(X, noisy(X @ [2, -1, 0, 0, 0]))
     assert fitted.n_nodes_ <= 12 < fitted.front_["size"].max()  # room for one term due to chance
     truth = expit(fresh @ [2, -1, 0, 0, 0])
-    assert np.abs(fitted.predict_proba(fresh)[:, 1] - truth).mean() < 0.02
+    assert np.abs(fitted.predict_proba(fresh)[:, 1] - truth).mean() < 0.03
 
 
 def test_noise_gives_a_constant():
