@@ -1,0 +1,46 @@
+"""The examples in the README and the docs run, and print what the README says that they do."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
+
+
+def test_the_readmes_commands_print_its_formula(tmp_path):
+    (commands,) = (block for block in blocks(PAGES[0], "sh") if "gpcore fit" in block)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    printed = subprocess.check_output(
+        ["sh", "-ec", commands.replace("./run ", "")],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": path},
+        text=True,
+    )
+    assert blocks(PAGES[0], "text")[0] in printed
+    assert 'FROM "tumours"' in printed
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/estimators.md", "docs/coevolution.md"])
+def test_python_examples_run(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(blocks(ROOT / page, "python")), {})
+    assert "risk" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
