@@ -85,7 +85,7 @@ def _extend(
     primitive = breeder.primitives[below(stream, len(breeder.primitives))]
     value, spread = _probe(breeder, bench, own)
     compares = primitive in (MIN, MAX, LESS)
-    length = _append(draft, np.int64(0), own)
+    length = _append(draft, np.int64(0), own)  # type: ignore[arg-type]
     if arity(primitive) == 1:
         if primitive not in (ABS, SQRT):
             length = _apply(draft, length, 2 * uniform(stream) / spread, MUL)
@@ -145,13 +145,13 @@ def breed(
     for _ in range(2):
         node = below(stream, len(parent))
         if parent[node] >= CONSTANT:
-            _append(draft, np.int64(0), parent)
+            _append(draft, np.int64(0), parent)  # type: ignore[arg-type]
             draft[node] = _nudged(breeder, bench, parent, node)
             return len(parent)
     start, stop = _branch(parent, stream)
     own, length, choice = (
         parent[start:stop],
-        _append(draft, np.int64(0), parent[:start]),
+        _append(draft, np.int64(0), parent[:start]),  # type: ignore[arg-type]
         uniform(stream),
     )
     donor = own if choice < 0.2 and len(own) > 1 else mate
@@ -173,10 +173,10 @@ def random_term(breeder: Breeder, bench: Bench, steps: int) -> int:
         mate[0] = below(stream, n_features)
         drafted = breed(breeder, bench, term[:length], mate, child)
         if drafted <= LONGEST_TERM:
-            length = drafted
+            length = drafted  # type: ignore[assignment]
             for node in range(length):
                 term[node] = child[node]
-    return length
+    return length  # type: ignore[return-value]
 
 
 @kernel

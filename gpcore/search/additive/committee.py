@@ -90,7 +90,11 @@ def _boost(
                 best = fitness
                 put(member.terms, step, term)
         _, weight, centre, reach = appraise(
-            bench, niche, tree_at(member.terms, step), np.int64(0), best
+            bench,
+            niche,
+            tree_at(member.terms, step),
+            np.int64(0),
+            best,  # type: ignore[arg-type]
         )
         weight *= pace.rate
         intercept = dot(ones, slopes.residual) / (dot(ones, slopes.curvature) + RIDGE)
@@ -107,7 +111,7 @@ def _add_scores(bench: Bench, member: Member, steps: int, scores: np.ndarray) ->
     """No term goes further from its centre than it did on the training rows."""
     values = bench.values
     for step in range(steps):
-        evaluate_rows(bench, tree_at(member.terms, step), np.int64(0), len(values))
+        evaluate_rows(bench, tree_at(member.terms, step), np.int64(0), len(values))  # type: ignore[arg-type]
         effect = member.effects[step]
         weight, centre, reach, intercept = effect[0], effect[1], effect[2], effect[3]
         for i in range(len(scores)):

@@ -110,7 +110,7 @@ def evolve(
     start = np.int64(0)
     aim(breeder, niche.residual)
     for member in range(len(terms.sizes)):
-        fitness[member] = appraise(bench, niche, tree_at(terms, member), start, -np.inf).fitness
+        fitness[member] = appraise(bench, niche, tree_at(terms, member), start, -np.inf).fitness  # type: ignore[arg-type]
     for _ in range(children):
         has_parent = mate and uniform(stream) >= NEWCOMER_SHARE
         if has_parent and uniform(stream) < CROSSOVER_SHARE:
@@ -121,7 +121,7 @@ def evolve(
             parent = tree_at(terms, _tournament(population, stream))
             child = drafts[1][: breed(breeder, bench, parent, child, drafts[1])]
         worst = _worst(fitness)
-        own = appraise(bench, niche, child, start, fitness[worst]).fitness
+        own = appraise(bench, niche, child, start, fitness[worst]).fitness  # type: ignore[arg-type]
         if own > fitness[worst] and _is_new(fitness, own):
             put(terms, worst, child)
             fitness[worst] = own

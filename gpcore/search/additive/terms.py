@@ -43,7 +43,7 @@ def burden(length: int) -> float:
 
 @entry
 def constant_code(value: float) -> int:
-    return CONSTANT | (np.float64(value).view(np.int64) >> 2) & (CONSTANT - 1)
+    return CONSTANT | (np.float64(value).view(np.int64) >> 2) & (CONSTANT - 1)  # type: ignore[return-value]
 
 
 @entry
