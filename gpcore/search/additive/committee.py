@@ -93,8 +93,8 @@ def _boost(
             bench,
             niche,
             tree_at(member.terms, step),
-            np.int64(0),
-            best,  # type: ignore[arg-type]
+            np.int64(0),  # type: ignore[arg-type]
+            best,
         )
         weight *= pace.rate
         intercept = dot(ones, slopes.residual) / (dot(ones, slopes.curvature) + RIDGE)
