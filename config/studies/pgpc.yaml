@@ -1,6 +1,7 @@
 # Lemczyk and Heywood, "Training Binary GP Classifiers Efficiently: a Pareto-coevolutionary Approach".
 title: Pareto coevolution on large, unbalanced data
 seed: 1
+row_order: file  # Cycling walks along it, and it gives each category its code
 splits: 1
 runs: 30
 datasets: [adult, kdd99]

@@ -25,11 +25,12 @@ class Runner:
     """Does runs, keeping the latest splits."""
 
     def __init__(self) -> None:
-        self._splits: dict[tuple[str, int, str], Split] = {}
+        self._splits: dict[tuple[str, int, str, str], Split] = {}
         self._rehearsed: set[str] = set()
 
     def split(self, series: Series, number: int) -> Split:
-        key = series.prepared, split_seed(series.seed, series.dataset, number), series.input
+        seed = split_seed(series.seed, series.dataset, number)
+        key = series.prepared, seed, series.input, series.row_order
         if key not in self._splits:
             held = sum(split.n_train + len(split.y_scored) for split in self._splits.values())
             if held > MOST_ROWS_KEPT:

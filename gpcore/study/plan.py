@@ -88,14 +88,15 @@ class Series:
     input: str
     params: Config
     tune: tuple[str, list[Any]] | None = None
+    row_order: str = "shuffled"
 
     @cached_property
     def key(self) -> str:
         classes = [self.estimator, *nested_estimators([self.params, self.tune])]
         code = [fingerprint(f"gpcore.study.run.{'tuning' if self.tune else 'fitting'}")]
         code += map(estimator_fingerprint, classes)
-        data = Path(self.prepared).name
-        return digest(data, self.seed, self.estimator, self.input, self.params, self.tune, code)
+        rows = Path(self.prepared).name, self.seed, self.input, self.row_order
+        return digest(rows, self.estimator, self.params, self.tune, code)
 
     @property
     def folder(self) -> Path:
@@ -155,7 +156,8 @@ class Plan:
         own = method | override
         splits = 1 if data.has_fixed_split else int(own["splits"])
         where = (self.name, data.name, data.prepared.as_posix(), self.config["seed"])
-        base = Series(*where, method["estimator"], method["input"], params)
+        order = self.config.get("row_order", Series.row_order)
+        base = Series(*where, method["estimator"], method["input"], params, row_order=order)
         for values in itertools.product(*sweep.values()):
             swept = dict(zip(sweep, values, strict=True))
             series = replace(base, params=params | swept)

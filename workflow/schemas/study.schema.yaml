@@ -6,6 +6,7 @@ required: [datasets, methods]
 properties:
   title: {type: string}
   seed: {type: integer, minimum: 0}
+  row_order: {enum: [shuffled, file]}
   splits: {$ref: "#/$defs/count"}
   runs: {$ref: "#/$defs/count"}
   datasets:

@@ -22,10 +22,12 @@ class Split:
     `weights[part]` says how often each occurs in that part.
     """
 
-    def __init__(self, data: Prepared, seed: int, input: str) -> None:
+    def __init__(self, data: Prepared, seed: int, input: str, row_order: str = "shuffled") -> None:
         # RandomState, unlike Generator, gives the same stream in every version of numpy.
         random = np.random.RandomState(seed)
         train, test = divide(data, random)
+        if row_order == "file":
+            train = np.sort(train)
         self.n_classes, self.n_train, self.n_test = data.n_classes, len(train), len(test)
         parts = {"train": train, "test": test, "fresh": np.flatnonzero(data.part == FRESH)}
         if len(train) > MOST_TRAINING_ROWS_SCORED:

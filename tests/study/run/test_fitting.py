@@ -135,3 +135,11 @@ def test_a_random_splitter_gets_the_runs_seed(splitter):
     params = {"cv": {"estimator": f"sklearn.model_selection.{splitter}"}}
     built = build_for_run("sklearn.linear_model.LogisticRegressionCV", params, 7, 2)
     assert built.cv.random_state == 7
+
+
+def test_file_order_changes_the_order_of_the_training_rows_and_not_which_they_are():
+    data = make_data()
+    train, _ = divide(data, np.random.RandomState(0))
+    expected = data.X.iloc[np.sort(train)].reset_index(drop=True)
+    assert Split(data, 0, "raw", "file").X_train.equals(expected)
+    assert not Split(data, 0, "raw").X_train.equals(expected)
