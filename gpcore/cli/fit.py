@@ -74,7 +74,7 @@ def fit(
         Method,
         _search_option("gp, or a paper's method: vicinal, coevolution or subset.", "NAME"),
     ] = Method.GP,
-    max_nodes: Annotated[int | None, _search_option("Cap a formula's size.", "N", min=1)] = None,
+    max_nodes: Annotated[int | None, _search_option("Cap a formula's size.", "N", min=2)] = None,
     max_time: Annotated[
         float | None, _search_option("Stop searching by then, folds included.", "SECONDS", min=0.01)
     ] = None,

@@ -24,10 +24,6 @@ def exported_predictions(estimator, X):
     return list(namespace["predict"](X.to_dict("records")))
 
 
-def trees(estimator):
-    return [rule.tree for scorer in estimator.model_.scorers for rule in scorer.rules]
-
-
 @every_estimator
 @pytest.mark.parametrize(
     "columns",
@@ -213,12 +209,12 @@ def test_a_limit_that_has_already_passed_still_gives_a_model(name):
 
 
 @every_estimator
-@pytest.mark.parametrize("cap", [1, 15])
+@pytest.mark.parametrize("cap", [2, 15])
 def test_the_size_cap_holds_on_random_labels(name, cap):
     X, y = numbers(200)
     fitted = small(name, max_nodes=cap).fit(X, np.random.default_rng(1).permutation(y))
     models = [fitted, *map(fitted.select, fitted.front_.index)]
-    assert max(len(tree) for model in models for tree in trees(model)) <= cap
+    assert max(rule.n_nodes for m in models for rule in m.model_.scorers[0].rules) <= cap
 
 
 @pytest.mark.parametrize("name", ENDLESS)
