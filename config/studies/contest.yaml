@@ -20,7 +20,11 @@ methods:
     label: VRM
     estimator: gpcore.VicinalGPClassifier
     params: {sigma2: cv}
-    overrides: *large
+    overrides:  # with 200 samples a row, each of these fits would take minutes
+      mammography: &few_samples {params: {samples_per_row: 10}}
+      wine_quality: *few_samples
+      adult: &fewest_samples {splits: 1, params: {samples_per_row: 2, class_weight: balanced}}
+      kdd99: *fewest_samples
   pgpc:
     label: PGPC
     estimator: gpcore.CoevolutionGPClassifier
@@ -82,6 +86,7 @@ methods:
     label: gplearn
     estimator: gplearn.genetic.SymbolicClassifier
     datasets: *all_but_kdd99
+    splits: 3  # it takes longer than all the others together
     seconds: 12
     overrides:
       adult: *balanced
