@@ -18,10 +18,18 @@ def _divide(values: np.ndarray, divisors: np.ndarray, rounds: int) -> None:
             values[index] /= divisors[index]
 
 
+@numba.njit
+def _read(table: np.ndarray) -> int:
+    seen = 0
+    for word in table:
+        seen ^= word
+    return seen
+
+
 def ceilings(work: Work) -> tuple[float, float]:
     """Node-rows a second if only divisions took time, and if only moving rows did."""
     values, divisors = aligned_zeros((2, _LENGTH), np.float32) + 1
-    table = work.rows.T.view(np.int32)
+    table = work.rows.T.ravel().view(np.int64)
     _divide(values, divisors, 1)
     division_seconds = cell_seconds = np.inf
     for _ in range(10):
@@ -29,8 +37,8 @@ def ceilings(work: Work) -> tuple[float, float]:
         _divide(values, divisors, _ROUNDS)
         division_seconds = min(division_seconds, (time.perf_counter() - start) / _LENGTH / _ROUNDS)
         start = time.perf_counter()
-        table.max()
-        cell_seconds = min(cell_seconds, (time.perf_counter() - start) / table.size)
+        _read(table)
+        cell_seconds = min(cell_seconds, (time.perf_counter() - start) / work.rows.size)
     divisions = sum(tree.count("div") for tree in work.trees)
     columns = sum(len({n for n in tree if isinstance(n, int)}) + 1 for tree in work.trees)
     nodes = sum(map(len, work.trees))

@@ -94,7 +94,8 @@ def _plot(measured: list[dict[str, float]]) -> None:
 
 
 def _python(*arguments: object, **environment: str) -> str:
-    command = [sys.executable, *map(str, arguments)]
+    # Through a shell that stays, since a child's peak memory starts from its parent's.
+    command = ["sh", "-c", '"$@" || exit', "sh", sys.executable, *map(str, arguments)]
     environment |= {"OMP_NUM_THREADS": "1"}
     return subprocess.check_output(command, text=True, env=os.environ | environment)
 
