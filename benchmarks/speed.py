@@ -193,7 +193,7 @@ def main(names: list[str]) -> None:
         text = "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
         print(text, end="\n\n", flush=True)
         place = f"(?s)(?<=<!-- {name} -->\n).*?(?=<!-- end -->)"
-        PAGE.write_text(re.sub(place, f"{text}\n", PAGE.read_text("utf-8")), "utf-8")
+        PAGE.write_text(re.sub(place, f"{text}\n", PAGE.read_text("utf-8"), count=1), "utf-8")
 
 
 if __name__ == "__main__":
