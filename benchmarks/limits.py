@@ -1,4 +1,4 @@
-"""The two ceilings on an evaluator's rate: the core's divider, and the reading of columns."""
+"""The ceiling that the core's divider puts on an evaluator's rate."""
 
 import time
 
@@ -18,28 +18,14 @@ def _divide(values: np.ndarray, divisors: np.ndarray, rounds: int) -> None:
             values[index] /= divisors[index]
 
 
-@numba.njit
-def _read(table: np.ndarray) -> int:
-    seen = 0
-    for word in table:
-        seen ^= word
-    return seen
-
-
-def ceilings(work: Work) -> tuple[float, float]:
-    """Node-rows a second if only divisions took time, and if only moving rows did."""
+def divider_limit(work: Work) -> float:
+    """Node-rows a second if only the divisions took time."""
     values, divisors = aligned_zeros((2, _LENGTH), np.float32) + 1
-    table = work.rows.T.ravel().view(np.int64)
     _divide(values, divisors, 1)
-    division_seconds = cell_seconds = np.inf
+    seconds = np.inf
     for _ in range(10):
         start = time.perf_counter()
         _divide(values, divisors, _ROUNDS)
-        division_seconds = min(division_seconds, (time.perf_counter() - start) / _LENGTH / _ROUNDS)
-        start = time.perf_counter()
-        _read(table)
-        cell_seconds = min(cell_seconds, (time.perf_counter() - start) / work.rows.size)
+        seconds = min(seconds, (time.perf_counter() - start) / _LENGTH / _ROUNDS)
     divisions = sum(tree.count("div") for tree in work.trees)
-    columns = sum(len({n for n in tree if isinstance(n, int)}) + 1 for tree in work.trees)
-    nodes = sum(map(len, work.trees))
-    return nodes / (divisions * division_seconds), nodes / (columns * cell_seconds)
+    return sum(map(len, work.trees)) / (divisions * seconds)

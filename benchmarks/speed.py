@@ -55,13 +55,13 @@ def rates(work: Work) -> dict[str, float]:
 def evaluator_table() -> Table:
     cases = [(31, rows, False, 12 if rows == 56_800 else None) for rows in ROW_COUNTS]
     cases += [(7, 56_800, False, None), (501, 56_800, False, 10), (31, 56_800, True, 3)]
-    table = [["Trees", "Rows", *TOOLS, "x Operon", "Target", "Divider's limit", "Memory's limit"]]
+    table = [["Trees", "Rows", *TOOLS, "x Operon", "Target", "Divider's limit"]]
     measured = []
     for nodes, rows, functions, target in cases:
         work = random_work(min(200, max(10, 200_000_000 // (nodes * rows))), nodes, rows, functions)
         measured.append(rate := rates(work))
         ratio = rate["gpcore"] / rate["Operon"]
-        ceilings = [f"{limit / 1e9:.0f}" for limit in limits.ceilings(work)]
+        ceiling = f"{limits.divider_limit(work) / 1e9:.0f}"
         table.append(
             [
                 f"{nodes} nodes{', with functions' * functions}",
@@ -69,7 +69,7 @@ def evaluator_table() -> Table:
                 *(f"{value:.2f}" for value in rate.values()),
                 f"{ratio:.1f}",
                 _against(ratio, target) if target else "",
-                *(["", ""] if functions or rows < 10_000 else ceilings),
+                "" if functions or rows < 10_000 else ceiling,
             ]
         )
     _plot(measured[: len(ROW_COUNTS)])
