@@ -86,8 +86,7 @@ methods:
     label: gplearn
     estimator: gplearn.genetic.SymbolicClassifier
     datasets: *all_but_kdd99
-    splits: 3  # it takes longer than all the others together
-    seconds: 12
+    seconds: 16
     overrides:
       adult: *balanced
 
@@ -101,9 +100,7 @@ report:
         note: >-
           GPClassifier evolves a logistic sum of small terms. VRM is Ni and Rockett's GP, trained on
           noisy copies of the rows; PGPC is Lemczyk and Heywood's vote of formulas, trained on a few
-          rows at a time; gplearn is another GP library, with its defaults. It ran on only the first
-          three splits of each data set, so its means cover fewer splits than the others'. The tests
-          on single data sets pair the splits that both methods have.
+          rows at a time; gplearn is another GP library, with its defaults.
         datasets: [glass2, bupa, pima, german, australian, heart, wbc, wdbc, ripley, hastie, gaussian10]
       - title: the further sets
         datasets: [

@@ -86,8 +86,17 @@ def _config_file(name: str) -> Path:
 
 
 def _fill(written: Config, path: Path) -> Config:
-    study: Config = {"title": path.stem, "seed": 1, "splits": 5, "runs": 1, "report": {}}
-    study |= {"metrics": ["test_error", "balanced_accuracy"], "comparisons": [], **written}
+    study: Config = {
+        "title": path.stem,
+        "seed": 1,
+        "splits": 5,
+        "runs": 1,
+        "row_order": "shuffled",
+        "report": {},
+        "metrics": ["test_error", "balanced_accuracy"],
+        "comparisons": [],
+        **written,
+    }
     for key in ("seed", *COUNTS):
         study[key] = int(study[key])
     study["files"] = {}

@@ -87,8 +87,8 @@ class Series:
     estimator: str
     input: str
     params: Config
+    row_order: str
     tune: tuple[str, list[Any]] | None = None
-    row_order: str = "shuffled"
 
     @cached_property
     def key(self) -> str:
@@ -156,8 +156,8 @@ class Plan:
         own = method | override
         splits = 1 if data.has_fixed_split else int(own["splits"])
         where = (self.name, data.name, data.prepared.as_posix(), self.config["seed"])
-        order = self.config.get("row_order", Series.row_order)
-        base = Series(*where, method["estimator"], method["input"], params, row_order=order)
+        order = self.config["row_order"]
+        base = Series(*where, method["estimator"], method["input"], params, order)
         for values in itertools.product(*sweep.values()):
             swept = dict(zip(sweep, values, strict=True))
             series = replace(base, params=params | swept)

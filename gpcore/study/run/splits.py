@@ -22,7 +22,7 @@ class Split:
     `weights[part]` says how often each occurs in that part.
     """
 
-    def __init__(self, data: Prepared, seed: int, input: str, row_order: str = "shuffled") -> None:
+    def __init__(self, data: Prepared, seed: int, input: str, row_order: str) -> None:
         # RandomState, unlike Generator, gives the same stream in every version of numpy.
         random = np.random.RandomState(seed)
         train, test = divide(data, random)

@@ -33,8 +33,12 @@ def make_data(n_classes=2):
     return prepare(X, labels, np.repeat([POOL, FRESH], [201, 100]), 0.5, None, "")
 
 
+def make_split(data, input):
+    return Split(data, 0, input, "shuffled")
+
+
 def series(path, params):
-    return Series("study", "data", "", 1, path, "unused", params)
+    return Series("study", "data", "", 1, path, "unused", params, "shuffled")
 
 
 def rows(split, part):
@@ -45,7 +49,7 @@ def rows(split, part):
 @pytest.mark.parametrize("n_classes", [2, 3])
 @pytest.mark.parametrize("path", METHODS)
 def test_scores_equal_scikit_learns(path, n_classes):
-    split = Split(make_data(n_classes), 0, "raw" if "Coevolution" in path else "standardised")
+    split = make_split(make_data(n_classes), "raw" if "Coevolution" in path else "standardised")
     record = perform(series(path, METHODS[path]), split, (0, 0))
     estimator, _ = fit(series(path, METHODS[path]), split, (0, 0))
     X, y = rows(split, "test")
@@ -70,7 +74,7 @@ def test_scores_equal_scikit_learns(path, n_classes):
 
 def test_formulas_use_the_columns_names_though_the_estimator_gets_an_array():
     path = "gpcore.VicinalGPClassifier"
-    record = perform(series(path, METHODS[path]), Split(make_data(), 0, "normalised"), (0, 0))
+    record = perform(series(path, METHODS[path]), make_split(make_data(), "normalised"), (0, 0))
     assert re.search("dose|age|ward=", record["formula"])
     assert not re.search(r"x\d", record["formula"])
     assert record["formula"] in [member["formula"] for member in record["front"]]
@@ -80,7 +84,7 @@ def test_a_split_is_an_exact_partition_with_each_distinct_row_scored_once():
     data = make_data()
     train, test = divide(data, np.random.RandomState(0))
     assert (len(train), sorted([*train, *test])) == (100, list(range(201)))
-    split = Split(data, 0, "raw")
+    split = make_split(data, "raw")
     assert len(split.X_scored) == len(data.X.assign(y=data.y).drop_duplicates()) < 100
     X, y = rows(split, "test")
     counts = X.assign(y=y).value_counts(dropna=False).sort_index()
@@ -89,16 +93,16 @@ def test_a_split_is_an_exact_partition_with_each_distinct_row_scored_once():
 
 def test_normalising_sees_only_the_training_rows_and_does_not_centre():
     data = make_data()
-    before = Split(data, 0, "normalised").X_train
+    before = make_split(data, "normalised").X_train
     data.X.loc[divide(data, np.random.RandomState(0))[1], ["dose", "age"]] = 1e6
-    assert np.array_equal(Split(data, 0, "normalised").X_train, before)
+    assert np.array_equal(make_split(data, "normalised").X_train, before)
     assert before[:, 0].std() == pytest.approx(1, abs=1e-3)
     assert before[:, 0].min() > 5
 
 
 def test_the_training_error_of_a_large_set_comes_from_a_sample(monkeypatch):
     monkeypatch.setattr(splits, "MOST_TRAINING_ROWS_SCORED", 30)
-    split = Split(make_data(), 0, "raw")
+    split = make_split(make_data(), "raw")
     assert (split.weights["train"].sum(), len(split.X_train), split.n_train) == (30, 100, 100)
 
 
@@ -107,7 +111,7 @@ def test_a_class_that_training_never_saw_counts_as_missed(path):
     data = make_data(3)
     train, _ = divide(data, np.random.RandomState(0))
     data.y[train[data.y[train] == 1]] = 0
-    record = perform(series(path, METHODS[path]), Split(data, 0, "standardised"), (0, 0))
+    record = perform(series(path, METHODS[path]), make_split(data, "standardised"), (0, 0))
     assert 0.2 < record["balanced_accuracy"] <= 2 / 3
     assert record["log_loss"] > 5
 
@@ -115,7 +119,7 @@ def test_a_class_that_training_never_saw_counts_as_missed(path):
 def test_a_two_class_method_takes_one_class_against_the_rest():
     pytest.importorskip("gplearn")
     method = series("gplearn.genetic.SymbolicClassifier", {"population_size": 20, "generations": 1})
-    split = Split(make_data(3), 0, "standardised")
+    split = make_split(make_data(3), "standardised")
     programs = [part._program for part in fit(method, split, (0, 0))[0].estimators_]
     assert len(programs) == 3
     assert perform(method, split, (0, 0))["n_nodes"] == sum(p.length_ for p in programs)
@@ -142,4 +146,4 @@ def test_file_order_changes_the_order_of_the_training_rows_and_not_which_they_ar
     train, _ = divide(data, np.random.RandomState(0))
     expected = data.X.iloc[np.sort(train)].reset_index(drop=True)
     assert Split(data, 0, "raw", "file").X_train.equals(expected)
-    assert not Split(data, 0, "raw").X_train.equals(expected)
+    assert not make_split(data, "raw").X_train.equals(expected)
