@@ -2,8 +2,7 @@
 
 from gpcore.engine.primitives import LARGEST
 from gpcore.model.encoding import LARGEST_INPUT, Column, Feature
-from gpcore.model.export.graph import Graph
-from gpcore.model.export.program import Language, Program, compile_graph, variable
+from gpcore.model.export.program import Language, Program, compile_scores, variable
 from gpcore.model.formula import Model
 
 _SOURCE = """\
@@ -103,12 +102,9 @@ _C = Language(
 
 
 def write(model: Model) -> str:
-    graph = Graph(model.encoding)
-    scores = graph.scores(model)
-    program = compile_graph(graph, scores, _C)
+    program, scores = compile_scores(model, _C)
     body = [f"const double {step.name} = {step.text};" for step in program.steps]
-    results = ["0.0", *scores] if len(scores) == 1 else list(scores)
-    body += [f"scores[{i}] = {name};" for i, name in enumerate(results)]
+    body += [f"scores[{i}] = {name};" for i, name in enumerate(scores)]
     members = [_member(position, column) for position, column in program.columns.items()]
     if not members:
         members, body = ["char unused; /* this model reads no column */"], ["(void)row;", *body]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from gpcore.model.encoding import Column, Feature
 from gpcore.model.export.graph import Graph, Node
+from gpcore.model.formula import Model
 
 _COMPARISON, _SUM, _PRODUCT, _SIGNED, _CLOSED = range(5)
 _INFIX = {
@@ -100,6 +101,15 @@ def spell(node: Node, operands: list[Spelling], language: Language, wrap: bool =
 
 def _bracketed(spelling: Spelling, binding: int) -> str:
     return spelling.text if spelling.binding >= binding else f"({spelling.text})"
+
+
+def compile_scores(model: Model, language: Language) -> tuple[Program, list[str]]:
+    """A program, and each class's score in it. The first highest wins, and softmax gives the
+    probabilities: for two classes, the scores are zero and the model's one score."""
+    graph = Graph(model.encoding)
+    scores = graph.scores(model)
+    names = [language.number(0.0), *scores] if len(scores) == 1 else list(scores)
+    return compile_graph(graph, scores, language), names
 
 
 def compile_graph(graph: Graph, results: Mapping[str, Node], language: Language) -> Program:

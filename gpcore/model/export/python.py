@@ -2,8 +2,7 @@
 
 from gpcore.engine.primitives import LARGEST
 from gpcore.model.encoding import LARGEST_INPUT, Column, Feature
-from gpcore.model.export.graph import Graph
-from gpcore.model.export.program import Language, compile_graph, variable
+from gpcore.model.export.program import Language, compile_scores, variable
 from gpcore.model.formula import Model
 
 _HEAD = '''\
@@ -106,9 +105,7 @@ _PYTHON = Language(
 
 
 def write(model: Model) -> str:
-    graph = Graph(model.encoding)
-    scores = graph.scores(model)
-    program = compile_graph(graph, scores, _PYTHON)
+    program, scores = compile_scores(model, _PYTHON)
     body = [
         f"{variable(position, column)} = _{column.kind}(row, {column.name!r})"
         for position, column in program.columns.items()
@@ -117,8 +114,7 @@ def write(model: Model) -> str:
         f"{step.name} = " + (f"(\n        {step.text}\n    )" if "\n" in step.text else step.text)
         for step in program.steps
     ]
-    # Two classes are the softmax of [0, score], in which the first wins a tie.
-    body.append(f"return [{'0.0, ' * (len(scores) == 1)}{', '.join(scores)}]")
+    body.append(f"return [{', '.join(scores)}]")
     kinds = {column.kind for column in program.columns.values()}
     imports = "import math" + "\nfrom datetime import date" * ("date" in kinds)
     parts = [
