@@ -113,10 +113,15 @@ def _cell(names: list[str], column: Column) -> str:
     return f"{letters}2"
 
 
-def _equals(cell: str, category: str) -> str:
+def _equals(cell: str, category: str, column: Column) -> str:
+    """A sheet stores `true` as a boolean and `00501` as 501, so those stand for the text."""
     exact = f"EXACT({cell},{_string(category)})"  # "=" would ignore case
-    if category.upper() in ("TRUE", "FALSE"):  # which a spreadsheet reads as a boolean
+    if category.upper() in ("TRUE", "FALSE"):
         return f"IF(ISLOGICAL({cell}),{cell}={category.upper()},{exact})"
+    if re.fullmatch("0[0-9]{1,14}", category):
+        digits = category.lstrip("0")
+        if sum(other.lstrip("0") == digits for other in column.categories) == 1:
+            return f"IF(ISNUMBER({cell}),{cell}={int(category)},{exact})"
     return exact
 
 
@@ -129,7 +134,9 @@ def _read(names: list[str], feature: Feature, column: Column) -> str:
     if feature.kind == "missing":
         return f'IF({cell}="",1,0)' if column.kind == "category" else f"IF(ISERROR({number}),1,0)"
     if feature.kind == "indicator":
-        return f"IF({_equals(cell, feature.category or '')},1,0)"
+        return f"IF({_equals(cell, feature.category or '', column)},1,0)"
     count = len(column.categories)
-    steps = (f"-{count - i}*{_equals(cell, text)}" for i, text in enumerate(column.categories))
+    steps = (
+        f"-{count - i}*{_equals(cell, text, column)}" for i, text in enumerate(column.categories)
+    )
     return f"({count}{''.join(steps)})"

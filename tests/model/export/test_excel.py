@@ -57,10 +57,16 @@ def test_libreoffice_gives_the_models_labels(tmp_path):
         ),
     ]:
         cases.append((model, [{"x": cell} for cell in cells]))
-    *found, marks = computed([*cases, (number, [{"x": "?"}, {"x": "NA"}])], tmp_path)
+    postcode = one_column(Column("x", "category", ("00501", "01", "1")), Feature(0, "code"))
+    stored_otherwise = [
+        (number, [{"x": "?"}, {"x": "NA"}]),
+        (postcode, [{"x": cell} for cell in (501, "00501", "501", None, 1)]),
+    ]
+    *found, marks, postcodes = computed(cases + stored_otherwise, tmp_path)
     for (model, rows), labels in zip(cases, found, strict=True):
         assert labels == expected(model, rows)[0], export(model, "excel")
     assert marks == ["yes", "yes"]
+    assert postcodes == [0, 0, 1, 1, 1]
 
 
 def test_cells_follow_the_training_order_or_a_header():
