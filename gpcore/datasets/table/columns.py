@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gpcore.datasets.table.cells import GAPS, Cells, Note, TableError, among, count, mask
-from gpcore.datasets.table.dates import CONVENTIONS, read_dates
+from gpcore.datasets.table.dates import SHORT_YEAR, read_dates
 from gpcore.datasets.table.numbers import TRUTH, Readings, read_numbers
 from gpcore.datasets.table.words import read_categories
 
@@ -102,9 +102,8 @@ class ColumnReader:
                 f"Correct it, or leave it empty.{advice}"
             )
         if kind is DATE:
-            for pattern, reading in CONVENTIONS.items():
-                if mask(pc.match_substring_regex(text, pattern)).any():
-                    self._note(f"In column {cells.name!r}, read {reading}.")
+            if mask(pc.match_substring_regex(text, SHORT_YEAR)).any():
+                self._note(f"In column {cells.name!r}, read two-digit years as 1930 to 2029.")
             return _as_dates(values)
         self._check_marks(cells, "unit", readings.units, present & (values != 0), advice)
         if readings.currencies is not None:
@@ -240,10 +239,10 @@ def _proving_rows(readings: Readings) -> dict[int, int]:
     return {convention: int(rows.argmax()) for convention, rows in enumerate(only) if rows.any()}
 
 
-def _as_dates(seconds: np.ndarray) -> np.ndarray:
-    return np.datetime64(0, "s") + seconds.astype("timedelta64[s]")
+def _as_dates(days: np.ndarray) -> np.ndarray:
+    return np.datetime64(0, "s") + days.astype("timedelta64[D]")
 
 
-def _show_date(seconds: float) -> str:
-    date = np.datetime64(int(seconds), "s").item()
+def _show_date(days: float) -> str:
+    date = np.datetime64(int(days), "D").item()
     return f"{date.day} {date:%B %Y}"

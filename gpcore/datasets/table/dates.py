@@ -1,8 +1,11 @@
-"""Dates as people write them, read both day first and month first, as seconds since 1970."""
+"""Dates as people write them, read both day first and month first, as days since 1970.
+
+A time and its zone are ignored: the estimators and the exports also go by the day as written.
+"""
 
 import re
-from datetime import UTC, datetime, time
-from math import floor, nan
+from datetime import date
+from math import nan
 
 import numpy as np
 import pyarrow as pa
@@ -29,30 +32,24 @@ _DATES = (
     rf"{_NAME}[- ]{_DAY},?[- ]{_YEAR}",
 )
 _TIME = (
-    r"(?:(?:t|,? +)(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?P<half>[ap]m)?"
-    r" ?(?P<zone>z|utc|gmt|[-+]\d\d(?::?\d\d)?)?)?"
+    r"(?:(?:t|,? +)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)?"
+    r" ?(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?)?)?"
 )
-_PATTERNS = [re.compile(date + _TIME, re.IGNORECASE | re.ASCII) for date in _DATES]
+_PATTERNS = [re.compile(day + _TIME, re.IGNORECASE | re.ASCII) for day in _DATES]
 _PLAUSIBLE = r"\d[-/.]\d\d?[-/.]\d|(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec).*\d\d"
 _LAST_SHORT_YEAR = 29  # as in spreadsheets, 29 is 2029 and 30 is 1930
-# Spellings that rest on a convention, which the user is told of.
-CONVENTIONS = {
-    r"^(?:\d\d?/\d\d?/|\d*[- ]?[a-zA-Z]{3}.*[-/ ])\d\d(?:$| +\d\d?:)": (
-        "two-digit years as 1930 to 2029"
-    ),
-    r":\d\d(?:[.,]\d+)? ?[-+]\d?[1-9]": "times with an offset as UTC",
-}
+SHORT_YEAR = r"^(?:\d\d?/\d\d?/|\d*[- ]?[a-zA-Z]{3}.*[-/ ])\d\d(?:$| +\d\d?:)"
 
 
 def read_dates(text: pa.Array) -> Readings:
-    """The first reading has the day first, and the second the month. Zoned times become UTC."""
+    """The first reading has the day first, and the second the month."""
     plausible = mask(pc.match_substring_regex(text, _PLAUSIBLE))
-    seconds = np.full((len(text), 2), nan)
+    days = np.full((len(text), 2), nan)
     if plausible.any():
         encoded = text.filter(plausible).dictionary_encode()
         distinct = np.array([_read_date(cell) for cell in encoded.dictionary.to_pylist()])
-        seconds[plausible] = distinct[encoded.indices.to_numpy()]
-    return Readings(seconds[:, 0], seconds[:, 1])
+        days[plausible] = distinct[encoded.indices.to_numpy()]
+    return Readings(days[:, 0], days[:, 1])
 
 
 def _read_date(cell: str) -> tuple[float, float]:
@@ -62,28 +59,15 @@ def _read_date(cell: str) -> tuple[float, float]:
         return nan, nan
     day, name = int(match["day"]), match["month"].lower()
     month = int(name) if name.isdigit() else _MONTHS.get(name, 0)
-    as_written = _seconds(match, month, day)
-    return as_written, _seconds(
-        match, day, month
-    ) if "either" in match.re.groupindex else as_written
-
-
-def _seconds(match: re.Match[str], month: int, day: int) -> float:
     year = int(match["year"])
     if len(match["year"]) == 2:
         year += 2000 if year <= _LAST_SHORT_YEAR else 1900
+    as_written = _days(year, month, day)
+    return as_written, _days(year, day, month) if "either" in match.re.groupindex else as_written
+
+
+def _days(year: int, month: int, day: int) -> float:
     try:
-        clock = _clock(match)
-        moment = datetime.combine(datetime(year, month, day), clock, clock.tzinfo or UTC)
+        return (date(year, month, day) - date(1970, 1, 1)).days
     except ValueError:
         return nan
-    return floor(moment.timestamp())
-
-
-def _clock(match: re.Match[str]) -> time:
-    if not match["hour"]:
-        return time()
-    hour, zone = int(match["hour"]), match["zone"] or ""
-    if match["half"]:
-        hour = hour % 12 + 12 * (match["half"].lower() == "pm")
-    return time.fromisoformat(f"{hour:02}{match['rest']}{'' if zone.isalpha() else zone}")

@@ -71,7 +71,8 @@ def test_categories_stay_as_written(tmp_path, cells):
         ["31.01.2024 08:00", "1.2.2024"],
         ["31-Jan-24", "1st February 2024"],
         ["Jan 31, 2024", "01FEB2024"],
-        ["2024-01-31T10:00:00.123Z", "2024-01-31 23:30:00-0500"],
+        ["2024-01-31T10:00:00.123Z", "2024-02-01 00:00:00"],
+        ["2024-01-31 23:30:00-0500", "2024-02-01T00:30+01:00"],
     ],
 )
 def test_dates(tmp_path, cells):
@@ -197,11 +198,7 @@ def test_a_chunk_never_reads_differently_from_the_whole(tmp_path_factory, kind, 
         assert in_chunks(path, Column("x", kind)).dropna().tolist() == whole.dropna().tolist()
 
 
-def test_conventions_are_told_once(tmp_path, caplog):
-    cells = ["1/31/24", "2/1/55", "2024-01-31 23:30-05:00"]
-    dates = in_chunks(write(tmp_path, x=cells), Column("x", "date"))
-    assert dates.dt.year.tolist() == [2024, 1955, 2024]
-    assert caplog.messages == [
-        "In column 'x', read two-digit years as 1930 to 2029.",
-        "In column 'x', read times with an offset as UTC.",
-    ]
+def test_the_century_of_short_years_is_told_once(tmp_path, caplog):
+    dates = in_chunks(write(tmp_path, x=["1/31/24", "2/1/55"]), Column("x", "date"))
+    assert dates.dt.year.tolist() == [2024, 1955]
+    assert caplog.messages == ["In column 'x', read two-digit years as 1930 to 2029."]
