@@ -58,7 +58,7 @@ class Table:
         self._path, self._note = Path(path), note
         self._options = {"decimal": decimal, "dates": dates}
         with self._errors_name_the_file():
-            self._source = open_source(self._path, sheet, note)
+            self._source = open_source(self._path, sheet, decimal, note)
             if (width := len(self._source.header)) > limits.MAX_COLUMNS:
                 raise TableError(f"it has {width:,} columns; the limit is {limits.MAX_COLUMNS:,}.")
         self.names = name_columns(self._source.header, note)

@@ -31,7 +31,7 @@ class Source(NamedTuple):
     separator: str | None = None
 
 
-def open_source(path: Path, sheet: str | None, note: Note) -> Source:
+def open_source(path: Path, sheet: str | None, decimal: str | None, note: Note) -> Source:
     suffix = path.suffix.lower()
     if not path.exists():
         raise TableError("there is no such file.")
@@ -40,7 +40,9 @@ def open_source(path: Path, sheet: str | None, note: Note) -> Source:
     if suffix in _UNSUPPORTED:
         raise TableError(f"{suffix} files cannot be read. Save it as CSV, TSV, xlsx or Parquet.")
     if suffix in _WORKBOOKS:
-        rows = partial(_sheet_rows, path, _choose_sheet(path, sheet, note))
+        # Stored numbers are spelled to agree with those that were typed as text.
+        point = "," if decimal == "comma" else "."
+        rows = partial(_sheet_rows, path, _choose_sheet(path, sheet, note), point)
         return _from_rows(rows, "row", None, note)
     if sheet is not None:
         raise TableError("only an xlsx file has sheets to choose from.")
@@ -167,21 +169,21 @@ def _choose_sheet(path: Path, wanted: str | None, note: Note) -> str:
     return (tables or names)[0]
 
 
-def _sheet_rows(path: Path, name: str) -> Iterator[Row]:
+def _sheet_rows(path: Path, name: str, point: str) -> Iterator[Row]:
     with _workbook(path) as book:
-        yield from _rows_of(book[name])
+        yield from _rows_of(book[name], point)
 
 
-def _rows_of(sheet: Any) -> Iterator[Row]:
+def _rows_of(sheet: Any, point: str = ".") -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs record a wrong size
     width = 0
     for line, row in enumerate(sheet.iter_rows(), 1):
-        cells = [_cell_text(cell) for cell in row]
+        cells = [_cell_text(cell, point) for cell in row]
         width = max(width, len(cells))
         yield line, cells + [""] * (width - len(cells))
 
 
-def _cell_text(cell: Any) -> str:
+def _cell_text(cell: Any, point: str) -> str:
     value = cell.value
     if value is None:
         return ""
@@ -192,8 +194,9 @@ def _cell_text(cell: Any) -> str:
     text = repr(value).removesuffix(".0")
     if text.isdigit() and set(cell.number_format) == {"0"}:
         return text.zfill(len(cell.number_format))  # a postcode, as the sheet shows it
-    # A fourth decimal says that this point cannot be a thousands separator.
-    return text + "0" if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) else text
+    if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text):
+        text += "0"  # a fourth decimal says that this point cannot be a thousands separator
+    return text.replace(".", point)
 
 
 def _open_parquet(path: Path) -> Source:

@@ -113,6 +113,12 @@ def test_stored_numbers_are_never_ambiguous_and_keep_their_zeros(tmp_path):
     assert read_table(path).to_dict("list") == {"x": [1.234, 2.345], "zip": ["00501", "02134"]}
 
 
+def test_a_decimal_comma_in_text_leaves_stored_numbers_as_they_are(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", S=[["x", "y"], [1.234, "1,234"], [1.5e-7, 2.5]])
+    found = read_table(path, decimal="comma").to_dict("list")
+    assert found == {"x": [1.234, 1.5e-7], "y": [1.234, 2.5]}
+
+
 def test_parquet_without_its_index(tmp_path):
     EXPECTED.set_axis([9, 3, 4, 1]).to_parquet(tmp_path / "a.parquet")
     assert_expected(read_table(tmp_path / "a.parquet"))
