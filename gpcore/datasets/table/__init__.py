@@ -16,7 +16,7 @@ import pandas as pd
 import pyarrow as pa
 
 from gpcore.datasets.table import cells as limits
-from gpcore.datasets.table.cells import Block, Cells, Note, TableError, count
+from gpcore.datasets.table.cells import Block, Cells, Note, TableError, among, count
 from gpcore.datasets.table.columns import DATE, NUMBER, ColumnReader
 from gpcore.datasets.table.formats import open_source
 from gpcore.datasets.table.layout import FIGURE, name_columns
@@ -90,6 +90,8 @@ class Table:
         forced = {self.find(name) for name in categorical}
         columns = self._load([name for name in self.names if name not in dropped])
         with self._errors_name_the_file():
+            if target not in columns:
+                raise TableError(f"column {target!r} has no labels.")
             cells = columns.pop(target)
             labels = read_categories(cells, self._note)
             labelled = ~labels.isna()
@@ -147,7 +149,7 @@ class Table:
         for name in names:
             cells = Cells(name, pa.concat_arrays(parts.pop(name)), lines, self._source.line_word)
             named = self._source.header[self._positions[name]].strip()
-            if named or not limits.among(cells.text(), ("",)).all():
+            if named or not among(cells.text(), ("",)).all():
                 columns[name] = cells
         return columns
 

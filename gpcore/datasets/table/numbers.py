@@ -44,8 +44,6 @@ def read_numbers(text: pa.Array) -> Readings:
         encoded = text.dictionary_encode(null_encoding="encode")
     point, comma, units, currencies = _read_decorated(encoded.dictionary.fill_null(""))
     rows = encoded.indices.to_numpy()
-    assert units is not None
-    assert currencies is not None
     return Readings(point[rows], comma[rows], units.take(rows), currencies.take(rows))
 
 
@@ -59,7 +57,7 @@ def _read_plain(text: pa.Array) -> Readings:
     return Readings(point, comma)
 
 
-def _read_decorated(text: pa.Array) -> Readings:
+def _read_decorated(text: pa.Array) -> tuple[np.ndarray, np.ndarray, pa.Array, pa.Array]:
     text = text.cast(pa.string())
     parts = pc.extract_regex(text, _DECORATED)
 
@@ -77,7 +75,7 @@ def _read_decorated(text: pa.Array) -> Readings:
         rows = among(text, (word,))
         point[rows] = comma[rows] = value
         units = pc.if_else(rows, TRUTH, units)
-    return Readings(point, comma, units, joined("currency", "currency_after"))
+    return point, comma, units, joined("currency", "currency_after")
 
 
 def _value(digits: pa.Array, percent: np.ndarray, *, decimal: str, group: str) -> np.ndarray:

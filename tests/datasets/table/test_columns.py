@@ -152,6 +152,9 @@ def test_bad_targets(tmp_path):
     }.items():
         with pytest.raises(TableError, match=message):
             read_labelled(path, target)
+    path.write_text("a,,b\n1,,2\n")
+    with pytest.raises(TableError, match="'column 2' has no labels"):
+        read_labelled(path, "column 2")
     path.write_text("1.5,2,a\n2.5,3,b\n")
     with pytest.raises(TableError, match="add a row of column names"):
         read_labelled(path, "class")
