@@ -57,6 +57,8 @@ def predict(
 
 def as_text(cell: str) -> str:
     """With an apostrophe before anything that a spreadsheet would run as a formula."""
+    if "\n" not in cell:
+        cell = cell.replace("\r", "\n")  # older csv modules leave it unquoted, splitting the row
     runs = cell.lstrip().startswith(("=", "+", "-", "@")) and not _SIGNED_NUMBER.fullmatch(cell)
     return f"'{cell}" if runs else cell
 

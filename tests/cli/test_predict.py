@@ -78,6 +78,12 @@ def test_text_stays_text_for_a_spreadsheet():
     assert first["prediction"] == "no"
 
 
+def test_a_carriage_return_in_a_kept_cell_starts_no_row():
+    run(*write('size,zone,id\n1,a,"x\r=1+1"\n'), "--keep", "id", "-o", "out.csv")
+    with Path("out.csv").open(newline="") as file:
+        assert [row[0] for row in csv.reader(file)] == ["id", "x\n=1+1"]
+
+
 def test_a_late_bad_cell_leaves_the_old_output(monkeypatch):
     monkeypatch.setattr(layout, "BLOCK_CELLS", 1)
     run(*write("size,zone\n9,a\n"), "-o", "out.csv")
