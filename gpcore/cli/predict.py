@@ -67,9 +67,9 @@ def _predictions(
     model: "Model", table: "Table", kept: list[str]
 ) -> Iterator[Iterator[Sequence[object]]]:
     labels = [as_text(str(label)) for label in model.classes]
-    unknown = _UnknownCategories(model)
+    doubts = _Doubts(model, table.line_word)
     for frame, copied in table.chunks(model.encoding.columns, kept):
-        unknown.count(frame)
+        doubts.count(frame)
         probabilities = model.probabilities(model.encoding.transform(frame))
         yield zip(
             *(map(as_text, cells) for cells in copied),
@@ -77,19 +77,24 @@ def _predictions(
             *probabilities.T.tolist(),
             strict=True,
         )
-    unknown.warn()
+    doubts.warn()
 
 
-class _UnknownCategories:
-    """Counts them, since a whole column of them usually means a change of spelling."""
+class _Doubts:
+    """Counts what gets a prediction but is probably a mistake: an unknown category may be a change
+    of spelling, and a row without values may be a footnote or a row of units."""
 
-    def __init__(self, model: "Model") -> None:
+    def __init__(self, model: "Model", line_word: str) -> None:
+        self._line_word, self._empty, self._first_empty = line_word, 0, 0
         columns = model.encoding.columns
         self._known = {c.name: c.categories for c in columns if c.kind == "category"}
         self._rows: Counter[str] = Counter()
         self._examples: dict[str, list[str]] = defaultdict(list)
 
     def count(self, frame: "pd.DataFrame") -> None:
+        if len(empty := frame.index[frame.isna().all(axis=1)]):
+            self._empty += len(empty)
+            self._first_empty = self._first_empty or empty[0]
         for name, known in self._known.items():
             cells = frame[name].dropna()
             unknown = cells[~cells.isin(known)]
@@ -99,6 +104,12 @@ class _UnknownCategories:
     def warn(self) -> None:
         from gpcore.datasets.table.cells import count, listing
 
+        if self._empty:
+            tell(
+                f"Predicted {count(self._empty, 'row')} with no value in any of the model's "
+                f"columns, first {self._line_word} {self._first_empty}.",
+                "Warning",
+            )
         for name, rows in (+self._rows).items():
             tell(
                 f"Column {name!r} has {count(rows, 'cell')} outside the model's categories, such "

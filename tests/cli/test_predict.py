@@ -61,6 +61,13 @@ def test_columns_match_by_name_and_every_row_gets_its_prediction(monkeypatch, bl
     assert "'zone' has 1 cell outside the model's categories, such as '1'" in result.stderr
 
 
+def test_rows_without_values_are_predicted_with_a_warning(monkeypatch):
+    monkeypatch.setattr(layout, "BLOCK_CELLS", 1)
+    result = run(*write("id,size,zone\n,-,\n1,9,01\n2,,01\nSource: us,,\n"))
+    assert len(rows(result)) == 4
+    assert "2 rows with no value in any of the model's columns, first line 2" in result.stderr
+
+
 def test_an_absent_column_is_named():
     assert "no column 'zone'. Did you mean 'zones'?" in refusal(*write("size,zones\n1,a\n"))
     assert "no column 'id'" in refusal(*write("size,zone\n1,a\n"), "--keep", "id")

@@ -61,6 +61,7 @@ class Table:
             self._source = open_source(self._path, sheet, decimal, note)
             if (width := len(self._source.header)) > limits.MAX_COLUMNS:
                 raise TableError(f"it has {width:,} columns; the limit is {limits.MAX_COLUMNS:,}.")
+        self.line_word = self._source.line_word
         self.names = name_columns(self._source.header, note)
         self._positions = {name: position for position, name in enumerate(self.names)}
 
@@ -147,7 +148,7 @@ class Table:
                 raise TableError("it has a header but no rows of data.")
         lines, columns = np.concatenate(line_parts), {}
         for name in names:
-            cells = Cells(name, pa.concat_arrays(parts.pop(name)), lines, self._source.line_word)
+            cells = Cells(name, pa.concat_arrays(parts.pop(name)), lines, self.line_word)
             named = self._source.header[self._positions[name]].strip()
             if named or not among(cells.text(), ("",)).all():
                 columns[name] = cells
@@ -164,7 +165,7 @@ class Table:
 
     def _cells(self, block: Block, name: str) -> Cells:
         values = block.columns[self._positions[name]]
-        return Cells(name, values, block.lines, self._source.line_word)
+        return Cells(name, values, block.lines, self.line_word)
 
     def _column_reader(self) -> ColumnReader:
         def every_column() -> Iterator[Cells]:
