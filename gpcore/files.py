@@ -7,18 +7,31 @@ from contextlib import contextmanager
 from pathlib import Path
 
 
+def check_writable(path: Path) -> None:
+    """Raises an OSError that says why `atomic_path` would fail."""
+    folder = path.resolve().parent
+    if path.is_dir():
+        raise IsADirectoryError(f"Cannot write {path}: it is a folder.")
+    if not folder.is_dir():
+        raise FileNotFoundError(f"Cannot write {path}: there is no folder {folder}.")
+    if not os.access(path if _is_stream(path) else folder, os.W_OK):
+        raise PermissionError(f"Cannot write {path}: permission denied.")
+
+
+def _is_stream(path: Path) -> bool:
+    """A device or a pipe, which must be written to, not replaced."""
+    return path.exists() and not path.is_file()
+
+
 @contextmanager
 def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a path to write to, which takes the place of `path` if the block succeeds."""
     given = Path(path)
-    if given.is_dir():
-        raise IsADirectoryError(f"Cannot write {path}: it is a folder.")
-    if given.exists() and not given.is_file():
-        yield given  # a device or a pipe must be written to, not replaced
+    check_writable(given)
+    if _is_stream(given):
+        yield given
         return
     target = given.resolve()
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"Cannot write {path}: there is no folder {target.parent}.")
     # The suffix stays, as many writers choose their format by it.
     temporary = target.with_name(f".{secrets.token_hex(8)}.partial{target.suffix}")
     try:

@@ -1,6 +1,5 @@
 """Arguments that several commands share, and the checks on where they write."""
 
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +9,7 @@ from typing import Annotated, TextIO
 
 import typer
 
-from gpcore.files import atomic_path
+from gpcore.files import atomic_path, check_writable
 
 READING = "Reading the file"
 
@@ -71,16 +70,10 @@ def check_output(path: Path | None, **others: Path | None) -> None:
         if other and (
             target == other.resolve() or (path.exists() and other.exists() and path.samefile(other))
         ):
-            raise ValueError(f"cannot write {path}: it is the {role} file. Choose another name.")
-    if target.is_dir():
-        raise ValueError(f"cannot write {path}: it is a folder.")
-    if not target.parent.is_dir():
-        raise ValueError(f"cannot write {path}: there is no folder {target.parent}.")
-    is_device = path.exists() and not path.is_file()
-    if not os.access(path if is_device else target.parent, os.W_OK):
-        raise ValueError(f"cannot write {path}: permission denied.")
-    if path.suffix.lower() in (".xlsx", ".xls", ".parquet"):
-        raise ValueError(f"cannot write {path}: the output is text, not {path.suffix}.")
+            raise ValueError(f"Cannot write {path}: it is the {role} file. Choose another name.")
+    check_writable(path)
+    if path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".parquet", ".pq"):
+        raise ValueError(f"Cannot write {path}: the output is text, not {path.suffix}.")
 
 
 @contextmanager
