@@ -9,17 +9,14 @@ import typer
 
 import gpcore
 from gpcore.cli import options
-from gpcore.cli.terminal import aligned, note, progress_bar, tell
+from gpcore.cli.terminal import note, progress_bar, tell
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from gpcore.cli.review import Review
-    from gpcore.cli.validation import HeldOut
     from gpcore.model.formula import Model
 
 SEARCH = "The search"
-MOST_COLUMNS_SHOWN = 200
 
 
 class Method(StrEnum):
@@ -107,10 +104,11 @@ def fit(
     import pandas as pd
 
     from gpcore.cli.review import review
+    from gpcore.cli.summary import print_result, tell_reading
     from gpcore.cli.validation import assign_folds, fit_and_validate, warm_up
 
     reviewed = review(X, y, forced)
-    _tell_reading(data, y, reviewed, balanced)
+    tell_reading(data, y, reviewed, balanced)
     names = [column.name for column in reviewed.columns if column.used]
     if not names:
         raise ValueError(f"no column is left to predict {y.name!r} from.")
@@ -141,7 +139,7 @@ def fit(
 
         with options.opened_output(html) as file:
             file.write(render(data.name, y, reviewed, estimator, held_out, chosen))
-    _print_result(estimator, held_out, len(y))
+    print_result(estimator, held_out, len(y))
     tell(f"Saved the model to {output}." if output else "To keep the model, add -o model.json.")
     if html:
         tell(f"Wrote {html}.")
@@ -175,40 +173,3 @@ def _in_users_terms(model: "Model", names: list[str], classes: list[Any]) -> "Mo
         features=tuple(replace(f, column=place[columns[f.column].name]) for f in features),
     )
     return replace(model, encoding=encoding, classes=tuple(classes))
-
-
-def _tell_reading(data: Path, y: "pd.Series", reviewed: "Review", balanced: bool) -> None:
-    from gpcore.datasets.table.cells import count
-
-    sizes = y.value_counts()
-    rows = [
-        (c.name, c.kind, c.values + (f"; {c.missing:,} missing" if c.missing and c.used else ""))
-        for c in reviewed.columns[:MOST_COLUMNS_SHOWN]
-    ]
-    if hidden := len(reviewed.columns) - len(rows):
-        rows.append(("...", "", f"{count(hidden, 'more column')}; --html lists them all"))
-    tally = ", ".join(f"{label!r} ({size:,})" for label, size in sizes.items())
-    tell(f"Read {count(len(y), 'row')} from {data}:")
-    tell(aligned([*rows, (str(y.name), "target", tally)]))
-    for warning in reviewed.warnings:
-        tell(warning, "Warning")
-    if not balanced and sizes.max() > 0.9 * len(y):
-        note("One class has over 90% of the rows. If the rare cases matter, add --balanced.")
-
-
-def _print_result(estimator: Any, held_out: "HeldOut | None", rows: int) -> None:
-    from gpcore.datasets.table.cells import count
-
-    print(f"\nFormula, fitted on all {rows:,} rows ({count(estimator.n_nodes_, 'node')}):\n")
-    print(estimator.export("text"), end="\n\n")
-    if held_out is None:
-        return
-    scores = held_out.scores()
-    lines = [
-        (s.name, f"{s.value:.1%}", f"{s.low:.1%} to {s.high:.1%}", f"{s.baseline:.1%}")
-        for s in scores
-    ]
-    print(f"Cross-validated, in {held_out.n_folds} folds:")
-    print(aligned([("", "Formula", "95% interval", "Majority-class baseline"), *lines]), flush=True)
-    if all(score.low <= score.baseline for score in scores):
-        tell("The formula is not clearly better than guessing the majority class.", "Warning")
