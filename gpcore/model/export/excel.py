@@ -136,7 +136,8 @@ def _read(names: list[str], feature: Feature, column: Column) -> str:
     if feature.kind == "indicator":
         return f"IF({_equals(cell, feature.category or '', column)},1,0)"
     count = len(column.categories)
-    steps = (
-        f"-{count - i}*{_equals(cell, text, column)}" for i, text in enumerate(column.categories)
-    )
-    return f"({count}{''.join(steps)})"
+    code = str(count)
+    for i, text in enumerate(column.categories):
+        code += f"-{count - i}*{_equals(cell, text, column)}"
+        _check_length(code)
+    return f"({code})"
