@@ -18,6 +18,12 @@ from gpcore.study.report.document import (
 )
 from gpcore.study.report.results import Results
 
+_SPEED_UPS_EXPLAINED = {
+    "early exit": " (a child is dropped once a sample shows that it is most unlikely to survive)",
+    "a binned threshold": " during the search (returned models get the exact one)",
+    "scoring each distinct row once": ", with a weight, which changes no error count",
+}
+
 
 def record_section(results: Results) -> Section:
     runs = results.runs
@@ -93,44 +99,49 @@ def _method_table(results: Results) -> Table:
     return Table("methods", caption, ["Method", "Estimator", "Settings", "Runs"], rows)
 
 
-def _vicinal_speed_ups(params: str) -> str:
-    settings = gpcore.VicinalGPClassifier().get_params() | json.loads(params)
+def _speed_ups_of(estimator: str, params: dict[str, Any]) -> tuple[str, ...] | None:
+    """None for an estimator that has no speed-ups."""
+    if estimator.endswith(".SubsetGPClassifier") and params.get("sampling") == "full":
+        return ("scoring each distinct row once",)
+    if not estimator.endswith(".VicinalGPClassifier"):
+        return None
+    settings = gpcore.VicinalGPClassifier().get_params() | params
+    samples = settings["samples_per_row"] if settings["sigma2"] else 1
     used = {
-        "early exit (a child is dropped once a sample of the rows shows that it cannot survive)": (
-            settings["early_exit"]
+        "early exit": settings["early_exit"],
+        "a binned threshold": settings["threshold_search"] == "binned",
+        f"jump-out after {settings['jump_out']} correct samples of a row": (
+            0 < settings["jump_out"] < samples
         ),
-        "a binned threshold during the search (returned models get the exact one)": (
-            settings["threshold_search"] == "binned"
-        ),
-        f"jump-out after {settings['jump_out']} correct samples of a row": settings["jump_out"],
     }
-    return listed(name for name, on in used.items() if on)
+    return tuple(name for name, on in used.items() if on)
 
 
 def _speed_ups(results: Results) -> list[str]:
-    runs = results.runs.drop_duplicates(["method", "params"])
-    users: dict[str, dict[str, None]] = {}
-    for run in runs.itertuples():
-        if run.estimator.endswith(".VicinalGPClassifier"):
-            used = _vicinal_speed_ups(run.params)
-        elif run.estimator.endswith(".SubsetGPClassifier") and (
-            json.loads(run.params).get("sampling") == "full"
-        ):
-            used = "each distinct row is scored once, with a weight, which changes no error count"
+    users: dict[tuple[str, ...], list[str]] = {}
+    for name, method in results.methods.items():
+        settings = results.runs.loc[results.runs["method"] == name, "params"].unique()
+        kinds = dict.fromkeys(_speed_ups_of(method["estimator"], json.loads(s)) for s in settings)
+        who = ("some runs of " if len(kinds) > 1 else "") + results.label(name)
+        for used in kinds:
+            if used is not None:
+                users.setdefault(used, []).append(who)
+    unexplained, sentences = dict(_SPEED_UPS_EXPLAINED), []
+    for used, labels in users.items():
+        if used:
+            told = listed(name + unexplained.pop(name, "") for name in used)
+            sentences.append(f"Speed-ups of {listed(labels)}: {told}.")
         else:
-            continue
-        users.setdefault(used, {})[results.label(run.method)] = None
-    sentences = [f"Speed-ups of {listed(labels)}: {used}." for used, labels in users.items()]
+            sentences.append(f"Every speed-up is turned off in {listed(labels)}.")
     return sentences or ["No method in this study has speed-ups that can be turned off."]
 
 
 def _provenance(results: Results) -> list[Block]:
     origin = results.study["provenance"]
-    cpu = origin["cpu"]
     rows = [
         ["Study", f"{results.study['name']}, seed {results.config['seed']}"],
         ["Commit", origin["commit"] or "not run in a git checkout"],
-        ["CPU", cpu if isinstance(cpu, str) else listed(cpu)],
+        ["CPU", origin["cpu"]],
         [
             "Packages",
             ", ".join(f"{name} {version}" for name, version in origin["packages"].items()),

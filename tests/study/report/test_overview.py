@@ -93,7 +93,24 @@ def test_the_record_says_which_speed_ups_and_how_many_runs(study):
     study.add("e", "plain", [0.1, 0.1])
     study.add("d", "fast", [0.1])
     section = record_section(study.write())
-    assert "Speed-ups of plain: none." in section.blocks
+    assert "Every speed-up is turned off in plain." in section.blocks
     (fast,) = (block for block in section.blocks if str(block).startswith("Speed-ups of fast"))
     assert all(words in fast for words in ("early exit", "binned", "jump-out after 5"))
     assert table(section, "methods")[0]["Runs"] == "1 split × 3 runs on d; 2 splits × 1 run on e"
+
+
+def test_the_record_lists_jump_out_only_where_a_row_has_samples_to_skip(study):
+    alone = {"early_exit": False, "jump_out": 8}
+    for name, params in (("erm", {"sigma2": 0}), ("few", {"samples_per_row": 8}), ("swept", {})):
+        study.method(name, estimator="gpcore.VicinalGPClassifier", params=alone | params)
+    study.add("d", "erm", [0.1])
+    study.add("d", "few", [0.1])
+    for sigma2 in (0, 0.1):
+        study.add("d", "swept", [0.1], swept={"sigma2": sigma2})
+    blocks = record_section(study.write()).blocks
+    assert [block for block in blocks if str(block).startswith("Speed-ups of")] == [
+        "Speed-ups of erm, few and some runs of swept: a binned threshold during the search "
+        "(returned models get the exact one).",
+        "Speed-ups of some runs of swept: a binned threshold and jump-out after 8 correct samples "
+        "of a row.",
+    ]
