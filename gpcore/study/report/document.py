@@ -63,14 +63,16 @@ def _number(value: float, write: Callable[[float], str]) -> Number:
     return Number(value, ABSENT if math.isnan(value) else write(value).replace("-", "−"))
 
 
-def rate(value: float) -> Number:
-    return _number(value, "{:.3f}".format)
+def rate(value: float, digits: int = 3) -> Number:
+    return _number(value, lambda x: f"{x:.{digits}f}")
 
 
-def signed(value: float) -> Number:
+def signed(value: float, digits: int = 3) -> Number:
+    """With more digits where it takes more to show that the value is not zero."""
     value = round(value, 12) + 0.0  # neither a rounding error nor a zero has a sign
-    digits = 4 if 0 < abs(value) < 0.001 else 3
-    return _number(value, lambda x: f"{x:+.{digits}f}" if x else "0.000")
+    if value == 0:
+        return rate(value, digits)
+    return _number(value, lambda x: f"{x:+.{max(digits, math.ceil(-math.log10(abs(x))))}f}")
 
 
 def share(value: float) -> Number:

@@ -9,16 +9,21 @@ _SWEEP_SIGMA2 = ("vrm", "fine_sweep", "stages")
 
 
 def check_roles(report: dict[str, Any], methods: dict[str, Any], source: str) -> None:
-    """`report` has passed sections.schema.yaml, and `methods` have `sweep` and `tune` filled in."""
+    """`report` has passed sections.schema.yaml, and `methods` have their defaults filled in."""
     for section, roles in report.items():
-        for role, names in roles.items():
+        # The speed-ups come last, since they are checked against the method that plays vrm.
+        for role in sorted(roles, key=lambda role: role == "speed_ups"):
             if role in _NAME_NO_METHOD:
                 continue
             where = f"report.{section}.{role} of {source}"
-            for name in [names] if isinstance(names, str) else names:
+            for name in [roles[role]] if isinstance(roles[role], str) else roles[role]:
                 if name not in methods:
                     raise unknown("method", name, methods, where)
-                if need := _unmet_need(role, methods[name]):
+                if role == "speed_ups":
+                    need = _unmet_match(methods[name], methods[roles["vrm"]])
+                else:
+                    need = _unmet_need(role, methods[name])
+                if need:
                     raise StudyError(f"Correct {where}: the method {name!r} must {need}.")
 
 
@@ -28,3 +33,20 @@ def _unmet_need(role: str, method: dict[str, Any]) -> str | None:
     if not any(method["sweep"].get("sigma2", ())):
         return "sweep sigma2 over values above 0"
     return "have `tune: sigma2`" if role == "vrm" and method["tune"] != "sigma2" else None
+
+
+def _unmet_match(method: dict[str, Any], vrm: dict[str, Any]) -> str | None:
+    if method is vrm or any(method[key] != vrm[key] for key in ("estimator", "input")):
+        return "be another method with the same `estimator` and `input` as the one that plays vrm"
+    if method["sweep"].keys() - {"sigma2"}:
+        return "sweep nothing but sigma2"
+    widths = [*method["sweep"].get("sigma2", [method["params"].get("sigma2")])]
+    widths += [
+        own.get("params", {}).get("sigma2", widths[0]) for own in method["overrides"].values()
+    ]
+    if any(width not in vrm["sweep"]["sigma2"] for width in widths):
+        return (
+            "set sigma2 in `params` or `sweep`, and use only values that the method that plays vrm "
+            f"sweeps: {', '.join(map(str, vrm['sweep']['sigma2']))}"
+        )
+    return None

@@ -16,6 +16,11 @@ properties:
         description: Methods that sweep sigma2 on generated data, from the smallest budget up.
         type: array
         items: {type: string}
+      speed_ups:
+        description: Methods like vrm but for their speed-ups, to compare with it at the same sigma2.
+        type: array
+        uniqueItems: true
+        items: {type: string}
       histograms:
         description: Data sets on which to show the spread over runs.
         type: array

@@ -1,6 +1,7 @@
 """The tests and intervals that reports use. All are two-sided; NaN means too little data."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -62,8 +63,27 @@ def corrected_t(differences: ArrayLike, test_to_train: float) -> Difference:
         # Error counts are coarse, so a few splits can agree by chance. That gives no variance.
         return Difference(mean, p=1.0 if mean == 0 else math.nan)
     error = math.sqrt((1 / count + test_to_train) * values.var(ddof=1))
-    reach = float(stats.t.ppf(1 - ALPHA / 2, count - 1)) * error
-    p = 2 * float(stats.t.sf(abs(mean) / error, count - 1))
+    return _student(mean, error, count - 1)
+
+
+def stratified_mean(strata: Sequence[ArrayLike]) -> Difference:
+    """The mean of the strata's means, with Welch and Satterthwaite's interval.
+
+    The strata are taken as fixed, so only the variation within each one counts.
+    """
+    samples = [np.round(np.asarray(values, dtype=float), _DIGITS) for values in strata]
+    mean = float(np.mean([values.mean() for values in samples]))
+    counts = np.array([len(values) for values in samples])
+    if counts.min() < 2 or not any(np.ptp(values) for values in samples):
+        return Difference(mean)
+    variances = np.array([values.var(ddof=1) for values in samples]) / counts
+    freedom = variances.sum() ** 2 / (variances**2 / (counts - 1)).sum()
+    return _student(mean, math.sqrt(variances.sum()) / len(samples), freedom)
+
+
+def _student(mean: float, error: float, freedom: float) -> Difference:
+    reach = float(stats.t.ppf(1 - ALPHA / 2, freedom)) * error
+    p = 2 * float(stats.t.sf(abs(mean) / error, freedom))
     return Difference(mean, mean - reach, mean + reach, p)
 
 

@@ -91,3 +91,29 @@ def test_paired_median():
     test = statistics.paired_median([1, 2, 3, 4, 5, 6, 70])
     assert (test.estimate, test.p) == (4, pytest.approx(2 / 2**7))
     assert 1 <= test.low < 4 < test.high
+
+
+def test_one_stratum_gives_students_interval():
+    values = [0.1, 0.4, 0.2, 0.7]
+    test = stats.ttest_1samp(values, 0)
+    expected = (0.35, *test.confidence_interval(), test.pvalue)
+    assert statistics.stratified_mean([values]) == pytest.approx(expected)
+
+
+def test_the_stratified_interval_covers_the_truth_19_times_in_20():
+    # The data sets differ in effect, noise and splits. Only the noise should widen the interval.
+    generator = np.random.default_rng(0)
+    effects, noises, counts = (-0.02, 0.001, 0.04), (0.002, 0.005, 0.02), (15, 15, 6)
+    covered = []
+    for _ in range(1000):
+        strata = list(map(generator.normal, effects, noises, counts))
+        _, low, high, _ = statistics.stratified_mean(strata)
+        covered.append(low < np.mean(effects) < high)
+    assert np.mean(covered) == pytest.approx(0.95, abs=0.02)
+
+
+@pytest.mark.parametrize("strata", [[[1, 3], [4]], [[2, 2], [4, 4]]])
+def test_a_stratified_interval_needs_variation_that_it_can_measure(strata):
+    estimate, *rest = statistics.stratified_mean(strata)
+    assert estimate == 3
+    assert np.isnan(rest).all()

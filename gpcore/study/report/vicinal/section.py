@@ -16,6 +16,7 @@ from gpcore.study.report.vicinal.protocols import (
     WITHIN_ONE_ERROR,
     Protocols,
 )
+from gpcore.study.report.vicinal.speed_ups import speed_up_costs
 
 _METHOD = (
     "Genetic programming evolves a formula, and a threshold on its output gives the class. "
@@ -49,6 +50,7 @@ def vicinal_section(results: Results, roles: dict[str, Any]) -> Section | None:
         extras.append(([experiments.histograms(results, shown)], []))
     claims = verdicts.table_claims(protocols) + [claim for _, some in extras for claim in some]
     figures = [figure for some, _ in extras for figure in some]
+    costs, cost_blocks = speed_up_costs(results, roles["vrm"], roles.get("speed_ups", []))
     blocks = [
         f"This section repeats the experiments of {paper('vicinal')['citation']}. {_METHOD}",
         _PROTOCOLS,
@@ -69,10 +71,11 @@ def vicinal_section(results: Results, roles: dict[str, Any]) -> Section | None:
         tables.fresh_table(results, protocols),
         Heading("How the two risks behave") if figures else None,
         *figures,
+        *cost_blocks,
     ]
     findings = [*_headlines(protocols), *_against_paper(results, protocols), *_on_fresh(protocols)]
-    title = "Vicinal against empirical risk"
-    return Section(title, list(filter(None, blocks)), findings + verdicts_in_words(claims))
+    findings += [*verdicts_in_words(claims), *costs]
+    return Section("Vicinal against empirical risk", list(filter(None, blocks)), findings)
 
 
 def _headlines(protocols: Protocols) -> list[str]:
