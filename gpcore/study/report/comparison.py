@@ -13,7 +13,8 @@ TESTS_EXPLAINED = (
     "splits' medians, which allows for the rows that splits share. Where it has one, it is the "
     "Mann-Whitney test over seeds, with a bootstrap interval for the difference of medians; that "
     "speaks for this split only. Holm's correction covers all the rows of a table, and "
-    f"significant means a corrected p below {ALPHA}."
+    f"significant means a corrected p below {ALPHA}. Intervals are not corrected, and Mann-Whitney "
+    "compares ranks rather than medians, so an interval may exclude zero without significance."
 )
 
 
@@ -46,10 +47,11 @@ class Comparison(NamedTuple):
 
     @property
     def outcome(self) -> str:
-        if self.better or self.worse:
-            return "significantly better" if self.better else "significantly worse"
+        way = "better" if self.gain > 0 else "worse" if self.gain < 0 else "different"
+        if self.corrected_p < ALPHA:
+            return f"significantly {way}"
         if self.difference.p < ALPHA:
-            return "significant only before Holm's correction"
+            return f"{way}, but significantly only before Holm's correction"
         return "not significantly different" if self.tested else "too few runs to test"
 
     def told(self, place: str) -> str:

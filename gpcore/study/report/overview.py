@@ -5,7 +5,7 @@ import itertools
 import pandas as pd
 
 from gpcore.study.report.comparison import TESTS_EXPLAINED, compare, comparison_table, in_words
-from gpcore.study.report.document import Figure, Heading, Section, Table, bold_best, listed
+from gpcore.study.report.document import Figure, Heading, Section, Table, bold_best, counted, listed
 from gpcore.study.report.plotting import boxes, finish, label_axes, panels
 from gpcore.study.report.ranking import largest_complete_block, rank_methods
 from gpcore.study.report.results import METRICS, Results, split_medians
@@ -25,7 +25,8 @@ def overview_section(results: Results) -> Section:
     section.findings += _leaders(results, headline)
     section.blocks += [
         "A score is the median over a split's runs, averaged over the splits. A tuned method "
-        "counts with the value that cross-validation chose inside each split's training rows.",
+        "counts with the value that cross-validation chose inside each split's training rows, "
+        "and its fit time leaves out that search.",
         _score_table(results, headline, folded=False),
         *_spread_figures(results, headline),
         *(
@@ -54,9 +55,11 @@ def _leaders(results: Results, metric: str) -> list[str]:
     losses = (scores * METRICS[metric].sign).round(12)
     wins = losses.eq(losses.min(axis="columns"), axis="index")
     if len(scores) > _MOST_NAMED_DATASETS:
-        counts = wins[scores.count(axis="columns") > 1].sum().sort_values(ascending=False)
+        wins = wins[scores.count(axis="columns") > 1]
+        counts = wins.sum().sort_values(ascending=False)
         tally = listed(f"{results.label(name)} on {n}" for name, n in counts.items() if n)
-        return [f"Of {len(scores)} data sets, the best {title}, alone or tied, goes to {tally}."]
+        of_all = counted(len(wins), "data set")
+        return [f"Of {of_all}, the best {title}, alone or tied, goes to {tally}."]
     return [
         f"On {results.title(dataset)}, the best {title} is {cell(scores.loc[dataset, won].iloc[0])}"
         f", by {listed(map(results.label, scores.columns[won]))}."

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
+from gpcore.study.report.comparison import Comparison
 from gpcore.study.report.overview import overview_section
 from gpcore.study.report.record import record_section
+from gpcore.study.report.statistics import Difference
 from tests.study.report.invented import table
 
 pytestmark = pytest.mark.usefixtures("undrawn")
@@ -114,3 +116,24 @@ def test_the_record_lists_jump_out_only_where_a_row_has_samples_to_skip(study):
         "Speed-ups of some runs of swept: a binned threshold and jump-out after 8 correct samples "
         "of a row.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("estimate", "corrected_p", "outcome"),
+    [
+        (0.1, 0.2, "worse, but significantly only before Holm's correction"),
+        (-0.1, 0.2, "better, but significantly only before Holm's correction"),
+        (0.0, 0.02, "significantly different"),
+    ],
+)
+def test_an_outcome_gives_its_direction(estimate, corrected_p, outcome):
+    one = Comparison("d", "a", "b", "test_error", Difference(estimate, p=0.01), corrected_p)
+    assert one.outcome == outcome
+
+
+def test_a_data_set_with_one_method_has_no_winner(study):
+    for dataset in "abcd":
+        study.add(dataset, "ours", [0.1])
+    for dataset in "abc":
+        study.add(dataset, "rival", [0.2])
+    assert overview_section(study.write()).findings[0].startswith("Of 3 data sets,")

@@ -60,3 +60,11 @@ def test_csv_keeps_numbers_whole_and_formulas_inert(tmp_path):
     row = ["=1+1", "@x", "-x0", 'a,"b"', signed(-0.123456), rate(float("nan"))]
     render.write_csv(tmp_path / "t.csv", [row])
     assert read_csv(tmp_path / "t.csv") == [["'=1+1", "'@x", "'-x0", 'a,"b"', "-0.123456", ""]]
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [(0.001, "+0.001"), (-0.0007, "−0.0007"), (3e-5, "+0.00003"), (1e-17, "0.000")],
+)
+def test_only_zero_is_written_as_zero(value, text):
+    assert signed(value).text == text

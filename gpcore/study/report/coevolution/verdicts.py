@@ -41,7 +41,7 @@ def _significantly_better(cast: Cast, family: Sequence[Comparison]) -> Evidence:
     places: dict[str, list[str]] = {}
     for one in family:
         places.setdefault(one.outcome, []).append(_where(cast, one, family))
-    text = "; ".join(f"{outcome} {listed(where)}" for outcome, where in places.items())
+    text = "; ".join(f"{listed(where)}: {outcome}" for outcome, where in places.items())
     return Evidence(every(map(_shown_better, family)), text)
 
 
