@@ -61,7 +61,12 @@ def claims_table(name: str, claims: Sequence[Claim]) -> Table:
         for claim in claims
     ]
     header = ["Claim", "Verdict", "Under the paper's protocol", "Under the sound protocol"]
-    return Table(name, "The paper's claims, judged on the data sets of this study.", header, rows)
+    caption = (
+        "The paper's claims, judged on the data sets of this study. A test that finds no "
+        "significant difference counts against a claim: the runs then do not show it, which is not "
+        "to show its opposite."
+    )
+    return Table(name, caption, header, rows)
 
 
 def verdicts_in_words(claims: Sequence[Claim]) -> list[str]:
@@ -70,8 +75,5 @@ def verdicts_in_words(claims: Sequence[Claim]) -> list[str]:
     for verdict in _VERDICTS:
         if given := [f"“{claim.statement}”" for claim in claims if claim.verdict == verdict]:
             of_all = f"{len(given)} of the paper's {counted(len(claims), 'claim')}"
-            if verdict == UNDECIDED:
-                sentences.append(f"{of_all} {verdict}.")
-            else:
-                sentences.append(f"What {verdict} ({of_all}): {listed(given)}.")
+            sentences.append(f"{verdict[0].upper()}{verdict[1:]} ({of_all}): {listed(given)}.")
     return sentences

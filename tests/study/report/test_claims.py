@@ -25,6 +25,6 @@ def test_findings_group_the_claims_by_verdict():
         for name, outcome in (("a", False), ("b", True), ("c", False))
     ]
     assert claims.verdicts_in_words(made) == [
-        "What holds (1 of the paper's 3 claims): “b”.",
-        "What does not hold (2 of the paper's 3 claims): “a” and “c”.",
+        "Holds (1 of the paper's 3 claims): “b”.",
+        "Does not hold (2 of the paper's 3 claims): “a” and “c”.",
     ]

@@ -31,7 +31,7 @@ def section_where(study, *, pgpc, balanced):
 )
 def test_verdicts_follow_the_data(study, pgpc, balanced, beats_baselines, is_the_cause, answer):
     section = section_where(study, pgpc=pgpc, balanced=balanced)
-    for words in ("matches or betters", "beats the paper's other", "PGPC avoids"):
+    for words in ("PGPC matches", "beats the paper's other", "PGPC avoids"):
         assert verdict(section, "coevolution_claims", words) == beats_baselines
     assert verdict(section, "coevolution_claims", "Coevolution is what") == is_the_cause
     assert answer in section.findings[2]
@@ -61,5 +61,27 @@ def test_pruning_with_one_run_of_each(study):
     section = coevolution_section(study.write(), {"pgpc": "pgpc", "archives": ["pgpc", "unpruned"]})
     row = table(section, "coevolution_pruning")[1]
     assert (row["Learners"], row["Forgetting"]) == pytest.approx((300, 0.15))
-    assert "(too few runs to test), 4 times the time" in section.findings[2]
+    assert "too few runs to test" in section.findings[1]
     assert verdict(section, "coevolution_claims", "their vote") == claims.UNCONFIRMED
+
+
+def test_a_median_just_behind_is_a_match(study):
+    section = section_where(study, pgpc=0.351, balanced=0.2)
+    assert verdict(section, "coevolution_claims", "PGPC matches") == claims.HOLDS
+
+
+def test_random_and_cycling_are_judged_apart(study):
+    errors = {"pgpc": 0.2, "random": 0.1, "cycling": 0.5}
+    for method, error in errors.items():
+        study.add("d", method, [error])
+    section = coevolution_section(study.write(), {role: role for role in errors})
+    assert verdict(section, "coevolution_claims", "Random subsets") == claims.FAILS
+    assert verdict(section, "coevolution_claims", "Cycling subsets") == claims.HOLDS
+
+
+def test_the_finding_on_pruning_says_where_and_which_way(study):
+    for method, error in (("pgpc", 0.2), ("small", 0.3), ("same", 0.2)):
+        study.add("mine", method, [error + SEEDS])
+    roles = {"pgpc": "pgpc", "archives": ["pgpc", "small", "same"]}
+    finding = coevolution_section(study.write(), roles).findings[1]
+    assert finding.endswith("the score is significantly worse with “small” on mine (−0.100).")

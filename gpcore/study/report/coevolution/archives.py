@@ -95,33 +95,26 @@ def pruning(results: Results, methods: Sequence[str]) -> tuple[list[str], list[B
         blocks.append(comparison_table(results, family, "coevolution_pruning_tests", caption))
     if len(history):
         blocks.append(_trace_figure(results, history, methods, datasets))
-    return _findings(results, family, summary), blocks
+    return _findings(results, family), blocks
 
 
-def _findings(results: Results, family: list[Comparison], summary: pd.DataFrame) -> list[str]:
+def _findings(results: Results, family: list[Comparison]) -> list[str]:
     if not family:
         return []
-    changed = dict.fromkeys(f"“{results.label(o.first)}”" for o in family if o.better or o.worse)
-    answer = f"the score changes significantly with {listed(changed)}"
-    if not changed:
+    places: dict[str, list[str]] = {}
+    for one in family:
+        if one.better or one.worse:
+            places.setdefault(one.outcome, []).append(
+                f"“{results.label(one.first)}” on {results.title(one.dataset)} ({signed(one.gain)})"
+            )
+    answer = "the score is " + "; and ".join(f"{how} with {listed(places[how])}" for how in places)
+    if not places:
         tested = any(one.tested for one in family)
         answer = "no score changes significantly" if tested else "there are too few runs to test"
-    sentences = [
-        "What do the archives' sizes, and the pruning that keeps them small, do? Against "
-        f"“{results.label(family[0].second)}”, {answer}. Forgetting is the share of rows that go "
-        "from right to wrong between two records of a run."
+    return [
+        "Do the archives' sizes, and the pruning that keeps them small, matter? Against "
+        f"“{results.label(family[0].second)}”, {answer}."
     ]
-    for name in dict.fromkeys(one.first for one in family):
-        parts = []
-        for one in (one for one in family if one.first == name):
-            ours, reference = (summary.loc[(one.dataset, side)] for side in (name, one.second))
-            parts.append(
-                f"on {results.title(one.dataset)}, score {signed(one.gain)} ({one.outcome}), "
-                f"{amount(ours['fit_seconds'] / reference['fit_seconds'])} times the time, and "
-                f"forgetting {rate(ours['forgetting'])} against {rate(reference['forgetting'])}"
-            )
-        sentences.append(f"{results.label(name)}: {'; '.join(parts)}.")
-    return sentences
 
 
 def _trace_figure(

@@ -8,7 +8,7 @@ from gpcore.study.report.comparison import Comparison
 from gpcore.study.report.document import amount, listed, rate, share, signed
 from gpcore.study.report.statistics import ALPHA
 
-_MATCHING = 0.01  # a method matches another if it is surely no more than this behind
+_MATCHING = 0.01  # the paper calls its gap of 0.009 on KDD99 a match
 _MUCH_FASTER = 10
 _RARELY = 0.1
 
@@ -64,8 +64,8 @@ def _score_claims(cast: Cast) -> list[Claim]:
         text = "; ".join(one.told(cast.results.title(one.dataset)) for one in family)
         claims.append(
             Claim(
-                "PGPC matches or betters GP that is trained on every row",
-                _medians(cast, family, lambda gain: gain >= 0),
+                f"PGPC matches, here within {_MATCHING}, or betters GP that is trained on every row",
+                _medians(cast, family, lambda gain: gain > -_MATCHING),
                 Evidence(
                     every(map(_matches, family)),
                     f"a match needs an interval above {signed(-_MATCHING)}: {text}",
@@ -124,14 +124,13 @@ def _speed_claims(cast: Cast) -> list[Claim]:
 
 
 def _degeneracy_claims(cast: Cast) -> list[Claim]:
-    def cases(*roles: str) -> list[tuple[str, float, float]]:
+    def cases(role: str) -> list[tuple[str, float, float]]:
         return [
             (
-                f"for {cast.label(role)} on {cast.results.title(name)}",
+                f"on {cast.results.title(name)}",
                 cast.median(name, role),
                 float((cast.runs(name, role)[SCORE] <= NEAR_CHANCE).mean()),
             )
-            for role in roles
             for name in cast.datasets
             if len(cast.runs(name, role))
         ]
@@ -151,7 +150,8 @@ def _degeneracy_claims(cast: Cast) -> list[Claim]:
     claims = [
         Claim("PGPC avoids classifiers that are near chance", medians(ours, useful=True), rare)
     ]
-    if naive := cases("random", "cycling"):
-        statement = "Random and cycling subsets usually give classifiers that are near chance"
-        claims.append(Claim(statement, medians(naive, useful=False)))
+    for role in ("random", "cycling"):
+        if naive := cases(role):
+            statement = f"{role.capitalize()} subsets usually give classifiers that are near chance"
+            claims.append(Claim(statement, medians(naive, useful=False)))
     return claims
