@@ -1,7 +1,10 @@
+import itertools
+
 import numpy as np
 import pytest
 
 from gpcore.study.report import claims
+from gpcore.study.report.vicinal.experiments import correlation, fine_sweep
 from gpcore.study.report.vicinal.section import vicinal_section
 from tests.study.report.invented import table, verdict
 
@@ -77,15 +80,46 @@ def test_the_extra_experiments_follow_the_data(study, sign, expected):
     study.add("d", "vrm", [0.2], swept={"sigma2": 0.1}, front=FRONT)
     for sigma2, error in ((0, 0.3), (0.01, 0.3), (0.1, 0.3 - 0.1 * sign), (1, 0.3)):
         study.add("d", "fine", [error], swept={"sigma2": sigma2}, front=FRONT)
-    for rows, gain in ((100, 0.02 * sign), (1000, 0)):
+    for rows, gain in ((100, 0.02), (1000, 0.02 - 0.01 * sign)):
         for step in np.linspace(-0.05, 0.05, 9):
             for sigma2, error in ((0, 0.3 - sign * step), (0.1, 0.3 + sign * step - gain)):
                 measured = {"n_train": rows, "fresh_error": error, "front": [(1, 0.2 + step, 0)]}
                 study.add(f"h{rows}", "stage", [0.3], swept={"sigma2": sigma2}, **measured)
     extras = {"fine_sweep": "fine", "stages": ["stage", "absent"], "histograms": ["d", "absent"]}
     section = vicinal_section(study.write(), ROLES | extras)
-    for words in ("middling", "tracks test error", "fades"):
+    for words in ("middling", "tracks test error"):
         assert verdict(section, "vicinal_claims", words) == expected
+    untested = claims.UNCONFIRMED if sign > 0 else claims.UNREFUTED
+    assert verdict(section, "vicinal_claims", "converge") == untested
+
+
+def test_the_sound_protocol_does_not_pick_the_dip_by_test_error(study):
+    for sigma2, error in ((0, 0.3), (0.001, 0.3), (0.01, 0.29), (0.1, 0.31), (1, 0.3), (10, 0.3)):
+        study.add("d", "fine", [error], swept={"sigma2": sigma2}, front=FRONT)
+    _, (claim,) = fine_sweep(study.write(), "fine")
+    assert claim.verdict == claims.PAPER_ONLY
+
+
+@pytest.mark.parametrize(("runs", "expected"), [(4, claims.UNREFUTED), (8, claims.FAILS)])
+def test_equal_correlations_are_tested_only_with_enough_runs_of_each_stage(study, runs, expected):
+    for stage, level in (("early", 0.4), ("late", 0.2)):
+        for run, sigma2 in itertools.product(range(runs), (0, 0.1)):
+            measured = {"fresh_error": level + run % 3 / 100, "front": [(1, level + run / 100, 0)]}
+            study.add("h", stage, [0.3], swept={"sigma2": sigma2}, **measured)
+    _, (claim,) = correlation(study.write(), ["early", "late"])
+    assert claim.verdict == expected
+
+
+def test_generated_problems_are_not_held_to_the_papers_errors(study):
+    study.method("vrm", tune="sigma2")
+    for dataset, fresh in (("glass2", None), ("ripley", 0.3)):
+        study.add(dataset, "erm", [0.3], front=FRONT, fresh_error=fresh)
+        for sigma2 in (0.01, 0.1):
+            study.add(
+                dataset, "vrm", [0.28], swept={"sigma2": sigma2}, front=FRONT, fresh_error=fresh
+            )
+    finding = vicinal_section(study.write(), ROLES).findings[2]
+    assert "+0.010 for ERM and −0.004 for VRM over 1 real data set." in finding
 
 
 def test_the_papers_rank_sums_were_copied_whole():

@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 from scipy import stats
 
 from gpcore.study.report.claims import Claim, Evidence, paper
-from gpcore.study.report.document import Figure, counted, exact, rate, signed
+from gpcore.study.report.document import Figure, counted, exact, listed, rate, signed
 from gpcore.study.report.plotting import (
     COLOURS,
     finish,
@@ -32,6 +32,7 @@ Experiment = tuple[list[Figure], list[Claim]]
 _RESAMPLES = 300
 _FEWEST_TO_RESAMPLE = 8
 _MOST_BINS = 25
+_AXES = ["risk", "fresh_error"]
 
 
 def _risk_name(sigma2: float) -> str:
@@ -53,11 +54,11 @@ def correlation(results: Results, stages: Sequence[str]) -> Experiment:
     for (size, width), cloud in trees.groupby(["n_train", "sigma2"]):
         axes = grid[cells.index((size, width))]
         for index, stage in enumerate(stages):
-            points = cloud.loc[cloud["method"] == stage, ["risk", "fresh_error"]].drop_duplicates()
+            points = cloud.loc[cloud["method"] == stage, _AXES].drop_duplicates()
             style = {"linestyle": "", "markeredgewidth": 0, **look(index)}
             axes.plot(*points.to_numpy().T, markersize=3.5, alpha=0.7, rasterized=True, **style)
             handles[results.label(stage)] = Line2D([], [], markersize=6, **style)
-        note = f"r = {rate(_spearman(cloud[['risk', 'fresh_error']].to_numpy()))}"
+        note = f"r = {rate(_spearman(cloud[_AXES].to_numpy()))}"
         axes.text(0.04, 0.97, note, transform=axes.transAxes, va="top")
     legend(canvas, handles)
     label_axes(canvas, "training risk", "error on fresh rows")
@@ -86,20 +87,25 @@ def _correlation_claim(trees: pd.DataFrame, sigma2: float) -> Claim:
     generator = np.random.default_rng(0)
     observed, resampled, counts = [], [], []
     for width in (0, sigma2):
-        # The trees of one run are related, so whole runs are resampled.
-        runs = trees[trees["sigma2"] == width].groupby("run_id")[["risk", "fresh_error"]]
-        clouds = [cloud.to_numpy() for _, cloud in runs]
-        draws = generator.integers(len(clouds), size=(_RESAMPLES, len(clouds)))
-        counts.append(len(clouds))
-        observed.append(_spearman(np.vstack(clouds)))
-        resampled.append([_spearman(np.vstack([clouds[i] for i in draw])) for draw in draws])
+        # Whole runs are resampled, since a run's trees are related, and within each stage, since
+        # the study fixes how many runs a stage has.
+        own = trees[trees["sigma2"] == width]
+        draws: list[list[np.ndarray]] = [[] for _ in range(_RESAMPLES)]
+        for _, stage in own.groupby("method"):
+            clouds = [cloud.to_numpy() for _, cloud in stage.groupby("run_id")[_AXES]]
+            counts.append(len(clouds))
+            for draw in draws:
+                draw += [clouds[i] for i in generator.integers(len(clouds), size=len(clouds))]
+        observed.append(_spearman(own[_AXES].to_numpy()))
+        resampled.append([_spearman(np.vstack(draw)) for draw in draws])
     low, high = interval(np.subtract(resampled[1], resampled[0]))
     sound = Evidence(
-        True if low > 0 else False if high < 0 else None,
-        f"95% interval of the difference, by resampling runs: {signed(low)} to {signed(high)}",
+        None if np.isnan(low) else low > 0,
+        "on one training sample, the difference has a 95% interval over runs of "
+        f"{signed(low)} to {signed(high)}",
     )
     if min(counts) < _FEWEST_TO_RESAMPLE:
-        sound = Evidence(None, f"an interval needs {_FEWEST_TO_RESAMPLE} runs")
+        sound = Evidence(None, f"an interval needs {_FEWEST_TO_RESAMPLE} runs of each stage")
     seen = f"r = {rate(observed[1])} at {_risk_name(sigma2)}, against {rate(observed[0])} for ERM"
     return Claim(
         "Vicinal risk tracks test error more closely than empirical risk",
@@ -111,11 +117,14 @@ def _correlation_claim(trees: pd.DataFrame, sigma2: float) -> Claim:
 def _convergence_claim(runs: pd.DataFrame, sigma2: float) -> Claim:
     errors = runs.groupby(["n_train", "sigma2"])["fresh_error"].median().unstack()
     gains = errors[0] - errors[sigma2]
-    text = "on one sample of each size, ERM's error less VRM's is " + ", then ".join(
+    text = "ERM's error less VRM's is " + ", then ".join(
         f"{signed(gain)} with {size:,} training rows" for size, gain in gains.items()
     )
-    supports = bool(gains.iloc[0] > max(gains.iloc[-1], 0))
-    return Claim("VRM's advantage fades as the training set grows", Evidence(supports, text))
+    return Claim(
+        "ERM and VRM converge as the training set grows",
+        Evidence(bool(abs(gains.iloc[-1]) < abs(gains.iloc[0])), text),
+        Evidence(None, "one training sample of each size allows no test"),
+    )
 
 
 def fine_sweep(results: Results, method: str) -> Experiment:
@@ -133,9 +142,17 @@ def fine_sweep(results: Results, method: str) -> Experiment:
         handles = {"VRM": axes.semilogx(curve, **look(1))[0]}
         handles["ERM"] = axes.axhline(erm, color=COLOURS[0], linestyle="--")
         plain_log_ticks(axes.xaxis)
-        lowest = f"lowest {rate(curve.min())} at {_risk_name(curve.idxmin())}; ERM {rate(erm)}"
-        dips = bool(curve.min() < np.nanmin([curve.iloc[0], curve.iloc[-1], erm]))
-        evidence.append(Evidence(dips, f"{rules[rule].lower()}: {lowest}"))
+        # The least of many errors would beat the ends by luck, so the sound choice is made blind.
+        choice, sigma2 = "the best σ² on test", curve.idxmin()
+        if rule == LOWEST_RISK:
+            choice, sigma2 = "the middle of the sweep", curve.index[len(curve) // 2]
+        ends = curve.iloc[0], curve.iloc[-1]
+        text = (
+            f"{rules[rule].lower()}: {rate(curve[sigma2])} at {choice} ({exact(sigma2)}), "
+            f"{listed(map(rate, ends))} at the ends, and {rate(erm)} for ERM"
+        )
+        dips = bool(curve[sigma2] < np.nanmin([*ends, erm]))
+        evidence.append(Evidence(dips if len(curve) > 2 else None, text))
     legend(canvas, handles)
     label_axes(canvas, "σ²", "test error")
     caption = (
@@ -143,7 +160,7 @@ def fine_sweep(results: Results, method: str) -> Experiment:
         f"{counted(runs['split'].nunique(), 'split')} of {counted(runs['run'].nunique(), 'run')}. "
         "The paper shows the left panel."
     )
-    claim = Claim(f"On {title}, a middling σ² gives the lowest test error", *evidence)
+    claim = Claim(f"On {title}, a middling σ² beats ERM and the extremes", *evidence)
     return [finish(canvas, "vicinal_sweep", caption)], [claim]
 
 

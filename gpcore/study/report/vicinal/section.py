@@ -57,8 +57,8 @@ def vicinal_section(results: Results, roles: dict[str, Any]) -> Section | None:
         claims_table("vicinal_claims", claims),
         _gain_figure(results, protocols),
         Heading("Under the paper's protocol"),
-        "Generated problems are a different draw from the paper's. With so few rows, that alone "
-        "moves their errors by a few hundredths.",
+        "A generated problem is a different draw from the paper's, and a small one, so its errors "
+        "cannot be expected to match.",
         tables.shape_table(results, protocols),
         *(
             table(results, protocols, rule)
@@ -117,7 +117,8 @@ def _against_paper(results: Results, protocols: Protocols) -> list[str]:
     for name, duel in protocols.swept[LOWEST_RISK].items():
         theirs = tables.published(name, LOWEST_RISK)
         gap = np.subtract(duel.at(theirs["sigma2"]).errors(), [theirs["erm"], theirs["vrm"]])
-        if np.isfinite(gap).all():
+        generated = duel.erm["fresh_error"].notna().any()  # and so not the paper's rows
+        if np.isfinite(gap).all() and not generated:
             gaps[name] = gap
     if not gaps:
         return []
@@ -125,7 +126,7 @@ def _against_paper(results: Results, protocols: Protocols) -> list[str]:
     furthest = max(gaps, key=lambda name: np.abs(gaps[name]).max())
     return [
         f"At the paper's σ², our errors less those of its Table 3 average {signed(erm)} for ERM "
-        f"and {signed(vrm)} for VRM over {counted(len(gaps), 'data set')}. The widest gap is "
+        f"and {signed(vrm)} for VRM over {counted(len(gaps), 'real data set')}. The widest gap is "
         f"{signed(max(gaps[furthest], key=abs))}, on {results.title(furthest)}."
     ]
 

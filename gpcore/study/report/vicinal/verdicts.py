@@ -99,7 +99,9 @@ def _mostly_better(outcomes: list[float]) -> Evidence:
 
 def _never_worse(outcomes: list[float]) -> Evidence:
     worse, tested = outcomes.count(-1), int(np.isfinite(outcomes).sum())
-    return _untested(outcomes) or Evidence(worse == 0, f"ERM is on {worse} of {tested}")
+    return _untested(outcomes) or Evidence(
+        worse == 0, f"ERM is significantly better on {worse} of {tested}"
+    )
 
 
 def _picking_helps(lowest_risk: Duels, picked: Duels, how: str) -> Evidence:
