@@ -74,12 +74,12 @@ def contest_section(results: Results, settings: dict[str, Any]) -> Section | Non
     opening = (
         f"{label} and its rivals are fitted on the same splits. A size counts the nodes of a "
         "formula or of trees, or those that a linear model would need; a time includes any "
-        "cross-validation. A dash means that a method has no such measure."
+        "cross-validation that the estimator does itself. A dash means that a method has no such measure."
     )
     if held_out:
         opening += (
-            f" The held-out sets played no part in designing {label}. The others did, on other "
-            "splits, so its results there may be a little optimistic."
+            f" The held-out sets played no part in designing {label}. Its results on the others "
+            "may be optimistic."
         )
     section = Section(f"{label} against the rest", [opening, _trade_off_figure(groups)])
     for number, group in enumerate(shown, start=1):
@@ -116,23 +116,37 @@ def _standing(group: Group, p_values: dict[str, float]) -> str:
     results, means = group.results, group.scores.mean()
     leads = {rival: round(group.leads(rival).mean(), 12) for rival in group.rivals}
 
+    def significant(rival: str) -> bool:
+        """Ranks can favour one side while the means favour the other."""
+        test = wilcoxon(group.leads(rival))
+        return p_values[rival] < ALPHA and (test.positive - test.negative) * leads[rival] > 0
+
+    def side(rival: str) -> int:
+        level = rate(means[rival]).text == rate(means[group.ours]).text
+        return 0 if level and not significant(rival) else np.sign(leads[rival])
+
     def named(rival: str) -> str:
-        significant = ", significantly" if p_values[rival] < ALPHA else ""
-        return f"{results.label(rival)} ({rate(means[rival])}{significant})"
+        mark = ", significantly" if significant(rival) else ""
+        return f"{results.label(rival)} ({rate(means[rival])}{mark})"
 
     order = sorted(group.rivals, key=lambda rival: leads[rival])
     places = [
         f"{relation} {listed(rivals)}"
-        for relation, side in (("behind", -1), ("level with", 0), ("ahead of", 1))
-        if (rivals := [named(rival) for rival in order if np.sign(leads[rival]) == side])
+        for relation, sign in (("behind", -1), ("level with", 0), ("ahead of", 1))
+        if (rivals := [named(rival) for rival in order if side(rival) == sign])
     ]
+    doubt = "Only gaps so marked are significant."
+    if not any(map(significant, order)):
+        doubt = "No gap in the means is shown to be significant."
+    if len(group.datasets) < FEWEST_FOR_WILCOXON:
+        doubt = "That is too few data sets for a test over them."
     count = f" ({len(group.datasets)} data sets)" if len(group.datasets) > 1 else ""
     size, seconds = (group.values(name)[group.ours].median() for name in ("n_nodes", "fit_seconds"))
     of_size = "" if math.isnan(size) else f" and has {amount(size)} nodes"
     return (
         f"On {group.title}{count}, the mean {METRICS[group.metric].title} of "
-        f"{results.label(group.ours)} is {rate(means[group.ours])}: {'; '.join(places)}. Its "
-        f"median model takes {amount(seconds)} s to fit{of_size}."
+        f"{results.label(group.ours)} is {rate(means[group.ours])}: {'; '.join(places)}. {doubt} "
+        f"Its median model takes {amount(seconds)} s to fit{of_size}."
     )
 
 

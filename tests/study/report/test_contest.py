@@ -49,3 +49,18 @@ def test_the_last_finding_follows_the_data(study, rival, words):
 def test_there_is_no_contest_without_a_rival(study):
     study.add("d", "ours", [0.2])
     assert contest_section(study.write(), {"method": "ours"}) is None
+
+
+def test_a_gap_too_small_to_print_is_level(study):
+    study.add("d", "ours", [0.2] * 5)
+    study.add("d", "rival", [0.2] * 4 + [0.201])
+    standing = contest_section(study.write(), {"method": "ours"}).findings[0]
+    assert "is 0.200: level with rival (0.200). That is too few data sets" in standing
+
+
+def test_a_lead_in_the_mean_does_not_borrow_the_significance_of_the_losses(study):
+    for index in range(16):
+        study.add(f"d{index}", "ours", [0.2])
+        study.add(f"d{index}", "rival", [0.199 if index else 0.9])
+    standing = contest_section(study.write(), {"method": "ours"}).findings[0]
+    assert "ahead of rival (0.243). No" in standing
