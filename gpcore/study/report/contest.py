@@ -74,7 +74,8 @@ def contest_section(results: Results, settings: dict[str, Any]) -> Section | Non
     opening = (
         f"{label} and its rivals are fitted on the same splits. A size counts the nodes of a "
         "formula or of trees, or those that a linear model would need; a time includes any "
-        "cross-validation that the estimator does itself. A dash means that a method has no such measure."
+        "cross-validation that the estimator does itself. A dash means that a method has no such "
+        "measure."
     )
     if held_out:
         opening += (

@@ -38,7 +38,7 @@ def test_a_lead_that_the_correction_removes_is_told_apart(study):
         study.add(dataset, "new", [0.1 + WOBBLE[:4]])
     row = table(overview_section(study.write()), "comparison_1")[0]
     assert (row["p"], row["Holm's p"]) == pytest.approx((2 / 70, 4 / 70))
-    assert row["Outcome"] == "significant only before Holm's correction"
+    assert row["Outcome"] == "better, but significantly only before Holm's correction"
 
 
 def test_a_tuned_method_counts_with_its_choice_and_a_sweep_with_each_value(study):

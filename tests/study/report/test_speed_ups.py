@@ -59,7 +59,7 @@ def test_each_run_meets_vrm_at_its_own_sigma2(study):
     ("thousandths", "words"),
     [
         ([0, 1, 0, 1], "is under 0.002 in size, and so is the whole interval."),
-        ([-9, 9, -9, 8], "is under 0.002 in size, but the whole interval is not"),
+        ([-9, 9, -9, 8], "is under 0.002 in size, but part of the interval is not"),
         ([-3, -1, -3, -1], "is not under 0.002 in size, though part of the interval is."),
         ([9, 8, 9, 8], "is not under 0.002 in size, nor is any of the interval."),
         ([-9, -8, -9, -8], "is not under 0.002 in size, nor is any of the interval."),

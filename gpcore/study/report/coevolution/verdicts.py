@@ -64,7 +64,7 @@ def _score_claims(cast: Cast) -> list[Claim]:
         text = "; ".join(one.told(cast.results.title(one.dataset)) for one in family)
         claims.append(
             Claim(
-                f"PGPC matches, here within {_MATCHING}, or betters GP that is trained on every row",
+                f"PGPC matches, here within {_MATCHING}, or betters GP trained on every row",
                 _medians(cast, family, lambda gain: gain > -_MATCHING),
                 Evidence(
                     every(map(_matches, family)),

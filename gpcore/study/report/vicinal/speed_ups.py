@@ -89,7 +89,7 @@ def _finding(trial: Trial, default: str) -> str:
     elif low > -HARMLESS and high < HARMLESS:
         doubt = "and so is the whole interval"
     elif small:
-        doubt = "but the whole interval is not, so a larger change is not ruled out"
+        doubt = "but part of the interval is not, so a larger change is not ruled out"
     elif low < HARMLESS and high > -HARMLESS:
         doubt = "though part of the interval is"
     else:
