@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
+from gpcore.study.report.comparison import Comparison
 from gpcore.study.report.overview import overview_section
 from gpcore.study.report.record import record_section
+from gpcore.study.report.statistics import Difference
 from tests.study.report.invented import table
 
 pytestmark = pytest.mark.usefixtures("undrawn")
@@ -36,7 +38,7 @@ def test_a_lead_that_the_correction_removes_is_told_apart(study):
         study.add(dataset, "new", [0.1 + WOBBLE[:4]])
     row = table(overview_section(study.write()), "comparison_1")[0]
     assert (row["p"], row["Holm's p"]) == pytest.approx((2 / 70, 4 / 70))
-    assert row["Outcome"] == "significant only before Holm's correction"
+    assert row["Outcome"] == "better, but significantly only before Holm's correction"
 
 
 def test_a_tuned_method_counts_with_its_choice_and_a_sweep_with_each_value(study):
@@ -93,7 +95,45 @@ def test_the_record_says_which_speed_ups_and_how_many_runs(study):
     study.add("e", "plain", [0.1, 0.1])
     study.add("d", "fast", [0.1])
     section = record_section(study.write())
-    assert "Speed-ups of plain: none." in section.blocks
+    assert "Every speed-up is turned off in plain." in section.blocks
     (fast,) = (block for block in section.blocks if str(block).startswith("Speed-ups of fast"))
     assert all(words in fast for words in ("early exit", "binned", "jump-out after 5"))
     assert table(section, "methods")[0]["Runs"] == "1 split × 3 runs on d; 2 splits × 1 run on e"
+
+
+def test_the_record_lists_jump_out_only_where_a_row_has_samples_to_skip(study):
+    alone = {"early_exit": False, "jump_out": 8}
+    for name, params in (("erm", {"sigma2": 0}), ("few", {"samples_per_row": 8}), ("swept", {})):
+        study.method(name, estimator="gpcore.VicinalGPClassifier", params=alone | params)
+    study.add("d", "erm", [0.1])
+    study.add("d", "few", [0.1])
+    for sigma2 in (0, 0.1):
+        study.add("d", "swept", [0.1], swept={"sigma2": sigma2})
+    blocks = record_section(study.write()).blocks
+    assert [block for block in blocks if str(block).startswith("Speed-ups of")] == [
+        "Speed-ups of erm, few and some runs of swept: a binned threshold during the search "
+        "(returned models get the exact one).",
+        "Speed-ups of some runs of swept: a binned threshold and jump-out after 8 correct samples "
+        "of a row.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("estimate", "corrected_p", "outcome"),
+    [
+        (0.1, 0.2, "worse, but significantly only before Holm's correction"),
+        (-0.1, 0.2, "better, but significantly only before Holm's correction"),
+        (0.0, 0.02, "significantly different"),
+    ],
+)
+def test_an_outcome_gives_its_direction(estimate, corrected_p, outcome):
+    one = Comparison("d", "a", "b", "test_error", Difference(estimate, p=0.01), corrected_p)
+    assert one.outcome == outcome
+
+
+def test_a_data_set_with_one_method_has_no_winner(study):
+    for dataset in "abcd":
+        study.add(dataset, "ours", [0.1])
+    for dataset in "abc":
+        study.add(dataset, "rival", [0.2])
+    assert overview_section(study.write()).findings[0].startswith("Of 3 data sets,")

@@ -16,6 +16,7 @@ from gpcore.study.report.vicinal.protocols import (
     WITHIN_ONE_ERROR,
     Protocols,
 )
+from gpcore.study.report.vicinal.speed_ups import speed_up_costs
 
 _METHOD = (
     "Genetic programming evolves a formula, and a threshold on its output gives the class. "
@@ -49,14 +50,15 @@ def vicinal_section(results: Results, roles: dict[str, Any]) -> Section | None:
         extras.append(([experiments.histograms(results, shown)], []))
     claims = verdicts.table_claims(protocols) + [claim for _, some in extras for claim in some]
     figures = [figure for some, _ in extras for figure in some]
+    costs, cost_blocks = speed_up_costs(results, roles["vrm"], roles.get("speed_ups", []))
     blocks = [
         f"This section repeats the experiments of {paper('vicinal')['citation']}. {_METHOD}",
         _PROTOCOLS,
         claims_table("vicinal_claims", claims),
         _gain_figure(results, protocols),
         Heading("Under the paper's protocol"),
-        "Generated problems are a different draw from the paper's. With so few rows, that alone "
-        "moves their errors by a few hundredths.",
+        "A generated problem is a different draw from the paper's, and a small one, so its errors "
+        "cannot be expected to match.",
         tables.shape_table(results, protocols),
         *(
             table(results, protocols, rule)
@@ -69,10 +71,11 @@ def vicinal_section(results: Results, roles: dict[str, Any]) -> Section | None:
         tables.fresh_table(results, protocols),
         Heading("How the two risks behave") if figures else None,
         *figures,
+        *cost_blocks,
     ]
     findings = [*_headlines(protocols), *_against_paper(results, protocols), *_on_fresh(protocols)]
-    title = "Vicinal against empirical risk"
-    return Section(title, list(filter(None, blocks)), findings + verdicts_in_words(claims))
+    findings += [*verdicts_in_words(claims), *costs]
+    return Section("Vicinal against empirical risk", list(filter(None, blocks)), findings)
 
 
 def _headlines(protocols: Protocols) -> list[str]:
@@ -114,7 +117,8 @@ def _against_paper(results: Results, protocols: Protocols) -> list[str]:
     for name, duel in protocols.swept[LOWEST_RISK].items():
         theirs = tables.published(name, LOWEST_RISK)
         gap = np.subtract(duel.at(theirs["sigma2"]).errors(), [theirs["erm"], theirs["vrm"]])
-        if np.isfinite(gap).all():
+        generated = duel.erm["fresh_error"].notna().any()  # and so not the paper's rows
+        if np.isfinite(gap).all() and not generated:
             gaps[name] = gap
     if not gaps:
         return []
@@ -122,7 +126,7 @@ def _against_paper(results: Results, protocols: Protocols) -> list[str]:
     furthest = max(gaps, key=lambda name: np.abs(gaps[name]).max())
     return [
         f"At the paper's σ², our errors less those of its Table 3 average {signed(erm)} for ERM "
-        f"and {signed(vrm)} for VRM over {counted(len(gaps), 'data set')}. The widest gap is "
+        f"and {signed(vrm)} for VRM over {counted(len(gaps), 'real data set')}. The widest gap is "
         f"{signed(max(gaps[furthest], key=abs))}, on {results.title(furthest)}."
     ]
 
