@@ -16,6 +16,11 @@ _LN2_PARTS = {
     True: (0.6931471803691238, 1.9082149292705877e-10),
     False: (0.693359375, -2.1219444e-4),
 }
+# Of (sin(x) - x) / x³ in x², up to pi / 2: Taylor's, and a Chebyshev fit that is good to 5e-9.
+_SINE_SERIES = {
+    True: [(-1) ** k / math.factorial(2 * k + 1) for k in range(1, 11)],
+    False: [-0.166666567, 0.00833301013, -0.000198061882, 2.59924774e-06],
+}
 
 
 def _rounder(x: Lanes) -> float:
@@ -24,11 +29,13 @@ def _rounder(x: Lanes) -> float:
 
 
 def _polynomial(x: Lanes, coefficients: list[float]) -> Lanes:
-    """Horner's rule; the coefficients come lowest power first."""
-    total = x.like(coefficients[-1])
-    for coefficient in reversed(coefficients[:-1]):
-        total = total * x + coefficient
-    return total
+    """Estrin's scheme, whose products do not wait for each other. The lowest power comes first."""
+    terms = [x.like(coefficient) for coefficient in coefficients]
+    while len(terms) > 1:
+        pairs = zip(terms[::2], terms[1::2], strict=False)
+        terms = [low + high * x for low, high in pairs] + terms[len(terms) // 2 * 2 :]
+        x = x * x
+    return terms[0]
 
 
 def _power_of_two(whole: Lanes) -> Lanes:
@@ -42,15 +49,15 @@ def _sine(x: Lanes, phase: float) -> Lanes:
     half_turns = wide * (1 / math.pi) + phase if phase else wide * (1 / math.pi)
     rounded = half_turns + _rounder(wide)
     multiple = rounded - _rounder(wide)
-    if phase:
-        multiple -= phase
-    for part in _PI_PARTS if x.is_double else (_PI_PARTS[0], _PI_PARTS[1] + _PI_PARTS[2]):
-        wide -= multiple * part
+    if x.is_double:
+        for part in _PI_PARTS:
+            wide -= (multiple - phase if phase else multiple) * part
+    else:
+        wide = (half_turns - multiple) * math.pi
     wide = wide.flipped(rounded.shifted(63))  # an odd number of half turns changes the sign
     angle = wide if x.is_double else wide.narrowed()
-    series = [(-1) ** k / math.factorial(2 * k + 1) for k in range(1, 11 if x.is_double else 7)]
     square = angle * angle
-    return angle + angle * square * _polynomial(square, series)
+    return angle + angle * square * _polynomial(square, _SINE_SERIES[x.is_double])
 
 
 class LaneMaths:
@@ -79,8 +86,8 @@ class LaneMaths:
         doublings = a * (1 / math.log(2)) + _rounder(a) - _rounder(a)
         for part in _LN2_PARTS[a.is_double]:
             a -= doublings * part
-        series = [1 / math.factorial(k) for k in range(14 if a.is_double else 8)]
-        return _polynomial(a, series) * _power_of_two(doublings)
+        series = [1 / math.factorial(k) for k in range(2, 14 if a.is_double else 8)]
+        return (1 + (a + a * a * _polynomial(a, series))) * _power_of_two(doublings)
 
     def sin(self, a: Lanes) -> Lanes:
         return _sine(a, 0.0)

@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from gpcore.engine.lanes import BLOCK_BYTES, INT64, Lanes
+from gpcore.engine.lanes import BLOCK_BYTES, INT32, INT64, Lanes
 
 VECTOR_BYTES = 64  # a block is worked through in pieces of this size, to need few temporaries
 OPCODE, ADDRESS, MASK, SPILL = range(4)
@@ -20,6 +20,9 @@ INSTRUCTION_WORDS = 4
 # PUSH stores the accumulator at the spill address, and then loads its operand.
 PUSH, FIRST_OPERATION = range(2)
 COMMON_OPCODES, COMMON_WEIGHT = 10, 20  # PUSH and arithmetic get the first claim on registers
+# A large tree reads more columns than the CPU can follow by itself. Fetching ahead at each PUSH
+# spreads the requests out; at every instruction, or in one burst a block, it costs more.
+PREFETCH_BYTES = 2 * BLOCK_BYTES
 LONG_OPERATION = 12  # LLVM instructions for one vector
 
 Operation = Callable[[Lanes, Lanes], Lanes]
@@ -39,6 +42,13 @@ def _address(context: Any, builder: ir.IRBuilder, kind: Any, array: ir.Value) ->
 
 def _load(builder: ir.IRBuilder, address: ir.Value, element: ir.Type) -> Lanes:
     return Lanes.load(builder, address, element, VECTOR_BYTES)
+
+
+def _prefetch(builder: ir.IRBuilder, address: ir.Value) -> None:
+    pointer = builder.inttoptr(address, ir.IntType(8).as_pointer())
+    signature = ir.FunctionType(ir.VoidType(), [pointer.type, INT32, INT32, INT32])
+    function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+    builder.call(function, [pointer, INT32(0), INT32(3), INT32(1)])  # a read of data, to keep
 
 
 def _vectors(builder: ir.IRBuilder, block: ir.Value) -> list[ir.Value]:
@@ -149,6 +159,8 @@ def _emit_loop(
         if code == PUSH:
             for lanes, spill in zip(held, _vectors(builder, word(instruction, SPILL)), strict=True):
                 lanes.store(spill)
+            for address in addresses:
+                _prefetch(builder, builder.add(address, INT64(PREFETCH_BYTES)))
         repeat([instruction, *(lanes.value for lanes in _apply(steps[code], held, addresses))])
 
     builder.position_at_end(finish)
