@@ -23,7 +23,6 @@ Scale = tuple[Any, Any]  # the bins' centre and spread, in the precision of the 
 class Edge(NamedTuple):
     """Class 1 is the bins from `bin` up if `sign` is 1, or those below it if -1."""
 
-    errors: int
     bin: int
     sign: int
 
@@ -100,8 +99,8 @@ def least_errors(sums: np.ndarray, total: int) -> int:
 
 
 @kernel
-def best_edge(sums: np.ndarray, total: int) -> Edge:
-    errors = least_errors(sums, total)
+def best_edge(sums: np.ndarray, total: int, errors: int) -> Edge:
+    """The lowest edge that has the `errors` that `least_errors` found."""
     balance = 0
     for index in range(BINS):
         balance += sums[index]
@@ -110,4 +109,4 @@ def best_edge(sums: np.ndarray, total: int) -> Edge:
     while upward != errors and total - upward != errors:
         upward += sums[index]
         index += 1
-    return Edge(errors, index, 1 if upward == errors else -1)
+    return Edge(index, 1 if upward == errors else -1)

@@ -19,6 +19,16 @@ class Ranking(NamedTuple):
     ranks: np.ndarray
 
 
+class Bars(NamedTuple):
+    """The risks from which a newcomer would be discarded at once, and would be dominated."""
+
+    survival: float
+    front: float
+
+
+NO_BARS = Bars(np.inf, np.inf)
+
+
 @kernel
 def rank_of(ranking: Ranking, count: int, risk: float, size: int) -> int:
     """The rank that a newcomer would have."""
@@ -57,16 +67,17 @@ def weakest(ranking: Ranking, count: int) -> int:
 
 
 @kernel
-def survival_bar(ranking: Ranking, count: int, size: int, rival: int) -> float:
-    """The lowest risk at which a newcomer of this size would be weaker than the member `rival`."""
-    risks, _, ranks = ranking
-    safe, bar = -np.inf, np.inf
+def bars_for(ranking: Ranking, count: int, size: int, rival: int) -> Bars:
+    """For a newcomer of this size, who survives by being stronger than the member `rival`."""
+    risks, sizes, ranks = ranking
+    safe, survival, front = -np.inf, np.inf, np.inf
     for member in range(count):  # a bisection, with the members' risks as the probes
         risk = risks[member]
-        if safe < risk < bar:
+        front = min(front, risk if sizes[member] <= size else np.inf)
+        if safe < risk < survival:
             rank = rank_of(ranking, count, risk, size)
             if rank > ranks[rival] or (rank == ranks[rival] and risk >= risks[rival]):
-                bar = risk
+                survival = risk
             else:
                 safe = risk
-    return bar
+    return Bars(survival, front)

@@ -1,8 +1,8 @@
 """The risk of the evaluator's tree on a vicinity, at its best threshold, in float32.
 
-Samples are scored in stages of doubling length. Early exit gives up on a tree after a stage that
-puts its risk above the caller's bar by `EXIT_STANDARD_ERRORS`. It also stops after the first
-stage at a tree that puts every sample in the same bin as one scored before, and takes its risk.
+Samples are scored in stages of doubling length. Early exit stops after a stage that puts the risk
+above one of the caller's bars by `EXIT_STANDARD_ERRORS`. It also stops after the first stage at a
+tree that puts every sample in the same bin as one scored before, and takes its risk.
 """
 
 from typing import NamedTuple
@@ -22,19 +22,21 @@ from gpcore.engine.bins import (
 from gpcore.engine.evaluation import Evaluator, run
 from gpcore.engine.jit import kernel
 from gpcore.engine.machine import aligned_zeros
-from gpcore.engine.thresholds import Sorter, exact_cut, golden_errors, new_sorter
+from gpcore.engine.pareto import Bars
+from gpcore.engine.thresholds import Sorter, exact_errors, golden_errors, new_sorter
 from gpcore.engine.vicinity import Vicinity
 
 THRESHOLD_SEARCHES = ("binned", "exact", "golden")
 _BINNED, _EXACT, _GOLDEN = range(3)
 EXIT_STANDARD_ERRORS = 2.5
+RANKING_SHARE = 1 / 16  # of the samples: enough to rank a tree that can never be returned
 CHUNK_ROWS = 2048  # outputs and their bins stay in the first-level cache
 WORST_RISK = 1.0  # of a tree with an output that is not finite
 ABANDONED = np.inf
 MEMORY_SLOTS = 8192
 
 _STAGE = np.dtype([("stop", "i8"), ("weight", "i8"), ("inverse_size", "f8")])
-_MEMORY = np.dtype([("fingerprint", "u8"), ("risk", "f8")])
+_MEMORY = np.dtype([("fingerprint", "u8"), ("risk", "f8"), ("doubt", "f8")])
 _MULTIPLIERS = np.random.SeedSequence(0).generate_state(CHUNK_ROWS, np.uint32)
 
 
@@ -52,7 +54,7 @@ class Scorer(NamedTuple):
     pilot: np.ndarray
     wide_outputs: np.ndarray
     sorter: Sorter
-    memory: np.ndarray  # the risks of trees scored in full, by their fingerprints
+    memory: np.ndarray  # the risks of earlier trees, by their fingerprints
 
 
 def new_scorer(vicinity: Vicinity, threshold_search: str) -> Scorer:
@@ -87,43 +89,56 @@ def new_scorer(vicinity: Vicinity, threshold_search: str) -> Scorer:
 
 
 @kernel
-def risk_of(evaluator: Evaluator, scorer: Scorer, bar: float) -> tuple[float, int]:
-    """The risk, or `ABANDONED` once it is clearly above `bar`; and how many samples were read."""
-    outputs, bins, sums = scorer.outputs, scorer.bins, scorer.sums
+def risk_of(evaluator: Evaluator, scorer: Scorer, bars: Bars) -> tuple[float, int]:
+    """The risk, and how many samples were read.
+
+    Clearly above `bars.survival` it is `ABANDONED`, and clearly above `bars.front` an estimate.
+    """
+    n_samples, racing = len(scorer.weights), min(bars.survival, bars.front) < np.inf
+    if scorer.search != _BINNED and not racing:
+        return _unbinned_risk(evaluator, scorer), n_samples
     for index in range(BINS):
-        sums[index] = 0
+        scorer.sums[index] = 0
     scale = (np.float32(0), np.float32(1))
-    start, risk, variance = 0, WORST_RISK, -1.0
+    start, errors, risk, variance, doubt = 0, 0, WORST_RISK, 0.0, 0.0
     fingerprint = np.uint64(0)
     for stage in scorer.stages:
         while start < stage.stop:
-            count = min(CHUNK_ROWS, stage.stop - start)
-            run(evaluator, start, start + count, outputs)
+            outputs = scorer.outputs[: min(CHUNK_ROWS, stage.stop - start)]
+            run(evaluator, start, start + len(outputs), outputs)
             if start == 0:
-                scale = place_bins(outputs[:count], scorer.pilot)
-            assign_bins(outputs[:count], scale, bins)
-            finite = tally(bins[:count], scorer.weights[start:], sums)
-            start += count
+                scale = place_bins(outputs, scorer.pilot)
+            assign_bins(outputs, scale, scorer.bins)
+            finite = tally(scorer.bins[: len(outputs)], scorer.weights[start:], scorer.sums)
+            start += len(outputs)
             if not finite:
                 return WORST_RISK, start
-        if stage.stop == scorer.stages[-1].stop or bar < ABANDONED:
-            risk = least_errors(sums, stage.weight) / stage.weight
-        if bar < ABANDONED and start < len(scorer.weights):
-            if variance < 0:
-                fingerprint = _fingerprint(bins[:start])
-                known = scorer.memory[fingerprint % np.uint64(MEMORY_SLOTS)]
-                if known.fingerprint == fingerprint:
-                    return known.risk, start
-                variance = _loss_variance(scorer, risk)
-            if risk - EXIT_STANDARD_ERRORS * np.sqrt(variance * stage.inverse_size) > bar:
-                return ABANDONED, start
-    if start < len(scorer.weights):
+        if racing or stage.stop == scorer.stages[-1].stop:
+            errors = least_errors(scorer.sums, stage.weight)
+            risk = errors / stage.weight
+        if not racing or start == n_samples:
+            continue
+        if stage.stop == scorer.stages[0].stop:
+            fingerprint = _fingerprint(scorer.bins[:start])
+            known = scorer.memory[fingerprint % np.uint64(MEMORY_SLOTS)]
+            if known.fingerprint == fingerprint and (
+                known.doubt == 0 or known.risk - known.doubt > bars.front
+            ):
+                return known.risk, start
+            variance = _loss_variance(scorer, errors)
+        margin = EXIT_STANDARD_ERRORS * np.sqrt(variance * stage.inverse_size)
+        if risk - margin > bars.survival:
+            return ABANDONED, start
+        if risk - margin > bars.front and start >= RANKING_SHARE * n_samples:
+            doubt = margin
+            break
+    if not doubt and start < n_samples:
         risk, start = _risk_with_jump_out(evaluator, scorer, scale)
-    elif scorer.search != _BINNED:
-        risk = _unbinned_errors(evaluator, scorer) / scorer.total_weight
+    elif not doubt and scorer.search != _BINNED:
+        risk = _unbinned_risk(evaluator, scorer)
     if fingerprint:
         known = scorer.memory[fingerprint % np.uint64(MEMORY_SLOTS)]
-        known.fingerprint, known.risk = fingerprint, risk
+        known.fingerprint, known.risk, known.doubt = fingerprint, risk, doubt
     return risk, start
 
 
@@ -136,7 +151,7 @@ def _fingerprint(bins: np.ndarray) -> np.uint64:
 
 
 @kernel
-def _loss_variance(scorer: Scorer, risk: float) -> float:
+def _loss_variance(scorer: Scorer, errors: int) -> float:
     """The variance of one sample's loss, judged from the first stage.
 
     When stages hold whole replicates, every row is in each, and only the scatter within a row's
@@ -146,8 +161,8 @@ def _loss_variance(scorer: Scorer, risk: float) -> float:
     first, n_rows = scorer.stages[0], scorer.n_rows
     floor = 2 / first.stop  # a few samples that all agree do not prove that the rest will
     if first.stop != 2 * n_rows:
-        return risk * (1 - risk) + floor
-    edge = best_edge(scorer.sums, first.weight).bin
+        return errors / first.weight * (1 - errors / first.weight) + floor
+    edge = best_edge(scorer.sums, first.weight, errors).bin
     split = total = 0.0
     for row in range(n_rows):
         square = float(scorer.weights[row]) * scorer.weights[row]
@@ -157,14 +172,17 @@ def _loss_variance(scorer: Scorer, risk: float) -> float:
 
 
 @kernel
-def _unbinned_errors(evaluator: Evaluator, scorer: Scorer) -> int:
-    outputs = scorer.wide_outputs
+def _unbinned_risk(evaluator: Evaluator, scorer: Scorer) -> float:
+    outputs, n_finite = scorer.wide_outputs, 0
     run(evaluator, 0, len(outputs), scorer.outputs)
     for row in range(len(outputs)):
         outputs[row] = scorer.outputs[row]
+        n_finite += abs(scorer.outputs[row]) < np.inf
+    if n_finite < len(outputs):
+        return WORST_RISK
     if scorer.search == _EXACT:
-        return exact_cut(outputs, scorer.weights, scorer.sorter).errors
-    return golden_errors(outputs, scorer.weights)
+        return exact_errors(outputs, scorer.weights, scorer.sorter) / scorer.total_weight
+    return golden_errors(outputs, scorer.weights) / scorer.total_weight
 
 
 @kernel
@@ -175,7 +193,8 @@ def _risk_with_jump_out(evaluator: Evaluator, scorer: Scorer, scale: Scale) -> t
     """
     head, n_rows = scorer.stages[-1].stop, scorer.n_rows
     tail = (len(scorer.weights) - head) // n_rows
-    errors, edge, sign = best_edge(scorer.sums, scorer.stages[-1].weight)
+    errors = least_errors(scorer.sums, scorer.stages[-1].weight)
+    edge, sign = best_edge(scorer.sums, scorer.stages[-1].weight, errors)
     run(evaluator, 0, head, scorer.outputs)
     assign_bins(scorer.outputs[:head], scale, scorer.bins)
     tail_bins = scorer.bins[head:]

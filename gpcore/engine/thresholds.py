@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpcore.engine.bins import BINS, place_bins
+from gpcore.engine.bins import PILOT_ROWS, place_bins
 from gpcore.engine.jit import entry, kernel
 
+ROWS_PER_BIN = 16
 GOLDEN_INTERVALS = 5
 GOLDEN_STEPS = 20  # narrows an interval 15,000-fold
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
@@ -26,18 +27,24 @@ class Cut(NamedTuple):
 class Sorter(NamedTuple):
     """Scratch space for `exact_cut`."""
 
-    outputs: np.ndarray
+    pilot: np.ndarray
+    slots: np.ndarray  # for each row: twice its bin, plus its class
     rows: np.ndarray
-    sums: np.ndarray
+    sums: np.ndarray  # of the weights in each slot
+    openings: np.ndarray  # for each bin, the errors if class 1 starts there; -1 if it is ruled out
 
 
 def new_sorter(n_rows: int) -> Sorter:
-    return Sorter(np.empty(n_rows), np.empty(n_rows, np.int64), np.empty((BINS, 2), np.int64))
+    slots, rows = np.empty((2, n_rows), np.uint32)
+    n_bins = 2 * (n_rows // ROWS_PER_BIN // 2 + 4)
+    sums, openings = np.empty(2 * n_bins, np.int64), np.empty(n_bins, np.int64)
+    return Sorter(np.empty(PILOT_ROWS), slots, rows, sums, openings)
 
 
 def best_cut(outputs: np.ndarray, weights: np.ndarray) -> Cut:
     """`exact_cut` for Python's callers."""
-    return _exact_cut(np.array(outputs, np.float64), weights, new_sorter(len(outputs)))
+    plain = np.require(outputs, np.float64, ["C", "W"])
+    return _exact_cut(plain, weights, new_sorter(len(outputs)))
 
 
 @entry
@@ -48,61 +55,74 @@ def _exact_cut(outputs: np.ndarray, weights: np.ndarray, sorter: Sorter) -> Cut:
 @kernel
 def exact_cut(outputs: np.ndarray, weights: np.ndarray, sorter: Sorter) -> Cut:
     """The lowest of the best cuts of finite float64 outputs, midway between two of them."""
-    rows, errors, total = _contested_rows(outputs, weights, sorter)
-    order = sorter.rows[:rows]
-    _heapsort(order, outputs)
-    least, sign = min(errors, total - errors), 1 if errors <= total - errors else -1
-    above = outputs[order[0]]  # the lowest output above the best cut
-    for position in range(rows):
-        errors += weights[order[position]]
-        following = outputs[order[position + 1]] if position + 1 < rows else np.inf
-        if following > outputs[order[position]] and min(errors, total - errors) < least:
-            least, sign = min(errors, total - errors), 1 if errors <= total - errors else -1
-            above = following if position + 1 < rows else np.nextafter(outputs[order[-1]], np.inf)
-    return Cut(least, _midway(outputs, above, sign), sign)
+    errors, above, sign = _best_boundary(outputs, weights, sorter)
+    return Cut(errors, _midway(outputs, above, sign), sign)
 
 
 @kernel
-def _contested_rows(
-    outputs: np.ndarray, weights: np.ndarray, sorter: Sorter
-) -> tuple[int, int, int]:
-    """Gather the rows of the run of bins that could hold the best cut; only they need sorting.
+def exact_errors(outputs: np.ndarray, weights: np.ndarray, sorter: Sorter) -> int:
+    return _best_boundary(outputs, weights, sorter)[0]
 
-    Returns their number, the errors if class 1 starts at the lowest, and the weight of all rows.
-    """
-    sums, bins = sorter.sums, sorter.rows
-    centre, spread = place_bins(outputs, sorter.outputs)
-    for index in range(BINS):
-        sums[index, 0] = sums[index, 1] = 0
+
+@kernel
+def _best_boundary(
+    outputs: np.ndarray, weights: np.ndarray, sorter: Sorter
+) -> tuple[int, float, int]:
+    """The best cut's errors, the lowest output above it, and its sign."""
+    _sum_into_bins(outputs, weights, sorter)
+    total = _rule_out_bins(sorter)
+    count = 0
+    for row in range(len(outputs)):  # without a branch, which would be mispredicted
+        sorter.rows[np.uint64(count)] = row
+        count += sorter.openings[sorter.slots[row] >> 1] >= 0
+    order = sorter.rows[:count]
+    _heapsort(order, outputs)
+
+    least, above, sign = total + 1, np.inf, 1
+    errors, last_bin, last_output = 0, -1, -np.inf
+    for row in order:
+        if sorter.slots[row] >> 1 != last_bin:
+            last_bin = sorter.slots[row] >> 1
+            errors = sorter.openings[last_bin]
+        if outputs[row] > last_output and min(errors, total - errors) < least:
+            least, above = min(errors, total - errors), outputs[row]
+            sign = 1 if least == errors else -1
+        errors, last_output = errors + weights[row], outputs[row]
+    return least, above, sign
+
+
+@kernel
+def _sum_into_bins(outputs: np.ndarray, weights: np.ndarray, sorter: Sorter) -> None:
+    sums, slots, half = sorter.sums, sorter.slots, len(sorter.openings) // 2
+    centre, spread = place_bins(outputs, sorter.pilot)
+    for slot in range(len(sums)):
+        sums[slot] = 0
     for row in range(len(outputs)):
         distance = outputs[row] - centre  # written so that rounding cannot reorder two rows
-        reach = (1 - spread / (abs(distance) + spread)) * (BINS / 2 - 1)
-        bins[row] = int(BINS / 2 + np.copysign(reach, distance))
-    negatives = total = 0
+        reach = (1 - spread / (abs(distance) + spread)) * (half - 1)
+        slots[row] = 2 * np.int32(half + np.copysign(reach, distance)) + (weights[row] > 0)
     for row in range(len(outputs)):
-        sums[bins[row], int(weights[row] > 0)] += abs(weights[row])
-        negatives += max(0, -weights[row])
-        total += abs(weights[row])
+        sums[slots[row]] += weights[row]
 
-    errors, at_an_edge = negatives, total
-    for index in range(BINS):
+
+@kernel
+def _rule_out_bins(sorter: Sorter) -> int:
+    """Only the bins that might hold the best cut need sorting. Returns the weight of all rows."""
+    sums, openings = sorter.sums, sorter.openings
+    errors = total = 0
+    for index in range(len(openings)):
+        errors -= sums[2 * index]
+        total += sums[2 * index + 1] - sums[2 * index]
+    at_an_edge = total
+    for index in range(len(openings)):
+        openings[index] = errors
         at_an_edge = min(at_an_edge, errors, total - errors)
-        errors += sums[index, 1] - sums[index, 0]
-    first, last, errors, errors_at_first = BINS, 0, negatives, 0
-    for index in range(BINS):
-        at_best = min(errors - sums[index, 0], total - errors - sums[index, 1])
-        if at_best <= at_an_edge:
-            if first == BINS:
-                first, errors_at_first = index, errors
-            last = index
-        errors += sums[index, 1] - sums[index, 0]
-
-    count = 0
-    for row in range(len(outputs)):
-        if first <= bins[row] <= last:
-            sorter.rows[count] = row
-            count += 1
-    return count, errors_at_first, total
+        errors += sums[2 * index] + sums[2 * index + 1]
+    for index in range(len(openings)):
+        errors = openings[index]
+        at_best = min(errors + sums[2 * index], total - errors - sums[2 * index + 1])
+        openings[index] = errors if at_best <= at_an_edge else -1
+    return total
 
 
 @kernel
@@ -127,16 +147,13 @@ def _heapsort(order: np.ndarray, keys: np.ndarray) -> None:
 
 
 @kernel
-def _midway(outputs: np.ndarray, boundary: float, sign: int) -> float:
-    """A threshold between the outputs below `boundary` and the rest."""
-    below, above = -np.inf, np.inf
+def _midway(outputs: np.ndarray, above: float, sign: int) -> float:
+    """A threshold between the output `above` and the next lower one."""
+    below = -np.inf
     for output in outputs:
-        below = max(below, output if output < boundary else -np.inf)
-        above = min(above, output if output >= boundary else np.inf)
+        below = max(below, output if output < above else -np.inf)
     if below == -np.inf:
         return above - max(1.0, abs(above))
-    if above == np.inf:
-        return below + max(1.0, abs(below))
     middle = (below + above) / 2
     if below < middle < above:
         return middle

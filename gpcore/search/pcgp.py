@@ -12,8 +12,8 @@ import numpy as np
 
 from gpcore.engine.evaluation import Evaluator, load_tree, new_evaluator
 from gpcore.engine.jit import entry, kernel
-from gpcore.engine.pareto import Ranking, admit, survival_bar, weakest
-from gpcore.engine.risk import ABANDONED, Scorer, new_scorer, risk_of
+from gpcore.engine.pareto import NO_BARS, Ranking, admit, bars_for, weakest
+from gpcore.engine.risk import Scorer, new_scorer, risk_of
 from gpcore.engine.streams import below, new_stream
 from gpcore.engine.thresholds import best_cut
 from gpcore.engine.trees import Forest, decode, new_forest, put, tree_at
@@ -126,11 +126,9 @@ def advance(
                 rival = weakest(ranking, size)
 
         for child in range(members, members + newcomers):
-            bar = (
-                ABANDONED if rival < 0 else survival_bar(ranking, child, trees.sizes[child], rival)
-            )
+            bars = NO_BARS if rival < 0 else bars_for(ranking, child, trees.sizes[child], rival)
             load_tree(evaluator, tree_at(trees, child))
-            risk, read = risk_of(evaluator, scorer, bar)
+            risk, read = risk_of(evaluator, scorer, bars)
             admit(ranking, child, risk)
             rows += read
         for count in range(members + newcomers, size, -1):

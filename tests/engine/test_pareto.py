@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gpcore.engine.pareto import Ranking, admit, survival_bar, weakest
+from gpcore.engine.pareto import Ranking, admit, bars_for, weakest
 from tests import reference
 
 
@@ -30,12 +30,13 @@ def test_removing_the_weakest_changes_no_rank(members):
     assert rest[2] == reference.pareto_ranks(*rest[:2])
 
 
-def test_a_newcomer_is_the_weakest_from_the_bar_up(members):
+def test_a_newcomer_is_the_weakest_from_one_bar_up_and_dominated_from_the_other(members):
     risks, sizes = members
     ranking = ranked(risks, sizes)
     rival = weakest(ranking, 30)
     for size in range(1, 9):
-        bar = survival_bar(ranking, 30, size, rival)
+        survival, front = bars_for(ranking, 30, size, rival)
         for risk in set(risks):
             rank = reference.pareto_ranks([*risks, risk], [*sizes, size])[-1]
-            assert (risk >= bar) == ((rank, risk) >= (ranking.ranks[rival], risks[rival]))
+            assert (risk >= survival) == ((rank, risk) >= (ranking.ranks[rival], risks[rival]))
+            assert (risk >= front) == (rank > 0)

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from gpcore.engine.evaluation import load_tree, new_evaluator
-from gpcore.engine.risk import ABANDONED, WORST_RISK, new_scorer, risk_of
+from gpcore.engine.pareto import Bars
+from gpcore.engine.risk import ABANDONED, RANKING_SHARE, WORST_RISK, new_scorer, risk_of
 from gpcore.engine.vicinity import MAX_SAMPLES, draw_vicinity
 from tests import reference
 
@@ -17,10 +18,10 @@ def vicinity_of(sigma2=0.1, samples=40, head=0, rows=ROWS, weights=1.0):
     return draw_vicinity(rows, LABELS, np.ones(70) * weights, sigma2, samples, head, 0)
 
 
-def score(tree, vicinity, scorer, bar=ABANDONED):
+def score(tree, vicinity, scorer, survival=np.inf, front=np.inf):
     evaluator = new_evaluator(vicinity.columns, np.empty(0), len(tree))
     load_tree(evaluator, reference.plant([tree], 3).codes[0])
-    return risk_of(evaluator, scorer, bar)
+    return risk_of(evaluator, scorer, Bars(survival, front))
 
 
 def plain_risk(tree, vicinity):
@@ -56,11 +57,12 @@ def test_each_threshold_search_against_trying_every_threshold(search, slack, wei
         assert -1e-12 <= risk - plain_risk(tree, vicinity) <= slack + 1e-12
 
 
-def test_an_output_that_overflows_gets_the_worst_risk():
+@pytest.mark.parametrize("search", ["binned", "exact", "golden"])
+def test_an_output_that_overflows_gets_the_worst_risk(search):
     rows = ROWS.copy()
     rows[40, 0] = 1e30
     vicinity = vicinity_of(0, rows=rows)
-    scorer = new_scorer(vicinity, "binned")
+    scorer = new_scorer(vicinity, search)
     assert score((0, 0, "mul"), vicinity, scorer)[0] == WORST_RISK
     assert score((0, 0, "mul", 0, 0, "mul", "sub"), vicinity, scorer)[0] == WORST_RISK
     assert score((0,), vicinity, scorer)[0] < 0.5
@@ -83,6 +85,27 @@ def test_early_exit_remembers_a_tree_that_it_has_scored():
     risk, _ = score(GOOD, vicinity, scorer, 0.9)
     assert score((1, 0, "add"), vicinity, scorer, 0.9) == (risk, 140)
     assert score((1, 0, "add"), vicinity, scorer) == (risk, 2800)
+
+
+def test_a_tree_that_is_clearly_dominated_gets_an_estimate():
+    vicinity = vicinity_of(0.1, 200)
+    for tree in TREES:
+        risk, _ = score(tree, vicinity, new_scorer(vicinity, "binned"))
+        estimate, read = score(tree, vicinity, new_scorer(vicinity, "binned"), front=risk - 0.05)
+        assert 14_000 * RANKING_SHARE <= read < 14_000 / 4
+        assert estimate == pytest.approx(risk, abs=0.025)
+        close = score(tree, vicinity, new_scorer(vicinity, "binned"), front=risk + 0.005)
+        assert close == (risk, 14_000)
+
+
+def test_an_estimate_is_recalled_only_for_a_tree_that_is_dominated_too():
+    vicinity = vicinity_of(0.1, 200)
+    scorer = new_scorer(vicinity, "binned")
+    exact = score(GOOD, vicinity, scorer)
+    estimate, _ = score((*GOOD, "neg", "neg"), vicinity, scorer, front=0.01)
+    assert estimate != exact[0]
+    assert score(GOOD, vicinity, scorer, front=0.01) == (estimate, 140)
+    assert score(GOOD, vicinity, scorer, front=0.9) == exact
 
 
 def test_jump_out_skips_rows_far_from_the_boundary():
