@@ -16,6 +16,7 @@ from gpcore.search.additive.reductions import LANES
 from gpcore.search.additive.terms import (
     CONSTANT,
     LONGEST_TERM,
+    ZERO,
     Bench,
     constant_code,
     constant_value,
@@ -85,7 +86,7 @@ def _extend(
     primitive = breeder.primitives[below(stream, len(breeder.primitives))]
     value, spread = _probe(breeder, bench, own)
     compares = primitive in (MIN, MAX, LESS)
-    length = _append(draft, np.int64(0), own)  # type: ignore[arg-type]
+    length = _append(draft, ZERO, own)
     if arity(primitive) == 1:
         if primitive not in (ABS, SQRT):
             length = _apply(draft, length, 2 * uniform(stream) / spread, MUL)
@@ -145,15 +146,12 @@ def breed(
     for _ in range(2):
         node = below(stream, len(parent))
         if parent[node] >= CONSTANT:
-            _append(draft, np.int64(0), parent)  # type: ignore[arg-type]
+            _append(draft, ZERO, parent)
             draft[node] = _nudged(breeder, bench, parent, node)
             return len(parent)
     start, stop = _branch(parent, stream)
-    own, length, choice = (
-        parent[start:stop],
-        _append(draft, np.int64(0), parent[:start]),  # type: ignore[arg-type]
-        uniform(stream),
-    )
+    own, choice = parent[start:stop], uniform(stream)
+    length = _append(draft, ZERO, parent[:start])
     donor = own if choice < 0.2 and len(own) > 1 else mate
     first, last = _branch(donor, stream)
     if choice < 0.3 and len(parent) > 1:

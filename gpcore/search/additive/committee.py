@@ -17,7 +17,14 @@ from gpcore.search.additive.evolution import Niche, appraise
 from gpcore.search.additive.logistic import Rows, Slopes, differentiate, new_slopes, sigmoid
 from gpcore.search.additive.reductions import LANES, dot
 from gpcore.search.additive.sample import Sample
-from gpcore.search.additive.terms import LONGEST_TERM, Bench, evaluate_rows, new_bench, new_terms
+from gpcore.search.additive.terms import (
+    LONGEST_TERM,
+    ZERO,
+    Bench,
+    evaluate_rows,
+    new_bench,
+    new_terms,
+)
 from gpcore.search.task import Proceed
 
 MEMBERS = 5
@@ -89,13 +96,7 @@ def _boost(
             if fitness > best:
                 best = fitness
                 put(member.terms, step, term)
-        _, weight, centre, reach = appraise(
-            bench,
-            niche,
-            tree_at(member.terms, step),
-            np.int64(0),  # type: ignore[arg-type]
-            best,
-        )
+        _, weight, centre, reach = appraise(bench, niche, tree_at(member.terms, step), ZERO, best)
         weight *= pace.rate
         intercept = dot(ones, slopes.residual) / (dot(ones, slopes.curvature) + RIDGE)
         effect = member.effects[step]
@@ -111,7 +112,7 @@ def _add_scores(bench: Bench, member: Member, steps: int, scores: np.ndarray) ->
     """No term goes further from its centre than it did on the training rows."""
     values = bench.values
     for step in range(steps):
-        evaluate_rows(bench, tree_at(member.terms, step), np.int64(0), len(values))  # type: ignore[arg-type]
+        evaluate_rows(bench, tree_at(member.terms, step), ZERO, len(values))
         effect = member.effects[step]
         weight, centre, reach, intercept = effect[0], effect[1], effect[2], effect[3]
         for i in range(len(scores)):

@@ -14,7 +14,7 @@ from gpcore.engine.trees import Forest, put, tree_at
 from gpcore.search.additive.breeding import Breeder, aim, breed, random_term
 from gpcore.search.additive.logistic import substitute
 from gpcore.search.additive.reductions import dot, largest_product
-from gpcore.search.additive.terms import Bench, burden, evaluate_rows
+from gpcore.search.additive.terms import ZERO, Bench, burden, evaluate_rows
 
 NEWCOMER_SHARE = 0.3  # of the children are random terms
 CROSSOVER_SHARE = 0.3  # of the others have a member as their mate, and the rest a random term
@@ -107,10 +107,9 @@ def evolve(
     """Score the population afresh and breed from it; without `mate`, only try random terms."""
     stream, drafts = breeder.stream, breeder.drafts
     terms, fitness = population
-    start = np.int64(0)
     aim(breeder, niche.residual)
     for member in range(len(terms.sizes)):
-        fitness[member] = appraise(bench, niche, tree_at(terms, member), start, -np.inf).fitness  # type: ignore[arg-type]
+        fitness[member] = appraise(bench, niche, tree_at(terms, member), ZERO, -np.inf).fitness
     for _ in range(children):
         has_parent = mate and uniform(stream) >= NEWCOMER_SHARE
         if has_parent and uniform(stream) < CROSSOVER_SHARE:
@@ -121,7 +120,7 @@ def evolve(
             parent = tree_at(terms, _tournament(population, stream))
             child = drafts[1][: breed(breeder, bench, parent, child, drafts[1])]
         worst = _worst(fitness)
-        own = appraise(bench, niche, child, start, fitness[worst]).fitness  # type: ignore[arg-type]
+        own = appraise(bench, niche, child, ZERO, fitness[worst]).fitness
         if own > fitness[worst] and _is_new(fitness, own):
             put(terms, worst, child)
             fitness[worst] = own

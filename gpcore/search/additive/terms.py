@@ -3,7 +3,7 @@
 Terms read the features in the user's units, so a term's length is its size in the final formula.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from gpcore.engine.trees import NAMES, Forest
 from gpcore.model.tree import Tree
 
 CONSTANT = 1 << 62  # marks a code whose other bits are a float64's, less the last two
+ZERO: Any = np.int64(0)  # for a literal 0, numba would compile the kernel that it goes to again
 LONGEST_TERM = 15
 OVERHEAD = 3  # a term's weight, the product with it, and the addition to the sum
 
