@@ -110,11 +110,10 @@ report:
       - title: Adult
         datasets: [adult]
         metric: balanced_accuracy
-        note: &weighted >-
+        note: >-
           On the two large sets, classes are weighted equally, and logistic regression and the tree
           search a smaller grid in three folds. The SVM and gplearn are left out on KDD99, where one
           fit would cost too much.
       - title: KDD99
         datasets: [kdd99]
         metric: balanced_accuracy
-        note: *weighted

@@ -15,8 +15,23 @@ methods:
     label: VRM
     estimator: gpcore.VicinalGPClassifier
     input: normalised
-    sweep: {sigma2: [0.001, 0.01, 0.1, 1]}
+    sweep: &widths {sigma2: [0.001, 0.01, 0.1, 1]}
     tune: sigma2
+
+  # What VRM's speed-ups do to its results.
+  no_speed_ups: &variation
+    label: No speed-ups
+    estimator: gpcore.VicinalGPClassifier
+    input: normalised
+    params: {early_exit: false, threshold_search: exact}
+    sweep: *widths
+    runs: 2
+    auxiliary: true
+  jump_out:
+    <<: *variation
+    label: Jump-out
+    params: {jump_out: 8}
+    runs: 5
 
   # The paper's Figure 5.
   fine_sweep:
@@ -55,6 +70,7 @@ report:
   vicinal:
     erm: erm
     vrm: vrm
+    speed_ups: [no_speed_ups, jump_out]
     fine_sweep: fine_sweep
     stages: [random_trees, partly_trained, fully_trained]
     histograms: [wdbc, ripley]
