@@ -24,7 +24,7 @@ methods:
     params: {sampling: full}
     seconds: 8
     overrides:
-      kdd99: {runs: 10, seconds: 60}
+      kdd99: {seconds: 35}
   dss:
     label: DSS
     estimator: gpcore.SubsetGPClassifier
