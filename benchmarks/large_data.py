@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.pipeline import SNAKEFILE
+from benchmarks.speed.pipeline import SNAKEFILE
 from gpcore import CoevolutionGPClassifier
 from gpcore.datasets.catalogue import load_catalogue
 from gpcore.datasets.loading import load_dataset

@@ -1,6 +1,6 @@
 """A whole run of each tool on WDBC's training half: 100 trees alive, 10,000 evaluations.
 
-    python -m benchmarks.runs NAME SIGMA2 REPEATS
+    python -m benchmarks.speed.searches NAME SIGMA2 SEED...
 
 prints one tool's figures as JSON. Each has a process of its own, so that memory can be compared.
 The peers get the vicinal samples as rows, + - x /, constants, no constant tuning and one thread.
@@ -70,7 +70,7 @@ def deap(sigma2: float, seed: int) -> float:
     """NSGA-II on (errors at a threshold of zero, size), with numpy on whole columns."""
     from deap import algorithms, base, creator, gp, tools
 
-    from benchmarks.evaluators import BINARY, deap_primitives
+    from benchmarks.speed.evaluators import BINARY, deap_primitives
 
     random.seed(seed)
     rows, labels = samples(sigma2)
@@ -93,8 +93,12 @@ def deap(sigma2: float, seed: int) -> float:
     )
     trees = scored([creator.Tree(gp.genHalfAndHalf(primitives, 2, 6)) for _ in range(POPULATION)])
     for _ in range(GENERATIONS - 1):
+        random.shuffle(trees)
         children = scored(algorithms.varAnd(trees, toolbox, cxpb=1, mutpb=1))
-        trees = tools.selNSGA2(trees + children, POPULATION, nd="log")
+        # Without repeats, or copies of single nodes would take over.
+        distinct = {tree.fitness.values: tree for tree in trees + children}
+        best = tools.selNSGA2(list(distinct.values()), POPULATION, nd="log")
+        trees = [best[index % len(best)] for index in range(POPULATION)]
     return float(np.mean([len(tree) for tree in trees]))
 
 
@@ -108,20 +112,17 @@ RUNS: dict[str, Run] = {
 }
 
 
-def main(name: str, sigma2: str, repeats: str) -> None:
+def main(name: str, sigma2: str, *seeds: str) -> None:
     np.seterr(all="ignore")
     run, seconds, sizes = RUNS[name], [], []
     run(0, 0)  # imports and compiled code
-    for seed in range(int(repeats)):
+    for seed in map(int, seeds):
         start = time.process_time()
         sizes.append(run(float(sigma2), seed))
         seconds.append(time.process_time() - start)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    )
-    print(
-        json.dumps({"seconds": np.median(seconds), "size": np.mean(sizes), "megabytes": peak / 1e6})
-    )
+    unit = 1 if sys.platform == "darwin" else 1024
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+    print(json.dumps({"seconds": seconds, "sizes": sizes, "megabytes": [peak]}))
 
 
 if __name__ == "__main__":

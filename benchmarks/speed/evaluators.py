@@ -9,14 +9,16 @@ import numpy as np
 
 from gpcore.engine.evaluation import evaluate_each, new_columns, new_evaluator, to_columns
 from gpcore.engine.primitives import PRIMITIVES
-from gpcore.engine.trees import new_forest, primitive_codes
+from gpcore.engine.trees import Forest, new_forest, primitive_codes
 from gpcore.model.tree import Tree, fold
 
 N_FEATURES = 30
 BINARY = ("add", "sub", "mul", "div")
 UNARY = ("sin", "cos", "exp", "sqrt")
 
-Evaluate = Callable[[], Any]  # gives each tree's outputs
+BATCH_OUTPUTS = 500_000  # a search uses its trees' outputs and drops them, so few are kept at once
+
+Evaluate = Callable[[slice], Any]  # gives the outputs of a batch of the trees
 
 
 class Work(NamedTuple):
@@ -26,6 +28,11 @@ class Work(NamedTuple):
     @property
     def node_rows(self) -> int:
         return sum(map(len, self.trees)) * len(self.rows)
+
+    @property
+    def batches(self) -> list[slice]:
+        size = max(1, BATCH_OUTPUTS // len(self.rows))
+        return [slice(start, start + size) for start in range(0, len(self.trees), size)]
 
 
 def random_work(n_trees: int, n_nodes: int, n_rows: int, functions: bool) -> Work:
@@ -51,11 +58,12 @@ def gpcore(work: Work) -> Evaluate:
     for codes, tree in zip(forest.codes, work.trees, strict=True):
         codes[:] = [primitive_codes([n])[0] if isinstance(n, str) else n for n in tree]
     evaluator = new_evaluator(to_columns(work.rows, np.float32), np.empty(0), size)
-    outputs = new_columns(len(work.trees), len(work.rows), np.float32)
+    outputs = new_columns(len(work.trees[work.batches[0]]), len(work.rows), np.float32)
 
-    def evaluate() -> np.ndarray:
-        evaluate_each(evaluator, forest, outputs)
-        return outputs[:, : len(work.rows)]
+    def evaluate(batch: slice) -> np.ndarray:
+        some = Forest(forest.codes[batch], forest.sizes[batch])
+        evaluate_each(evaluator, some, outputs)
+        return outputs[: len(some.sizes), : len(work.rows)]
 
     return evaluate
 
@@ -77,11 +85,12 @@ def operon(work: Work) -> Evaluate:
 
     nodes = (fold(tree, variable, lambda _: [], apply) for tree in work.trees)
     trees = [op.Tree(tree).UpdateNodes() for tree in nodes]
-    outputs = np.zeros(len(trees) * len(work.rows), np.float32)
+    outputs = np.zeros((len(trees[work.batches[0]]), len(work.rows)), np.float32)
 
-    def evaluate() -> np.ndarray:
-        op.EvaluateTrees(trees, dataset, op.Range(0, len(work.rows)), outputs, 1)
-        return outputs.reshape(len(trees), -1)
+    def evaluate(batch: slice) -> np.ndarray:
+        some = outputs[: len(trees[batch])]
+        op.EvaluateTrees(trees[batch], dataset, op.Range(0, len(work.rows)), some.ravel(), 1)
+        return some
 
     return evaluate
 
@@ -115,7 +124,7 @@ def gplearn(work: Work) -> Evaluate:
     programs = [_Program.__new__(_Program) for _ in work.trees]  # `execute` needs only the nodes
     for program, tree in zip(programs, work.trees, strict=True):
         program.program = _prefix(tree, int, functions)
-    return lambda: [program.execute(work.rows) for program in programs]
+    return lambda batch: [program.execute(work.rows) for program in programs[batch]]
 
 
 def deap_primitives(names: tuple[str, ...]) -> Any:
@@ -135,7 +144,8 @@ def deap(work: Work) -> Evaluate:
     prefix = partial(_prefix, leaf=lambda i: primitives.mapping[f"ARG{i}"])
     trees = (gp.PrimitiveTree(prefix(tree, functions=primitives.mapping)) for tree in work.trees)
     compiled = [gp.compile(tree, primitives) for tree in trees]
-    return lambda: [function(*work.rows.T) for function in compiled]
+    columns = list(work.rows.T)
+    return lambda batch: [function(*columns) for function in compiled[batch]]
 
 
 TOOLS = {"gpcore": gpcore, "Operon": operon, "gplearn": gplearn, "DEAP": deap}
