@@ -26,9 +26,9 @@ def seconds(variant: Variant, data: Data) -> float:
     return fits * (variant.seconds or _fit_seconds(series, rows(data)))
 
 
-def megabytes(data: Data) -> int:
-    """Of a job that holds this data set."""
-    return 100 * round(7 + rows(data) / 100_000)
+def megabytes(data: Data, input: str = "raw") -> int:
+    """Of a job that holds this data set. Any input but the raw table has a column a category."""
+    return 100 * round(7 + rows(data) / (100_000 if input == "raw" else 50_000))
 
 
 def _fit_seconds(series: Series, n_rows: int) -> float:

@@ -3,7 +3,7 @@
 import math
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from gpcore.study.fingerprint import digest
 from gpcore.study.machine import claim_folder, most_jobs
 from gpcore.study.orders import WORK, order_path, receipt, write_order
 from gpcore.study.packing import Work, pack, total_seconds
-from gpcore.study.plan import Cell, Plan, Variant
+from gpcore.study.plan import Cell, Plan, Series, Variant
 from gpcore.study.publish import destination, is_published
 
 RESULT_FILES = ("runs.parquet", "fronts.parquet", "history.parquet", "tuning.parquet", "study.json")
@@ -32,7 +32,7 @@ class Schedule:
             "tune": pending_work(plan, plan.tunings),
             "evolve": pending_work(plan, plan.variants),
         }
-        self.megabytes = max(map(costs.megabytes, plan.data.values()))
+        self.megabytes = self._megabytes(variant.series for variant in plan.variants)
         self._receipts: list[Path] | None = None
 
     @classmethod
@@ -69,6 +69,9 @@ class Schedule:
         if not (all_made and is_published(plan.results, plan.report, self.folder)):
             files.append(str(receipt(plan.name, "publish", plan.report.name)))
         return files
+
+    def _megabytes(self, series: Iterable[Series]) -> int:
+        return max(costs.megabytes(self.plan.data[one.dataset], one.input) for one in series)
 
     def _order(self, step: str, name: str, task: dict[str, Any], **details: Any) -> None:
         write_order(order_path(self.plan.name, step, name), task, **details)
@@ -146,15 +149,14 @@ class Schedule:
             for work in batch
         ]
         name = f"{batch[0].series.dataset}-{digest(works)[:8]}"
-        data = [self.plan.data[work.series.dataset] for work in batch]
-        needs = {one.prepared for one in data}
+        needs = {self.plan.data[work.series.dataset].prepared for work in batch}
         needs |= {compiled[w.series.estimator] for w in batch if w.series.estimator in compiled}
         self._order(
             step,
             name,
             {"works": works},
             needs=sorted(needs),
-            mem_mb=max(map(costs.megabytes, data)),
+            mem_mb=self._megabytes(work.series for work in batch),
             runtime=10 + math.ceil(4 * total_seconds(batch) / 60),
         )
         return receipt(self.plan.name, step, name)

@@ -96,3 +96,11 @@ def test_a_truncated_prepared_file_is_named():
     path.write_bytes(path.read_bytes()[:-20])
     with pytest.raises(StudyError, match=f"Could not read {path} .* delete it"):
         batch.Runner().perform(plan.variants[0].series, (0, 0))
+
+
+def test_a_large_table_with_a_column_for_each_category_gets_more_memory():
+    raw, expanded = (
+        Schedule(plan_of(datasets=["kdd99"], methods={"tree": TREE | {"input": input}})).megabytes
+        for input in ("raw", "standardised")
+    )
+    assert 1000 < raw < 2000 < expanded  # jobs have peaked at 1,000 and 1,900 MB
