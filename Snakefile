@@ -23,6 +23,9 @@ def wanted(files):
     def inputs(_):
         # Paths say what is stale. Snakemake's records of earlier passes must not add to that.
         workflow.dag_settings.rerun_triggers = {RerunTrigger.MTIME}
+        if workflow.local_exec and workflow.scheduling_settings:
+            # Under a rate limit, each job that ends makes Snakemake wake once more a second.
+            workflow.scheduling_settings.max_jobs_per_timespan = None
         cores = workflow.resource_settings.cores or 1  # unset for --dag and the like
         return files(schedule, cores if workflow.local_exec else None)
 

@@ -55,6 +55,13 @@ def test_a_pass_ends_in_a_report_and_its_tables(undisturbed):
     assert "numba" in study["provenance"]["packages"]
 
 
+def test_a_local_pass_does_not_poll_for_a_rate_limit(finished):
+    (finished / "reports" / "mini" / "README.md").unlink()
+    output = snakemake(finished, "--verbose")
+    assert "Resources before job selection" in output
+    assert "Submitting maximum" not in output
+
+
 def test_a_second_call_does_nothing(undisturbed):
     assert "Nothing to be done" in snakemake(undisturbed[0])
 
