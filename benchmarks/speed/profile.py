@@ -19,17 +19,24 @@ from gpcore.engine.trees import Forest, new_forest, put, tree_at
 from gpcore.engine.vicinity import draw_vicinity
 from gpcore.search import pcgp
 
-ROUNDS = 5
+SEEDS = 3
+STRIDE = 50  # trees; the parts take turns this often, so that a slow spell falls on all of them
 
 
 @kernel
 def _record(
-    state: pcgp.State, evaluator: Evaluator, scorer: Scorer, trees: Forest, reads: np.ndarray
+    state: pcgp.State,
+    evaluator: Evaluator,
+    scorer: Scorer,
+    trees: Forest,
+    reads: np.ndarray,
+    first: int,
 ) -> None:
     """One child a step, so that each one's samples are counted apart."""
-    for done in range(len(reads)):
-        reads[done] = pcgp.advance(state, evaluator, scorer, done, done + 1, done + 1)[1]
-        put(trees, done, tree_at(state.trees, min(done, state.population_size)))
+    for index in range(STRIDE):
+        done = first + index
+        reads[index] = pcgp.advance(state, evaluator, scorer, done, done + 1, done + 1)[1]
+        put(trees, index, tree_at(state.trees, min(done, state.population_size)))
 
 
 @kernel
@@ -55,26 +62,24 @@ def _seconds(job: Callable[..., object], *arguments: object) -> float:
     return time.process_time() - start
 
 
-def profile(early_exit: bool) -> dict[str, float]:
-    """The seconds that each part takes, from the best of a few rounds of one run."""
+def profile(early_exit: bool, seed: int) -> dict[str, float]:
+    """The seconds that each part of one run takes."""
     settings = pcgp.Settings(sigma2=0.1, early_exit=early_exit)
-    drawing = ROWS, LABELS, np.ones(len(ROWS)), settings.sigma2, settings.samples_per_row, 0, 0
-    vicinity = draw_vicinity(*drawing)
-    evaluator = new_evaluator(vicinity.columns, pcgp.CONSTANTS, settings.max_nodes)
-    trees = new_forest(settings.max_evaluations, settings.max_nodes)
-    reads = np.zeros(settings.max_evaluations, np.int64)
-    rounds = []
-    for _ in range(ROUNDS):
-        state, scorer = pcgp.new_state(settings, ROWS.shape[1], 0), new_scorer(vicinity, "binned")
-        rounds.append(
-            [
-                _seconds(draw_vicinity, *drawing),
-                _seconds(_record, state, evaluator, scorer, trees, reads),
-                *(_seconds(_replay, evaluator, scorer, trees, reads, steps) for steps in (1, 2, 3)),
-                _seconds(pcgp._exact_front, state, settings.population_size, vicinity),
-            ]
-        )
-    draw, search, evaluated, binned, summed, rescore = np.min(rounds, axis=0)
+    drawing = ROWS, LABELS, np.ones(len(ROWS)), settings.sigma2, settings.samples_per_row, 0, seed
+    vicinity, draw = draw_vicinity(*drawing), _seconds(draw_vicinity, *drawing)
+    state = pcgp.new_state(settings, ROWS.shape[1], seed)
+    work = (
+        new_evaluator(vicinity.columns, pcgp.CONSTANTS, settings.max_nodes),
+        new_scorer(vicinity, "binned"),
+        new_forest(STRIDE, settings.max_nodes),
+        np.zeros(STRIDE, np.int64),
+    )
+    turns = [
+        [_seconds(_record, state, *work, first), *(_seconds(_replay, *work, n) for n in (1, 2, 3))]
+        for first in range(0, settings.max_evaluations, STRIDE)
+    ]
+    search, evaluated, binned, summed = np.sum(turns, axis=0)
+    rescore = _seconds(pcgp._exact_front, state, settings.population_size, vicinity)
     return {
         "Drawing the samples": draw,
         "Evaluating trees": evaluated,
@@ -86,9 +91,10 @@ def profile(early_exit: bool) -> dict[str, float]:
 
 
 def table() -> Table:
-    columns = [
-        {part: f"{s * 1000:.0f} ms, {s / sum(own.values()):.0%}" for part, s in own.items()}
-        for own in (profile(early_exit=False), profile(early_exit=True))
-    ]
-    lines = [[part, *(column[part] for column in columns)] for part in columns[0]]
+    parts = profile(True, 0)  # this one compiles
+    columns = []
+    for early_exit in (False, True):
+        means = np.mean([list(profile(early_exit, s).values()) for s in range(SEEDS)], axis=0)
+        columns.append([f"{own * 1000:.0f} ms, {own / means.sum():.0%}" for own in means])
+    lines = map(list, zip(parts, *columns, strict=True))
     return [["Part", "Every row", "With early exit"], *lines]

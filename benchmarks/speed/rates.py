@@ -70,7 +70,7 @@ def table() -> Table:
                 *(f"{rate[name]:.2f}" for name in TOOLS),
                 f"{ratio:.1f}",
                 against(ratio, target) if target else "",
-                *("" if functions else f"{rate[name]:.0f}" for name in LIMITS),
+                *("" if functions or rows < 10_000 else f"{rate[name]:.0f}" for name in LIMITS),
             ]
         )
     _plot(measured[: len(ROW_COUNTS)])
