@@ -19,7 +19,10 @@ from gpcore.study.report.document import (
 from gpcore.study.report.results import Results
 
 _SPEED_UPS_EXPLAINED = {
-    "early exit": " (a child is dropped once a sample shows that it is most unlikely to survive)",
+    "early exit": (
+        " (a child is dropped once a sample shows that it is most unlikely to survive, and one "
+        "that is clearly dominated is ranked on a sample)"
+    ),
     "a binned threshold": " during the search (returned models get the exact one)",
     "scoring each distinct row once": ", with a weight, which changes no error count",
 }
