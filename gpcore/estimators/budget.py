@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -14,6 +14,9 @@ from gpcore.estimators.progress import Progress, Report
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+# Python sees a signal that comes just as it starts to wait, or on another thread, only on waking.
+SECONDS_BETWEEN_WAKINGS = 0.1
 
 
 @dataclass
@@ -72,16 +75,33 @@ class Budget:
 
         if threads <= 1:
             return [run(index) for index in range(len(items))]
+        return self._on_threads(run, len(items), threads)
+
+    def _on_threads(self, run: Callable[[int], Result], count: int, threads: int) -> list[Result]:
+        # A pool does not wait for a thread whose start Ctrl-C cut short, so none may be at work.
+        all_started = threading.Event()
+
+        def run_unless_cancelled(index: int) -> Result:
+            all_started.wait()
+            if self.cancelled.is_set():
+                raise CancelledError
+            return run(index)
+
         pool = ThreadPoolExecutor(threads, thread_name_prefix="gpcore")
         try:
-            futures = [pool.submit(run, index) for index in range(len(items))]
-            for future in as_completed(futures):
-                # A job that was cancelled by another's failure must not hide that failure.
-                if not isinstance(future.exception(), CancelledError):
-                    future.result()
+            futures = [pool.submit(run_unless_cancelled, index) for index in range(count)]
+            all_started.set()
+            waiting = set(futures)
+            while waiting:
+                ended, waiting = wait(waiting, SECONDS_BETWEEN_WAKINGS, FIRST_EXCEPTION)
+                for future in ended:
+                    # A job that was cancelled by another's failure must not hide that failure.
+                    if not isinstance(future.exception(), CancelledError):
+                        future.result()
             return [future.result() for future in futures]
         except BaseException:
             self.cancelled.set()  # Ctrl-C reaches only the main thread
             raise
         finally:
+            all_started.set()
             pool.shutdown(cancel_futures=True)

@@ -1,4 +1,6 @@
+import signal
 import threading
+import time
 
 import pytest
 
@@ -31,3 +33,42 @@ def test_one_failure_stops_the_other_threads_and_is_what_is_raised():
 
     with pytest.raises(KeyError, match="1"):
         Budget.start(n_jobs=2).map(job, range(2))
+
+
+def test_ctrl_c_while_threads_are_starting_leaves_no_job_running(monkeypatch):
+    threads, jobs = [], []
+    start = threading.Thread.start
+
+    def start_and_interrupt(thread):
+        start(thread)
+        threads.append(thread)
+        if len(threads) == 2:
+            raise KeyboardInterrupt
+
+    def job(item, part):
+        jobs.append(item)
+        while part.proceed(0):
+            pass
+
+    monkeypatch.setattr(threading.Thread, "start", start_and_interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        Budget.start(n_jobs=2).map(job, range(2))
+    for thread in threads:
+        thread.join()
+    assert jobs == []
+
+
+def test_ctrl_c_that_does_not_wake_the_main_thread_still_cancels(interruptible):
+    cancelled = []
+
+    def job(item, part):
+        if item == 0:
+            time.sleep(0.05)  # lets the main thread fall asleep
+            signal.pthread_kill(threading.get_ident(), signal.SIGINT)
+            cancelled.append(part.cancelled.wait(timeout=20))
+        else:
+            part.cancelled.wait(timeout=20)
+
+    with pytest.raises(KeyboardInterrupt):
+        Budget.start(n_jobs=2).map(job, range(2))
+    assert cancelled == [True]

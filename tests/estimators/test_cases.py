@@ -168,7 +168,7 @@ def test_a_pickle_holds_no_training_rows(name):
 
 @every_estimator
 @pytest.mark.parametrize("n_jobs", [1, 2])
-def test_ctrl_c_stops_every_thread_and_the_next_fit_works(name, n_jobs):
+def test_ctrl_c_stops_every_thread_and_the_next_fit_works(name, n_jobs, interruptible):
     X, y = numbers(300, classes=3)
     reports = []
 
@@ -179,17 +179,10 @@ def test_ctrl_c_stops_every_thread_and_the_next_fit_works(name, n_jobs):
 
     estimator = small(name, n_jobs=n_jobs).fit(X, y)
     before, params = estimator.model_, estimator.get_params()
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job has none
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            estimator.set_params(verbose=interrupt_once, **ENDLESS.get(name, {})).fit(X[:, :2], y)
-    finally:
-        signal.signal(signal.SIGINT, handler)
+    with pytest.raises(KeyboardInterrupt):
+        estimator.set_params(verbose=interrupt_once, **ENDLESS.get(name, {})).fit(X[:, :2], y)
     assert reports[-1] < 0.5
-    for thread in threading.enumerate():
-        if thread.name.startswith("gpcore"):  # one that was just starting stops on its own
-            thread.join(timeout=30)
-            assert not thread.is_alive()
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("gpcore")]
     assert (estimator.model_, estimator.n_features_in_) == (before, 4)
     assert estimator.set_params(**params).fit(X, y).model_ == before
 
