@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.speed import Table
 from benchmarks.speed.searches import LABELS, ROWS
-from gpcore.engine.bins import assign_bins, place_bins, tally
+from gpcore.engine.bins import BINS, Edge, assign_bins, place_bins, tally, weight_above
 from gpcore.engine.evaluation import Evaluator, load_tree, new_evaluator, run
 from gpcore.engine.jit import kernel
 from gpcore.engine.risk import CHUNK_ROWS, Scorer, new_scorer
@@ -42,18 +42,22 @@ def _record(
 @kernel
 def _replay(
     evaluator: Evaluator, scorer: Scorer, trees: Forest, reads: np.ndarray, steps: int
-) -> None:
-    scale = (np.float32(0), np.float32(1))
+) -> int:
+    """Gives a sum of what was counted, so that the compiler cannot drop the counting."""
+    scale, total = (np.float32(0), np.float32(1)), 0
     for index, read in enumerate(reads):
         load_tree(evaluator, tree_at(trees, index))
         for start in range(0, read, CHUNK_ROWS):
             outputs = scorer.outputs[: min(CHUNK_ROWS, read - start)]
+            weights = scorer.weights[start % scorer.n_rows :]
             run(evaluator, start, start + len(outputs), outputs)
-            if steps > 1:
+            if steps > 1 and start < scorer.n_binned:
                 scale = scale if start else place_bins(outputs, scorer.pilot)
                 assign_bins(outputs, scale, scorer.bins)
-            if steps > 2:
-                tally(scorer.bins[: len(outputs)], scorer.weights[start:], scorer.sums)
+                total += tally(scorer.bins[: len(outputs)], weights, scorer.sums)
+            elif steps > 2:
+                total += sum(weight_above(Edge(BINS // 2, 1), scale, outputs, weights))
+    return total
 
 
 def _seconds(job: Callable[..., object], *arguments: object) -> float:
@@ -78,14 +82,14 @@ def profile(early_exit: bool, seed: int) -> dict[str, float]:
         [_seconds(_record, state, *work, first), *(_seconds(_replay, *work, n) for n in (1, 2, 3))]
         for first in range(0, settings.max_evaluations, STRIDE)
     ]
-    search, evaluated, binned, summed = np.sum(turns, axis=0)
+    search, evaluated, binned, counted = np.sum(turns, axis=0)
     rescore = _seconds(pcgp._exact_front, state, settings.population_size, vicinity)
     return {
         "Drawing the samples": draw,
         "Evaluating trees": evaluated,
-        "Finding each output's bin": binned - evaluated,
-        "Adding to the bins": summed - binned,
-        "Breeding, ranking, choosing edges and exits": search - summed,
+        "Binning the early samples": binned - evaluated,
+        "Counting errors in the later ones": counted - binned,
+        "Breeding, ranking, choosing edges and exits": search - counted,
         "Rescoring the front in float64": rescore,
     }
 

@@ -16,6 +16,7 @@ from gpcore.engine.machine import block_map
 
 BINS = 1024  # one more, at this index, takes the outputs that are not finite
 PILOT_ROWS = 32
+_MIDDLE, _REACH = BINS / 2 + 0.5, BINS / 2 - 1  # where the centre falls, and infinity from there
 
 Scale = tuple[Any, Any]  # the bins' centre and spread, in the precision of the outputs
 
@@ -62,7 +63,7 @@ def place_bins(outputs: np.ndarray, ordered: np.ndarray) -> Scale:
 def _bin(outputs: Lanes, centre: Lanes, spread: Lanes) -> Lanes:
     maths = LaneMaths()
     distance = outputs - centre
-    position = distance / (maths.abs(distance) + spread) * (BINS / 2 - 1) + (BINS / 2 + 0.5)
+    position = distance / (maths.abs(distance) + spread) * _REACH + _MIDDLE
     return maths.minimum(position, BINS).truncated()  # `minimum` turns NaN into BINS
 
 
@@ -100,7 +101,7 @@ def least_errors(sums: np.ndarray, total: int) -> int:
 
 @kernel
 def best_edge(sums: np.ndarray, total: int, errors: int) -> Edge:
-    """The lowest edge that has the `errors` that `least_errors` found."""
+    """An edge that has the `errors` that `least_errors` found, midway across any empty bins."""
     balance = 0
     for index in range(BINS):
         balance += sums[index]
@@ -109,4 +110,26 @@ def best_edge(sums: np.ndarray, total: int, errors: int) -> Edge:
     while upward != errors and total - upward != errors:
         upward += sums[index]
         index += 1
-    return Edge(index, 1 if upward == errors else -1)
+    last = index
+    while last < BINS and sums[last] == 0:
+        last += 1
+    return Edge((index + last) // 2, 1 if upward == errors else -1)
+
+
+@kernel
+def weight_above(
+    edge: Edge, scale: Scale, outputs: np.ndarray, weights: np.ndarray
+) -> tuple[int, bool]:
+    """What `tally` would add from the edge's bin up, and return. For at most 32,768 outputs."""
+    centre, spread = scale
+    position = min(max((edge.bin - _MIDDLE) / _REACH, -1.0), 1.0)
+    least_distance = np.float32(spread * position / (1 - abs(position)))  # `_bin`, inverted
+    # A vector holds twice as many int32 sums as int64 ones, so each weight's halves are summed
+    # apart. numpy's functions keep to int32, where Python's operators would widen.
+    high = low = n_finite = np.int32(0)
+    for row in range(len(outputs)):
+        weight = np.multiply(weights[row], np.int32(outputs[row] - centre >= least_distance))
+        high = np.add(high, np.right_shift(weight, np.int32(16)))
+        low = np.add(low, np.bitwise_and(weight, np.int32(0xFFFF)))
+        n_finite = np.add(n_finite, np.int32(abs(outputs[row]) < np.float32(np.inf)))
+    return int(np.int64(high) * 2**16 + low), bool(n_finite == len(outputs))

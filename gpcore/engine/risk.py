@@ -1,8 +1,11 @@
 """The risk of the evaluator's tree on a vicinity, at its best threshold, in float32.
 
-Samples are scored in stages of doubling length. Early exit stops after a stage that puts the risk
-above one of the caller's bars by `EXIT_STANDARD_ERRORS`. It also stops after the first stage at a
-tree that puts every sample in the same bin as one scored before, and takes its risk.
+Samples are scored in stages of doubling length. The early stages are summed into bins, which
+settle the threshold; the later ones only count errors at it, which is several times as fast.
+
+Early exit stops after a stage that puts the risk above one of the caller's bars by
+`EXIT_STANDARD_ERRORS`. It also stops after the first stage at a tree that puts every sample in the
+same bin as one scored before, and takes its risk.
 """
 
 from typing import NamedTuple
@@ -12,15 +15,17 @@ import numpy as np
 from gpcore.engine.bins import (
     BINS,
     PILOT_ROWS,
+    Edge,
     Scale,
     assign_bins,
     best_edge,
     least_errors,
     place_bins,
     tally,
+    weight_above,
 )
 from gpcore.engine.evaluation import Evaluator, run
-from gpcore.engine.jit import kernel
+from gpcore.engine.jit import kernel, view
 from gpcore.engine.machine import aligned_zeros
 from gpcore.engine.pareto import Bars
 from gpcore.engine.thresholds import Sorter, exact_errors, golden_errors, new_sorter
@@ -30,12 +35,14 @@ THRESHOLD_SEARCHES = ("binned", "exact", "golden")
 _BINNED, _EXACT, _GOLDEN = range(3)
 EXIT_STANDARD_ERRORS = 2.5
 RANKING_SHARE = 1 / 16  # of the samples: enough to rank a tree that can never be returned
+# Past this share of the samples, and so many of each row's, more would barely move the threshold.
+SETTLING_SHARE, SETTLING_REPLICATES = 1 / 4, 32
 CHUNK_ROWS = 2048  # outputs and their bins stay in the first-level cache
 WORST_RISK = 1.0  # of a tree with an output that is not finite
 ABANDONED = np.inf
 MEMORY_SLOTS = 8192
 
-_STAGE = np.dtype([("stop", "i8"), ("weight", "i8"), ("inverse_size", "f8")])
+_STAGE = np.dtype([("stop", "i8"), ("weight", "i8"), ("class_1", "i8"), ("inverse_size", "f8")])
 _MEMORY = np.dtype([("fingerprint", "u8"), ("risk", "f8"), ("doubt", "f8")])
 _MULTIPLIERS = np.random.SeedSequence(0).generate_state(CHUNK_ROWS, np.uint32)
 
@@ -46,7 +53,8 @@ class Scorer(NamedTuple):
     weights: np.ndarray
     n_rows: int
     total_weight: int
-    stages: np.ndarray  # for each prefix: its end, its weight, and 1 / its effective size
+    stages: np.ndarray  # for each prefix: its end, weight, class 1's weight, 1 / effective size
+    n_binned: int  # the end of the stage that settles the threshold
     search: int
     outputs: np.ndarray
     bins: np.ndarray
@@ -63,10 +71,14 @@ def new_scorer(vicinity: Vicinity, threshold_search: str) -> Scorer:
     while stops[-1] < head:
         stops.append(min(2 * stops[-1], head))
     weights = np.abs(vicinity.weights)
+    enough = max(SETTLING_SHARE * head, SETTLING_REPLICATES * n_rows)
+    jumps_out = head < len(weights)  # then it settles the threshold itself, on the whole head
+    n_binned = head if jumps_out else next((stop for stop in stops if stop >= enough), head)
     last = np.array(stops) - 1
     totals = np.cumsum(weights, dtype=np.int64)
     stages = np.zeros(len(stops), _STAGE)
     stages["stop"], stages["weight"] = stops, totals[last]
+    stages["class_1"] = np.cumsum(vicinity.weights.clip(0), dtype=np.int64)[last]
     stages["inverse_size"] = (
         np.cumsum(weights.astype(float) ** 2)[last] / totals[last] / totals[last]
     )
@@ -77,6 +89,7 @@ def new_scorer(vicinity: Vicinity, threshold_search: str) -> Scorer:
         n_rows,
         int(totals[-1]),
         stages,
+        n_binned,
         THRESHOLD_SEARCHES.index(threshold_search),
         aligned_zeros(room, np.float32),
         aligned_zeros(room, np.uint32),
@@ -97,25 +110,22 @@ def risk_of(evaluator: Evaluator, scorer: Scorer, bars: Bars) -> tuple[float, in
     n_samples, racing = len(scorer.weights), min(bars.survival, bars.front) < np.inf
     if scorer.search != _BINNED and not racing:
         return _unbinned_risk(evaluator, scorer), n_samples
-    for index in range(BINS):
-        scorer.sums[index] = 0
-    scale = (np.float32(0), np.float32(1))
+    scale, edge = (np.float32(0), np.float32(1)), Edge(0, 1)
     start, errors, risk, variance, doubt = 0, 0, WORST_RISK, 0.0, 0.0
     fingerprint = np.uint64(0)
-    for stage in scorer.stages:
-        while start < stage.stop:
-            outputs = scorer.outputs[: min(CHUNK_ROWS, stage.stop - start)]
-            run(evaluator, start, start + len(outputs), outputs)
-            if start == 0:
-                scale = place_bins(outputs, scorer.pilot)
-            assign_bins(outputs, scale, scorer.bins)
-            finite = tally(scorer.bins[: len(outputs)], scorer.weights[start:], scorer.sums)
-            start += len(outputs)
-            if not finite:
-                return WORST_RISK, start
-        if racing or stage.stop == scorer.stages[-1].stop:
-            errors = least_errors(scorer.sums, stage.weight)
-            risk = errors / stage.weight
+    for index, stage in enumerate(scorer.stages):
+        if start < scorer.n_binned:
+            scale, finite = _bin_samples(evaluator, scorer, scale, start, stage.stop)
+            if racing or stage.stop == scorer.n_binned:
+                errors = least_errors(scorer.sums, stage.weight)
+            if stage.stop == scorer.n_binned < n_samples:
+                edge = best_edge(scorer.sums, stage.weight, errors)
+        else:
+            more, finite = _count_errors(evaluator, scorer, scale, edge, index)
+            errors += more
+        start, risk = stage.stop, errors / stage.weight
+        if not finite:
+            return WORST_RISK, start
         if not racing or start == n_samples:
             continue
         if stage.stop == scorer.stages[0].stop:
@@ -133,13 +143,54 @@ def risk_of(evaluator: Evaluator, scorer: Scorer, bars: Bars) -> tuple[float, in
             doubt = margin
             break
     if not doubt and start < n_samples:
-        risk, start = _risk_with_jump_out(evaluator, scorer, scale)
+        risk, start = _risk_with_jump_out(evaluator, scorer, scale, edge, errors)
     elif not doubt and scorer.search != _BINNED:
         risk = _unbinned_risk(evaluator, scorer)
     if fingerprint:
         known = scorer.memory[fingerprint % np.uint64(MEMORY_SLOTS)]
         known.fingerprint, known.risk, known.doubt = fingerprint, risk, doubt
     return risk, start
+
+
+@kernel
+def _bin_samples(
+    evaluator: Evaluator, scorer: Scorer, scale: Scale, start: int, stop: int
+) -> tuple[Scale, bool]:
+    """Add to the bins, which sample 0 places anew. Gives their scale, and whether all is finite."""
+    finite = True
+    for first in range(start, stop, CHUNK_ROWS):
+        outputs, weights = _evaluate_chunk(evaluator, scorer, first, stop)
+        if first == 0:
+            scale = place_bins(outputs, scorer.pilot)
+            for index in range(BINS):
+                scorer.sums[index] = 0
+        assign_bins(outputs, scale, scorer.bins)
+        finite &= tally(scorer.bins[: len(outputs)], weights, scorer.sums)
+    return scale, finite
+
+
+@kernel
+def _count_errors(
+    evaluator: Evaluator, scorer: Scorer, scale: Scale, edge: Edge, stage: int
+) -> tuple[int, bool]:
+    """The weight of the wrong samples that a stage adds, and whether all its outputs are finite."""
+    before, after = scorer.stages[stage - 1], scorer.stages[stage]
+    upward, all_finite = after.class_1 - before.class_1, True  # the errors if class 1 is above
+    for first in range(before.stop, after.stop, CHUNK_ROWS):
+        outputs, weights = _evaluate_chunk(evaluator, scorer, first, after.stop)
+        above, finite = weight_above(edge, scale, outputs, weights)
+        upward, all_finite = upward - above, all_finite and finite
+    return upward if edge.sign > 0 else after.weight - before.weight - upward, all_finite
+
+
+@view
+def _evaluate_chunk(
+    evaluator: Evaluator, scorer: Scorer, first: int, stop: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Outputs and their weights. Those repeat with each replicate, so the earliest stay cached."""
+    outputs = scorer.outputs[: min(CHUNK_ROWS, stop - first)]
+    run(evaluator, first, first + len(outputs), outputs)
+    return outputs, scorer.weights[first % scorer.n_rows :]
 
 
 @kernel
@@ -186,15 +237,16 @@ def _unbinned_risk(evaluator: Evaluator, scorer: Scorer) -> float:
 
 
 @kernel
-def _risk_with_jump_out(evaluator: Evaluator, scorer: Scorer, scale: Scale) -> tuple[float, int]:
+def _risk_with_jump_out(
+    evaluator: Evaluator, scorer: Scorer, scale: Scale, best: Edge, errors: int
+) -> tuple[float, int]:
     """Ni and Rockett's jump-out (section 5): skip a row whose first samples are all correct.
 
-    The threshold is the best one on those first samples.
+    On those first samples, `best` is the best edge and has `errors`.
     """
     head, n_rows = scorer.stages[-1].stop, scorer.n_rows
     tail = (len(scorer.weights) - head) // n_rows
-    errors = least_errors(scorer.sums, scorer.stages[-1].weight)
-    edge, sign = best_edge(scorer.sums, scorer.stages[-1].weight, errors)
+    edge, sign = best
     run(evaluator, 0, head, scorer.outputs)
     assign_bins(scorer.outputs[:head], scale, scorer.bins)
     tail_bins = scorer.bins[head:]

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from gpcore.engine.bins import BINS, Edge, assign_bins, best_edge, weight_above
 from gpcore.engine.evaluation import load_tree, new_evaluator
 from gpcore.engine.pareto import Bars
 from gpcore.engine.risk import ABANDONED, RANKING_SHARE, WORST_RISK, new_scorer, risk_of
@@ -55,6 +56,51 @@ def test_each_threshold_search_against_trying_every_threshold(search, slack, wei
         risk, read = score(tree, vicinity, scorer)
         assert read == 2800
         assert -1e-12 <= risk - plain_risk(tree, vicinity) <= slack + 1e-12
+
+
+@pytest.mark.parametrize("weights", [1.0, np.linspace(0.1, 2, 70)])
+@pytest.mark.parametrize("sigma2", [0.001, 1])
+def test_later_samples_are_counted_at_a_threshold_that_the_earlier_ones_settle(sigma2, weights):
+    vicinity = vicinity_of(sigma2, 200, weights=weights)
+    scorer = new_scorer(vicinity, "binned")
+    assert scorer.n_binned == 64 * 70
+    for tree in [GOOD, (*GOOD, "neg"), *TREES[:6]]:
+        risk, read = score(tree, vicinity, scorer)
+        assert read == 14_000
+        assert -1e-12 <= risk - plain_risk(tree, vicinity) <= 0.006
+
+
+@pytest.mark.parametrize(("sigma2", "samples", "head"), [(0, 200, 0), (1, 32, 0), (1, 200, 150)])
+def test_no_threshold_is_settled_on_few_samples_or_before_jump_out(sigma2, samples, head):
+    vicinity = vicinity_of(sigma2, samples, head)
+    assert new_scorer(vicinity, "binned").n_binned == vicinity.head * 70
+
+
+@pytest.mark.parametrize("heaviest", [1, 2**30])
+def test_the_weight_above_an_edge_is_that_of_its_bins(heaviest):
+    rng = np.random.default_rng(1)
+    outputs = (3 + rng.standard_cauchy(2048)).astype(np.float32)
+    scale, bins = (np.float32(3), np.float32(2)), np.zeros(2048, np.uint32)
+    assign_bins(outputs, scale, bins)
+    for weights in (rng.integers(-heaviest, heaviest + 1, 2001), np.full(2001, -heaviest)):
+        for edge in range(BINS + 1):
+            found = weight_above(Edge(edge, 1), scale, outputs[:2001], weights.astype(np.int32))
+            assert found == (weights[bins[:2001] >= edge].sum(), True)
+
+
+def test_the_best_edge_lies_midway_between_classes_that_are_apart():
+    sums = np.zeros(BINS + 1, np.int64)
+    sums[[99, 300]] = -5, 5
+    assert best_edge(sums, 10, 0) == (200, 1)
+    assert best_edge(-sums, 10, 0) == (200, -1)
+
+
+@pytest.mark.parametrize("sample", [0, 4479, 4480, 13_999])
+@pytest.mark.parametrize("value", [np.inf, -np.inf, np.nan])
+def test_one_sample_that_is_not_finite_gives_the_worst_risk(sample, value):
+    vicinity = vicinity_of(0.1, 200)
+    vicinity.columns[0, sample] = value
+    assert score(GOOD, vicinity, new_scorer(vicinity, "binned"))[0] == WORST_RISK
 
 
 @pytest.mark.parametrize("search", ["binned", "exact", "golden"])

@@ -11,7 +11,7 @@ from gpcore import CoevolutionGPClassifier, GPClassifier, SubsetGPClassifier, Vi
 
 # A change here means that old studies no longer repeat. If gpcore's code did not change, the cause
 # is a new version of a dependency, which studies do not notice by themselves.
-RECORDED = "1f64b4c5 74ea0b00 be4d7762 6c0d164e"
+RECORDED = "d20b0320 74ea0b00 be4d7762 6c0d164e"
 
 
 def digests():
