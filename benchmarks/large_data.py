@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks import peak_megabytes
 from benchmarks.speed.pipeline import SNAKEFILE
 from gpcore import CoevolutionGPClassifier
 from gpcore.datasets.catalogue import load_catalogue
@@ -27,8 +28,7 @@ def largest_job_megabytes(folder: str) -> float:
     command = [sys.executable, "-m", "snakemake", "-s", str(SNAKEFILE), "--cores=2", "--quiet=all"]
     config = ["--config", "study=pgpc", "runs=1", "datasets=kdd99"]
     subprocess.run([*command, *config], cwd=folder, check=True)
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-    return peak * (1 if sys.platform == "darwin" else 1024) / 1e6
+    return peak_megabytes(resource.getrusage(resource.RUSAGE_CHILDREN))
 
 
 def fit_seconds(raw_folder: Path) -> list[float]:

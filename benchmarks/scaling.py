@@ -1,6 +1,6 @@
 """Time and peak memory of `gpcore fit` and `gpcore predict` as the rows grow tenfold.
 
-    python benchmarks/scaling.py
+    ./run python -m benchmarks.scaling
 
 Fails if either command's time or memory grows faster than the rows.
 """
@@ -11,6 +11,8 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+from benchmarks import peak_megabytes
 
 SIZES = (100_000, 1_000_000)
 
@@ -39,8 +41,7 @@ def measure(*arguments: str | Path) -> tuple[float, float]:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(messages)
-    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * bytes_per_unit / 1e6
+    return usage.ru_utime + usage.ru_stime, peak_megabytes(usage)
 
 
 def measure_commands(folder: Path, rows: int) -> dict[str, tuple[float, float]]:

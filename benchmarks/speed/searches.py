@@ -18,6 +18,8 @@ from typing import Any
 import numpy as np
 from sklearn.datasets import load_breast_cancer
 
+from benchmarks import peak_megabytes
+
 POPULATION, EVALUATIONS, SAMPLES = 100, 10_000, 200
 GENERATIONS = EVALUATIONS // POPULATION
 
@@ -120,8 +122,7 @@ def main(name: str, sigma2: str, *seeds: str) -> None:
         start = time.process_time()
         sizes.append(run(float(sigma2), seed))
         seconds.append(time.process_time() - start)
-    unit = 1 if sys.platform == "darwin" else 1024
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+    peak = peak_megabytes(resource.getrusage(resource.RUSAGE_SELF))
     print(json.dumps({"seconds": seconds, "sizes": sizes, "megabytes": [peak]}))
 
 
