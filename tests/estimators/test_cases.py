@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import tracemalloc
 
 import numpy as np
@@ -15,6 +16,7 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score
 
 import gpcore
+from gpcore.estimators.budget import SECONDS_BETWEEN_WAKINGS
 from tests.estimators.helpers import ENDLESS, SMALL, customers, every_estimator, numbers, small
 
 
@@ -176,6 +178,7 @@ def test_ctrl_c_stops_every_thread_and_the_next_fit_works(name, n_jobs, interrup
         reports.append(done)
         if len(reports) == 2:
             os.kill(os.getpid(), signal.SIGINT)
+            time.sleep(5 * SECONDS_BETWEEN_WAKINGS)  # holds up every search, however short
 
     estimator = small(name, n_jobs=n_jobs).fit(X, y)
     before, params = estimator.model_, estimator.get_params()
