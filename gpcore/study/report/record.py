@@ -23,7 +23,10 @@ _SPEED_UPS_EXPLAINED = {
         " (a child is dropped once a sample shows that it is most unlikely to survive, and one "
         "that is clearly dominated is ranked on a sample)"
     ),
-    "a binned threshold": " during the search (returned models get the exact one)",
+    "a binned threshold": (
+        " during the search (settled on the early samples where rows have many; returned models "
+        "get the exact one)"
+    ),
     "scoring each distinct row once": ", with a weight, which changes no error count",
 }
 

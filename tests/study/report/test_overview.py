@@ -112,7 +112,7 @@ def test_the_record_lists_jump_out_only_where_a_row_has_samples_to_skip(study):
     blocks = record_section(study.write()).blocks
     assert [block for block in blocks if str(block).startswith("Speed-ups of")] == [
         "Speed-ups of erm, few and some runs of swept: a binned threshold during the search "
-        "(returned models get the exact one).",
+        "(settled on the early samples where rows have many; returned models get the exact one).",
         "Speed-ups of some runs of swept: a binned threshold and jump-out after 8 correct samples "
         "of a row.",
     ]
