@@ -21,7 +21,7 @@ _LATEX = str.maketrans(
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
         "[": "{[}",  # after a line break, LaTeX would read these two as its options
-        "*": "{*}",
+        "*": r"{*}\allowbreak{}",
         "σ": r"$\sigma$",
         "²": "$^2$",
         "−": "$-$",
@@ -84,21 +84,24 @@ def latex(table: Table) -> str:
     def line(row: Sequence[Cell]) -> str:
         return " & ".join(map(text, row)) + r" \\"
 
-    alignment = {"number": "r", "name": "l", "prose": r"p{0.25\linewidth}"}
-    columns = "".join(alignment[kind] for kind in _column_kinds(table))
+    kinds = _column_kinds(table)
+    prose_share = max(0.25, 0.7 / max(1, kinds.count("prose")))
+    alignment = {"number": "r", "name": "l", "prose": rf"p{{{prose_share:.2f}\linewidth}}"}
+    columns = "".join(alignment[kind] for kind in kinds)
     lines = [
-        r"% Needs \usepackage{booktabs}",
+        r"% Needs \usepackage{booktabs,graphicx}",
         r"\begin{table}",
         r"\centering",
         rf"\caption{{{text(table.caption)}}}",
         rf"\label{{tab:{table.name}}}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",  # only shrinks
         rf"\begin{{tabular}}{{{columns}}}",
         r"\toprule",
         line(table.header),
         r"\midrule",
         *map(line, table.rows),
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}}",
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"

@@ -1,10 +1,12 @@
 """The LaTeX export."""
 
 from dataclasses import replace
+from random import Random
 
 from gpcore.model.export import export
 from gpcore.model.formula import Link, Rule, Scorer
-from tests.model.export.random_models import numbers_model
+from tests.model.export.random_models import numbers_model, random_case
+from tests.pdflatex import typeset
 
 
 def test_a_formula_and_its_decision():
@@ -34,3 +36,9 @@ def test_votes_and_many_classes():
         r"s_{\text{1}} &= \frac{3 \cdot m_{\text{1}}}{|m_{\text{1}}| + 0.5} \\",
     ]
     assert lines[-2] == r"\hat{y} &= \operatorname*{arg\,max}_k s_k"
+
+
+def test_random_models_compile(tmp_path):
+    blocks = (export(random_case(Random(seed))[0], "latex") for seed in range(40))
+    log = typeset(tmp_path, "amsmath", "\n\n".join(f"\\[{block}\\]" for block in blocks))
+    assert "Output written" in log

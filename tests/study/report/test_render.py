@@ -5,6 +5,7 @@ from markdown_it import MarkdownIt
 
 from gpcore.study.report import render
 from gpcore.study.report.document import Heading, Section, Table, bold_best, rate, signed
+from tests.pdflatex import typeset
 from tests.study.report.invented import read_csv
 
 NAMES = [
@@ -54,6 +55,13 @@ def test_latex_escapes_names_and_marks_the_best():
         r"{[}a] \& 5\% \textbackslash{}x\_\{1\}\textasciicircum{}\textasciitilde{}\#\$ b"
         r" & \textbf{0.250} & 0.500 \\"
     ) in source
+
+
+def test_latex_compiles_and_a_wide_table_stays_on_the_page(tmp_path):
+    header = ["Name", *(f"Method {number}" for number in range(12)), "Formula"]
+    rows = [[name, *bold_best([rate(0.25)] * 12), "*".join(["radius"] * 30)] for name in NAMES]
+    source = render.latex(Table("t", "σ² ≤ 1 × −2", header, rows))
+    assert "Overfull" not in typeset(tmp_path, "booktabs,graphicx", source)
 
 
 def test_csv_keeps_numbers_whole_and_formulas_inert(tmp_path):
