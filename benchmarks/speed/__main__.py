@@ -3,7 +3,7 @@
     ./run uv pip install -e ".[benchmark]"
     ./run python -m benchmarks.speed    # or only some of: evaluator runs profile start pipeline
 
-It takes about 20 minutes, and needs an otherwise idle machine.
+It takes about 30 minutes, and needs an otherwise idle machine.
 """
 
 import re

@@ -9,6 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from benchmarks.speed import Table, against
@@ -58,7 +59,9 @@ def run_study(cores: int) -> Pass:
 
 
 def table() -> Table:
-    passes = run_study(1), run_study(2)
+    one, two, two_again, one_again = map(run_study, (1, 2, 2, 1))  # evens out the machine's drift
+    pairs = (one, one_again), (two, two_again)
+    passes = [Pass(*np.mean(pair, axis=0)) for pair in pairs]
     ratio = passes[0].total / passes[1].total
     outside = [1 - own.fits / own.total for own in passes]
     parts = {
@@ -73,6 +76,7 @@ def table() -> Table:
     return [
         ["Part", "One core", "Two cores", "Target"],
         *([name, *(f"{value:.0f} s" for value in values), ""] for name, values in parts.items()),
+        ["Each pass", *(f"{a.total:.0f} s, {b.total:.0f} s" for a, b in pairs), ""],
         ["Speed-up", "", f"{ratio:.2f}", against(ratio, 1.8)],
         ["Outside GP runs", *(f"{share:.0%}" for share in outside), f"10%: {verdict}"],
     ]
