@@ -8,7 +8,7 @@ from gpcore.study.errors import StudyError, reading
 from gpcore.study.plan import Cell, Plan, Variant, nested_estimators
 from gpcore.study.prepare.file import read_summary
 from gpcore.study.provenance import commit, package_versions
-from gpcore.study.tables import FORMAT_VERSION, SCHEMAS, make_table, write_table
+from gpcore.study.results.tables import FORMAT_VERSION, SCHEMAS, make_table, write_table
 from gpcore.study.writing import writing
 
 Row = dict[str, Any]

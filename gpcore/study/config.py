@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from gpcore.datasets.catalogue import Entry, load_catalogue
+from gpcore.report.roles import check_roles
 from gpcore.shipped import SHIPPED
 from gpcore.study.errors import StudyError, unknown
-from gpcore.study.report.roles import check_roles
 from gpcore.study.validation import read_yaml, validate
 
 Config = dict[str, Any]
 
 SCHEMAS = SHIPPED / "workflow" / "schemas"
-SECTIONS_SCHEMA = Path(__file__).parent / "report" / "sections.schema.yaml"
+SECTIONS_SCHEMA = Path(__file__).parent.parent / "report" / "sections.schema.yaml"
 COUNTS = ("splits", "runs")
 
 

@@ -184,7 +184,7 @@ class Plan:
 
     @cached_property
     def report(self) -> Path:
-        package = "gpcore.study.report"
+        package = "gpcore.report"
         key = digest(self.results.name, fingerprint(package), resource_checksums(package))
         return DATA / self.name / "report" / key
 

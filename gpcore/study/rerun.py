@@ -9,9 +9,9 @@ from gpcore.study.batch import Runner
 from gpcore.study.errors import StudyError
 from gpcore.study.plan import REPORTS, Plan, Variant
 from gpcore.study.publish import published_plan
+from gpcore.study.results.tables import make_table, read_table
 from gpcore.study.run.fitting import fit
 from gpcore.study.steps import download, prepare_data
-from gpcore.study.tables import make_table, read_table
 
 NOT_COMPARED = ("run_id", "chosen", "fit_seconds")
 

@@ -78,7 +78,7 @@ def aggregate(study: str, config: Config, output: str) -> None:
 
 
 def report(study: str, config: Config, results: str, output: str) -> None:
-    from gpcore.study.report import write_report
+    from gpcore.report import write_report
     from gpcore.study.rerun import Refitter
 
     plan, folder = Plan(study, config), Path(output)

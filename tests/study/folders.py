@@ -11,9 +11,9 @@ from gpcore.shipped import SHIPPED
 from gpcore.study.config import load_study
 from gpcore.study.orders import WORK, read_order
 from gpcore.study.plan import Plan
+from gpcore.study.results.tables import SCHEMAS, read_table
 from gpcore.study.schedule import Schedule
 from gpcore.study.steps import STEPS
-from gpcore.study.tables import SCHEMAS, read_table
 
 COPIED = ("Snakefile", "dvc.yaml", ".dvc/config", ".dvc/.gitignore", ".dvcignore", ".gitignore")
 TREE = {"estimator": "sklearn.tree.DecisionTreeClassifier", "params": {"max_features": 1}}

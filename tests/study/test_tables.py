@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from gpcore.study.errors import StudyError
-from gpcore.study.tables import SCHEMAS, read_table
+from gpcore.study.results.tables import SCHEMAS, read_table
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "version1"
 DOCS = Path(__file__).parents[2] / "docs" / "results.md"

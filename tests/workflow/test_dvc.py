@@ -6,7 +6,7 @@ import shutil
 import pytest
 import yaml
 
-from gpcore.study.tables import read_table
+from gpcore.study.results.tables import read_table
 from tests.study.folders import TREE, blocks, make_folder, tables, write_study
 from tests.workflow.commands import call, rules_run, snakemake
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from gpcore.study.tables import read_table
+from gpcore.study.results.tables import read_table
 from tests.study.folders import TREE, write_study
 from tests.workflow.commands import ENVIRONMENT, call, rules_run
 

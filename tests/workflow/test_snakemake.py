@@ -15,7 +15,7 @@ from hashlib import sha256
 import psutil
 import pytest
 
-from gpcore.study.tables import read_table
+from gpcore.study.results.tables import read_table
 from tests.study.folders import OWN, TREE, VRM, blocks, make_folder, tables, write_study
 from tests.workflow.commands import call, environment, results_of, rules_run, snakemake
 

@@ -33,7 +33,7 @@ properties:
     type: array
     items: {type: array, minItems: 2, maxItems: 2, uniqueItems: true, items: {type: string}}
   report:
-    description: Checked by gpcore/study/report/sections.schema.yaml.
+    description: Checked by gpcore/report/sections.schema.yaml.
     type: object
 
 $defs:

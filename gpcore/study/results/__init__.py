@@ -1,0 +1,1 @@
+"""What a study ends in: its tables, and where they came from."""

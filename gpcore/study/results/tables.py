@@ -1,0 +1,98 @@
+"""The result tables: their columns, their format version, and how to read and write them.
+
+docs/results.md explains the columns. A released column keeps its name and its meaning.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from gpcore.study.errors import StudyError, reading
+from gpcore.study.writing import writing
+
+FORMAT_VERSION = 2
+_VERSION_KEY = b"gpcore_format"
+
+_TEXT, _COUNT, _NUMBER, _FLAG = pa.string(), pa.int64(), pa.float64(), pa.bool_()
+
+
+def _schema(*groups: tuple[str, Any]) -> pa.Schema:
+    fields = [(name, kind) for names, kind in groups for name in names.split()]
+    return pa.schema(fields, metadata={_VERSION_KEY: str(FORMAT_VERSION)})
+
+
+SCHEMAS = {
+    "runs": _schema(
+        ("run_id dataset method variant estimator params", _TEXT),
+        ("split run seed", _COUNT),
+        ("chosen", _FLAG),
+        ("n_train n_test", _COUNT),
+        ("train_error", _NUMBER),
+        ("test_errors", _COUNT),
+        ("test_error balanced_accuracy detection_rate false_positive_rate", _NUMBER),
+        ("auc log_loss fresh_error", _NUMBER),
+        ("degenerate", _FLAG),
+        ("n_nodes", _COUNT),
+        ("formula", _TEXT),
+        ("fit_seconds", _NUMBER),
+        ("evaluations rows_evaluated", _COUNT),
+        ("failure", _TEXT),
+    ),
+    "fronts": _schema(
+        ("run_id", _TEXT),
+        ("member size", _COUNT),
+        ("risk", _NUMBER),
+        ("formula", _TEXT),
+        ("train_error", _NUMBER),
+        ("test_errors", _COUNT),
+        ("test_error balanced_accuracy fresh_error", _NUMBER),
+    ),
+    "history": _schema(
+        ("run_id class", _TEXT),
+        ("step", _COUNT),
+        ("best_risk mean_nodes learners points probe_score forgetting", _NUMBER),
+        ("evaluations", _COUNT),
+        ("seconds n_nodes train_error test_error", _NUMBER),
+    ),
+    "tuning": _schema(
+        ("dataset method", _TEXT),
+        ("split", _COUNT),
+        ("parameter value", _TEXT),
+        ("cv_error", _NUMBER),
+        ("chosen", _FLAG),
+    ),
+}
+
+
+def make_table(name: str, rows: list[dict[str, Any]]) -> pa.Table:
+    """Keys that are no column are left out, and absent ones become null."""
+    return pa.Table.from_pylist(rows, SCHEMAS[name])
+
+
+def write_table(name: str, parts: list[pa.Table], folder: Path) -> None:
+    table = pa.concat_tables([make_table(name, []), *parts])
+    with writing(folder / f"{name}.parquet") as path:
+        # runs.parquet is small enough to be worth squeezing, and is the one that goes into git.
+        level = 15 if name == "runs" else 3
+        pq.write_table(table, path, compression="zstd", compression_level=level)
+
+
+def read_table(path: str | Path) -> pd.DataFrame:
+    """One of a study's parquet files, of this format version or an earlier one."""
+    with reading(Path(path)) as file, pq.ParquetFile(file) as parquet:
+        table = parquet.read()
+    version = (table.schema.metadata or {}).get(_VERSION_KEY)
+    if version is None:
+        raise StudyError(f"{path} is not a result table of gpcore: it has no format version.")
+    if int(version) > FORMAT_VERSION:
+        raise StudyError(
+            f"{path} has format version {int(version)}, and this gpcore reads up to "
+            f"{FORMAT_VERSION}. Upgrade gpcore."
+        )
+    for field in SCHEMAS.get(Path(path).stem, ()):
+        if field.name not in table.column_names:  # added since the table was written
+            table = table.append_column(field, pa.nulls(len(table), field.type))
+    return table.to_pandas()

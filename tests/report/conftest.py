@@ -1,0 +1,17 @@
+import pytest
+
+from gpcore.report.plotting import house_style
+from tests.report.invented import Invented
+
+
+@pytest.fixture
+def study(tmp_path):
+    return Invented(tmp_path / "results")
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """For tests of words and numbers: figures are built, but not laid out and saved."""
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)
+    with house_style():
+        yield

@@ -1,0 +1,92 @@
+"""Result folders with invented numbers, whose right findings are known in advance."""
+
+import csv
+import json
+
+import numpy as np
+
+from gpcore.report.document import Table
+from gpcore.report.results import METRICS, Results
+from gpcore.study.results.tables import make_table, write_table
+
+TEST_ROWS = 1000
+
+
+class Invented:
+    """Collects runs as the pipeline would write them."""
+
+    def __init__(self, folder, **config):
+        self.folder = folder
+        self.config = {"title": "Invented", "seed": 1, "metrics": ["test_error"]}
+        self.config |= {"methods": {}, "comparisons": [], "report": {}, **config}
+        self.datasets, self.runs, self.fronts, self.history = {}, [], [], []
+
+    def method(self, name, **settings):
+        defaults = {"estimator": "some.Classifier", "label": name, "params": {}, "tune": None}
+        self.config["methods"][name] = defaults | settings
+
+    def add(self, dataset, method, errors, *, swept=None, front=None, history=(), **columns):
+        """`errors` are test errors: a list a split, with an item a run."""
+        facts = {"title": dataset, "credit": "", "rows": 2000, "attributes": 5, "positive": "yes"}
+        facts |= {"class_counts": {"no": 1000, "yes": 1000}, "checksum": f"sum-of-{dataset}"}
+        self.datasets.setdefault(dataset, facts)
+        if method not in self.config["methods"]:
+            self.method(method)
+        settings = self.config["methods"][method]
+        suffix = "".join(f"[{key}={value}]" for key, value in (swept or {}).items())
+        for split, runs in enumerate(errors):
+            for run, error in enumerate(np.atleast_1d(runs)):
+                run_id = f"r{len(self.runs)}"
+                row = dict.fromkeys([*METRICS, "formula"]) | _scored(error)
+                row |= {"run_id": run_id, "dataset": dataset, "split": split, "run": run}
+                row |= {"method": method, "variant": method + suffix, "seed": len(self.runs)}
+                row |= {"params": json.dumps(settings["params"] | (swept or {})), "chosen": True}
+                row |= {"estimator": settings["estimator"], "n_train": 1000, "n_test": TEST_ROWS}
+                row |= {"fit_seconds": 1.0, "n_nodes": 9, "rows_evaluated": 1000}
+                self.runs.append(row | {"degenerate": False, **columns})
+                for member, (size, risk, offset) in enumerate(front or ()):
+                    self.fronts.append(
+                        {"run_id": run_id, "member": member, "size": size, "risk": risk}
+                        | {"formula": "x0 > 0", "fresh_error": columns.get("fresh_error")}
+                        | _scored(error + offset)
+                    )
+                self.history += [{"run_id": run_id, **step} for step in history]
+
+    def write(self):
+        self.folder.mkdir(exist_ok=True)
+        for name in ("runs", "fronts", "history"):
+            write_table(name, [make_table(name, getattr(self, name))], self.folder)
+        provenance = {"commit": "0123abc", "packages": {"numpy": "2.9"}, "cpu": "Some CPU"}
+        study = {"name": "invented", "config": self.config, "datasets": self.datasets}
+        (self.folder / "study.json").write_text(json.dumps(study | {"provenance": provenance}))
+        return Results(self.folder)
+
+
+def _scored(error):
+    count = round(error * TEST_ROWS)
+    error = count / TEST_ROWS
+    return {
+        "test_errors": count,
+        "test_error": error,
+        "train_error": error / 2,
+        "balanced_accuracy": 1 - error,
+    }
+
+
+def table(section, name):
+    """A table's rows as dicts, with numbers as their values."""
+    (found,) = (b for b in section.blocks if isinstance(b, Table) and b.name == name)
+    return [
+        {key: getattr(cell, "value", cell) for key, cell in zip(found.header, row, strict=True)}
+        for row in found.rows
+    ]
+
+
+def verdict(section, name, words):
+    (row,) = (row for row in table(section, name) if words in row["Claim"])
+    return row["Verdict"]
+
+
+def read_csv(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.reader(file))
