@@ -6,6 +6,7 @@ again on the samples that each one read, with one more step of the scoring each 
 
 import time
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from benchmarks.speed.searches import LABELS, ROWS
 from gpcore.engine.bins import BINS, Edge, assign_bins, place_bins, tally, weight_above
 from gpcore.engine.evaluation import Evaluator, load_tree, new_evaluator, run
 from gpcore.engine.jit import kernel
-from gpcore.engine.risk import CHUNK_ROWS, Scorer, new_scorer
+from gpcore.engine.risk import CHUNK_ROWS, Meter, new_meter
 from gpcore.engine.trees import Forest, new_forest, put, tree_at
 from gpcore.engine.vicinity import draw_vicinity
 from gpcore.search import pcgp
@@ -27,7 +28,7 @@ STRIDE = 50  # trees; the parts take turns this often, so that a slow spell fall
 def _record(
     state: pcgp.State,
     evaluator: Evaluator,
-    scorer: Scorer,
+    meter: Meter,
     trees: Forest,
     reads: np.ndarray,
     first: int,
@@ -35,26 +36,26 @@ def _record(
     """One child a step, so that each one's samples are counted apart."""
     for index in range(STRIDE):
         done = first + index
-        reads[index] = pcgp.advance(state, evaluator, scorer, done, done + 1, done + 1)[1]
+        reads[index] = pcgp.advance(state, evaluator, meter, done, done + 1, done + 1)[1]
         put(trees, index, tree_at(state.trees, min(done, state.population_size)))
 
 
 @kernel
 def _replay(
-    evaluator: Evaluator, scorer: Scorer, trees: Forest, reads: np.ndarray, steps: int
+    evaluator: Evaluator, meter: Meter, trees: Forest, reads: np.ndarray, steps: int
 ) -> int:
     """Gives a sum of what was counted, so that the compiler cannot drop the counting."""
     scale, total = (np.float32(0), np.float32(1)), 0
     for index, read in enumerate(reads):
         load_tree(evaluator, tree_at(trees, index))
         for start in range(0, read, CHUNK_ROWS):
-            outputs = scorer.outputs[: min(CHUNK_ROWS, read - start)]
-            weights = scorer.weights[start % scorer.n_rows :]
+            outputs = meter.outputs[: min(CHUNK_ROWS, read - start)]
+            weights = meter.weights[start % meter.n_rows :]
             run(evaluator, start, start + len(outputs), outputs)
-            if steps > 1 and start < scorer.n_binned:
-                scale = scale if start else place_bins(outputs, scorer.pilot)
-                assign_bins(outputs, scale, scorer.bins)
-                total += tally(scorer.bins[: len(outputs)], weights, scorer.sums)
+            if steps > 1 and start < meter.n_binned:
+                scale = scale if start else place_bins(outputs, meter.pilot)
+                assign_bins(outputs, scale, meter.bins)
+                total += tally(meter.bins[: len(outputs)], weights, meter.sums)
             elif steps > 2:
                 total += sum(weight_above(Edge(BINS // 2, 1), scale, outputs, weights))
     return total
@@ -74,7 +75,7 @@ def profile(early_exit: bool, seed: int) -> dict[str, float]:
     state = pcgp.new_state(settings, ROWS.shape[1], seed)
     work = (
         new_evaluator(vicinity.columns, pcgp.CONSTANTS, settings.max_nodes),
-        new_scorer(vicinity, "binned"),
+        new_meter(vicinity, "binned"),
         new_forest(STRIDE, settings.max_nodes),
         np.zeros(STRIDE, np.int64),
     )
@@ -83,7 +84,8 @@ def profile(early_exit: bool, seed: int) -> dict[str, float]:
         for first in range(0, settings.max_evaluations, STRIDE)
     ]
     search, evaluated, binned, counted = np.sum(turns, axis=0)
-    rescore = _seconds(pcgp._exact_front, state, settings.population_size, vicinity)
+    front = pcgp._undominated(state, settings.population_size)
+    rescore = _seconds(pcgp._exact_front, front, partial(pcgp._rescored, vicinity))
     return {
         "Drawing the samples": draw,
         "Evaluating trees": evaluated,

@@ -47,7 +47,7 @@ _MEMORY = np.dtype([("fingerprint", "u8"), ("risk", "f8"), ("doubt", "f8")])
 _MULTIPLIERS = np.random.SeedSequence(0).generate_state(CHUNK_ROWS, np.uint32)
 
 
-class Scorer(NamedTuple):
+class Meter(NamedTuple):
     """How a vicinity is scored, with one worker's scratch space."""
 
     weights: np.ndarray
@@ -65,7 +65,7 @@ class Scorer(NamedTuple):
     memory: np.ndarray  # the risks of earlier trees, by their fingerprints
 
 
-def new_scorer(vicinity: Vicinity, threshold_search: str) -> Scorer:
+def new_meter(vicinity: Vicinity, threshold_search: str) -> Meter:
     n_rows, head = vicinity.n_rows, vicinity.head * vicinity.n_rows
     stops = [min(2 * n_rows if 2 * n_rows <= CHUNK_ROWS else CHUNK_ROWS // 2, head)]
     while stops[-1] < head:
@@ -84,7 +84,7 @@ def new_scorer(vicinity: Vicinity, threshold_search: str) -> Scorer:
     )
     stages["inverse_size"] *= 1 - stages["stop"] / len(weights)  # sampled without replacement
     room = vicinity.columns.shape[1:]
-    return Scorer(
+    return Meter(
         vicinity.weights,
         n_rows,
         int(totals[-1]),
@@ -102,40 +102,40 @@ def new_scorer(vicinity: Vicinity, threshold_search: str) -> Scorer:
 
 
 @kernel
-def risk_of(evaluator: Evaluator, scorer: Scorer, bars: Bars) -> tuple[float, int]:
+def risk_of(evaluator: Evaluator, meter: Meter, bars: Bars) -> tuple[float, int]:
     """The risk, and how many samples were read.
 
     Clearly above `bars.survival` it is `ABANDONED`, and clearly above `bars.front` an estimate.
     """
-    n_samples, racing = len(scorer.weights), min(bars.survival, bars.front) < np.inf
-    if scorer.search != _BINNED and not racing:
-        return _unbinned_risk(evaluator, scorer), n_samples
+    n_samples, racing = len(meter.weights), min(bars.survival, bars.front) < np.inf
+    if meter.search != _BINNED and not racing:
+        return _unbinned_risk(evaluator, meter), n_samples
     scale, edge = (np.float32(0), np.float32(1)), Edge(0, 1)
     start, errors, risk, variance, doubt = 0, 0, WORST_RISK, 0.0, 0.0
     fingerprint = np.uint64(0)
-    for index, stage in enumerate(scorer.stages):
-        if start < scorer.n_binned:
-            scale, finite = _bin_samples(evaluator, scorer, scale, start, stage.stop)
-            if racing or stage.stop == scorer.n_binned:
-                errors = least_errors(scorer.sums, stage.weight)
-            if stage.stop == scorer.n_binned < n_samples:
-                edge = best_edge(scorer.sums, stage.weight, errors)
+    for index, stage in enumerate(meter.stages):
+        if start < meter.n_binned:
+            scale, finite = _bin_samples(evaluator, meter, scale, start, stage.stop)
+            if racing or stage.stop == meter.n_binned:
+                errors = least_errors(meter.sums, stage.weight)
+            if stage.stop == meter.n_binned < n_samples:
+                edge = best_edge(meter.sums, stage.weight, errors)
         else:
-            more, finite = _count_errors(evaluator, scorer, scale, edge, index)
+            more, finite = _count_errors(evaluator, meter, scale, edge, index)
             errors += more
         start, risk = stage.stop, errors / stage.weight
         if not finite:
             return WORST_RISK, start
         if not racing or start == n_samples:
             continue
-        if stage.stop == scorer.stages[0].stop:
-            fingerprint = _fingerprint(scorer.bins[:start])
-            known = scorer.memory[fingerprint % np.uint64(MEMORY_SLOTS)]
+        if stage.stop == meter.stages[0].stop:
+            fingerprint = _fingerprint(meter.bins[:start])
+            known = meter.memory[fingerprint % np.uint64(MEMORY_SLOTS)]
             if known.fingerprint == fingerprint and (
                 known.doubt == 0 or known.risk - known.doubt > bars.front
             ):
                 return known.risk, start
-            variance = _loss_variance(scorer, errors)
+            variance = _loss_variance(meter, errors)
         margin = EXIT_STANDARD_ERRORS * np.sqrt(variance * stage.inverse_size)
         if risk - margin > bars.survival:
             return ABANDONED, start
@@ -143,41 +143,41 @@ def risk_of(evaluator: Evaluator, scorer: Scorer, bars: Bars) -> tuple[float, in
             doubt = margin
             break
     if not doubt and start < n_samples:
-        risk, start = _risk_with_jump_out(evaluator, scorer, scale, edge, errors)
-    elif not doubt and scorer.search != _BINNED:
-        risk = _unbinned_risk(evaluator, scorer)
+        risk, start = _risk_with_jump_out(evaluator, meter, scale, edge, errors)
+    elif not doubt and meter.search != _BINNED:
+        risk = _unbinned_risk(evaluator, meter)
     if fingerprint:
-        known = scorer.memory[fingerprint % np.uint64(MEMORY_SLOTS)]
+        known = meter.memory[fingerprint % np.uint64(MEMORY_SLOTS)]
         known.fingerprint, known.risk, known.doubt = fingerprint, risk, doubt
     return risk, start
 
 
 @kernel
 def _bin_samples(
-    evaluator: Evaluator, scorer: Scorer, scale: Scale, start: int, stop: int
+    evaluator: Evaluator, meter: Meter, scale: Scale, start: int, stop: int
 ) -> tuple[Scale, bool]:
     """Add to the bins, which sample 0 places anew. Gives their scale, and whether all is finite."""
     finite = True
     for first in range(start, stop, CHUNK_ROWS):
-        outputs, weights = _evaluate_chunk(evaluator, scorer, first, stop)
+        outputs, weights = _evaluate_chunk(evaluator, meter, first, stop)
         if first == 0:
-            scale = place_bins(outputs, scorer.pilot)
+            scale = place_bins(outputs, meter.pilot)
             for index in range(BINS):
-                scorer.sums[index] = 0
-        assign_bins(outputs, scale, scorer.bins)
-        finite &= tally(scorer.bins[: len(outputs)], weights, scorer.sums)
+                meter.sums[index] = 0
+        assign_bins(outputs, scale, meter.bins)
+        finite &= tally(meter.bins[: len(outputs)], weights, meter.sums)
     return scale, finite
 
 
 @kernel
 def _count_errors(
-    evaluator: Evaluator, scorer: Scorer, scale: Scale, edge: Edge, stage: int
+    evaluator: Evaluator, meter: Meter, scale: Scale, edge: Edge, stage: int
 ) -> tuple[int, bool]:
     """The weight of the wrong samples that a stage adds, and whether all its outputs are finite."""
-    before, after = scorer.stages[stage - 1], scorer.stages[stage]
+    before, after = meter.stages[stage - 1], meter.stages[stage]
     upward, all_finite = after.class_1 - before.class_1, True  # the errors if class 1 is above
     for first in range(before.stop, after.stop, CHUNK_ROWS):
-        outputs, weights = _evaluate_chunk(evaluator, scorer, first, after.stop)
+        outputs, weights = _evaluate_chunk(evaluator, meter, first, after.stop)
         above, finite = weight_above(edge, scale, outputs, weights)
         upward, all_finite = upward - above, all_finite and finite
     return upward if edge.sign > 0 else after.weight - before.weight - upward, all_finite
@@ -185,12 +185,12 @@ def _count_errors(
 
 @view
 def _evaluate_chunk(
-    evaluator: Evaluator, scorer: Scorer, first: int, stop: int
+    evaluator: Evaluator, meter: Meter, first: int, stop: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Outputs and their weights. Those repeat with each replicate, so the earliest stay cached."""
-    outputs = scorer.outputs[: min(CHUNK_ROWS, stop - first)]
+    outputs = meter.outputs[: min(CHUNK_ROWS, stop - first)]
     run(evaluator, first, first + len(outputs), outputs)
-    return outputs, scorer.weights[first % scorer.n_rows :]
+    return outputs, meter.weights[first % meter.n_rows :]
 
 
 @kernel
@@ -202,64 +202,64 @@ def _fingerprint(bins: np.ndarray) -> np.uint64:
 
 
 @kernel
-def _loss_variance(scorer: Scorer, errors: int) -> float:
+def _loss_variance(meter: Meter, errors: int) -> float:
     """The variance of one sample's loss, judged from the first stage.
 
     When stages hold whole replicates, every row is in each, and only the scatter within a row's
     vicinity is left to chance. It shows in how often a row's first two samples fall on different
     sides of the threshold, and for a small sigma² is far below the binomial variance.
     """
-    first, n_rows = scorer.stages[0], scorer.n_rows
+    first, n_rows = meter.stages[0], meter.n_rows
     floor = 2 / first.stop  # a few samples that all agree do not prove that the rest will
     if first.stop != 2 * n_rows:
         return errors / first.weight * (1 - errors / first.weight) + floor
-    edge = best_edge(scorer.sums, first.weight, errors).bin
+    edge = best_edge(meter.sums, first.weight, errors).bin
     split = total = 0.0
     for row in range(n_rows):
-        square = float(scorer.weights[row]) * scorer.weights[row]
-        split += square * ((scorer.bins[row] < edge) != (scorer.bins[row + n_rows] < edge))
+        square = float(meter.weights[row]) * meter.weights[row]
+        split += square * ((meter.bins[row] < edge) != (meter.bins[row + n_rows] < edge))
         total += square
     return split / total / 2 + floor
 
 
 @kernel
-def _unbinned_risk(evaluator: Evaluator, scorer: Scorer) -> float:
-    outputs, n_finite = scorer.wide_outputs, 0
-    run(evaluator, 0, len(outputs), scorer.outputs)
+def _unbinned_risk(evaluator: Evaluator, meter: Meter) -> float:
+    outputs, n_finite = meter.wide_outputs, 0
+    run(evaluator, 0, len(outputs), meter.outputs)
     for row in range(len(outputs)):
-        outputs[row] = scorer.outputs[row]
-        n_finite += abs(scorer.outputs[row]) < np.inf
+        outputs[row] = meter.outputs[row]
+        n_finite += abs(meter.outputs[row]) < np.inf
     if n_finite < len(outputs):
         return WORST_RISK
-    if scorer.search == _EXACT:
-        return exact_errors(outputs, scorer.weights, scorer.sorter) / scorer.total_weight
-    return golden_errors(outputs, scorer.weights) / scorer.total_weight
+    if meter.search == _EXACT:
+        return exact_errors(outputs, meter.weights, meter.sorter) / meter.total_weight
+    return golden_errors(outputs, meter.weights) / meter.total_weight
 
 
 @kernel
 def _risk_with_jump_out(
-    evaluator: Evaluator, scorer: Scorer, scale: Scale, best: Edge, errors: int
+    evaluator: Evaluator, meter: Meter, scale: Scale, best: Edge, errors: int
 ) -> tuple[float, int]:
     """Ni and Rockett's jump-out (section 5): skip a row whose first samples are all correct.
 
     On those first samples, `best` is the best edge and has `errors`.
     """
-    head, n_rows = scorer.stages[-1].stop, scorer.n_rows
-    tail = (len(scorer.weights) - head) // n_rows
+    head, n_rows = meter.stages[-1].stop, meter.n_rows
+    tail = (len(meter.weights) - head) // n_rows
     edge, sign = best
-    run(evaluator, 0, head, scorer.outputs)
-    assign_bins(scorer.outputs[:head], scale, scorer.bins)
-    tail_bins = scorer.bins[head:]
+    run(evaluator, 0, head, meter.outputs)
+    assign_bins(meter.outputs[:head], scale, meter.bins)
+    tail_bins = meter.bins[head:]
     read = head
     for row in range(n_rows):
-        weight = scorer.weights[row]
+        weight = meter.weights[row]
         belongs_above = (weight > 0) == (sign > 0)
         wrong = 0
         for sample in range(row, head, n_rows):
-            wrong += (scorer.bins[sample] >= edge) != belongs_above
+            wrong += (meter.bins[sample] >= edge) != belongs_above
         if wrong:
-            run(evaluator, head + row * tail, head + (row + 1) * tail, scorer.outputs)
-            assign_bins(scorer.outputs[:tail], scale, tail_bins)
+            run(evaluator, head + row * tail, head + (row + 1) * tail, meter.outputs)
+            assign_bins(meter.outputs[:tail], scale, tail_bins)
             read += tail
             wrong = highest = 0
             for sample in range(tail):
@@ -268,4 +268,4 @@ def _risk_with_jump_out(
             if highest == BINS:
                 return WORST_RISK, read
             errors += wrong * abs(weight)
-    return errors / scorer.total_weight, read
+    return errors / meter.total_weight, read

@@ -4,7 +4,8 @@ A subclass lists its parameters in `__init__` and `_parameter_constraints`, and 
 
 - `_search(task, seed, proceed) -> Outcome`, for two classes. It may run on several threads at
   once. One class against the rest, calibration and the front follow from it.
-- or `_search_all(training, seed, budget) -> Found`, to take all classes at once.
+- or `_search_all(training, seed, budget) -> Found`, to take all classes at once. With
+  `record_history`, its `histories` are `[History(steps)]`, where `steps()` gives a list of `Step`.
 - `_encode(table)`, to choose the options of `fit_encoding`.
 - `_rows_per_class()`, if it needs only so many rows of a large table.
 """
@@ -19,8 +20,9 @@ from sklearn.utils.validation import validate_data
 
 from gpcore.engine.primitives import LARGEST
 from gpcore.estimators.budget import Budget
-from gpcore.estimators.fitted import FittedClassifier, History
+from gpcore.estimators.fitted import FittedClassifier
 from gpcore.estimators.front import Front, Option, calibrated
+from gpcore.estimators.history import History
 from gpcore.estimators.parameters import (
     COMMON_CONSTRAINTS,
     check_memory,
@@ -92,16 +94,18 @@ class FormulaClassifier(FittedClassifier):
         outcomes = budget.map(search, positions)
         sample = Rows(*task).sample(CALIBRATION_ROWS_PER_CLASS, seed)
         sample = sample._replace(table=np.asfortranarray(sample.table))
-        scorers, options = [], []
+        scorers, options, histories = [], [], []
         for position, outcome in zip(positions, outcomes, strict=True):
             scorers.append(calibrated(Scorer(outcome.rules), sample, position))
             options += [Option((Scorer((rule,)),), risk, position) for rule, risk in outcome.front]
+            if outcome.history is not None:
+                histories.append(History(outcome.history, sample, position))
         return Found(
             tuple(scorers),
             Front(options, sample),
             sum(outcome.evaluations for outcome in outcomes),
             sum(outcome.rows_evaluated for outcome in outcomes),
-            [outcome.history for outcome in outcomes if outcome.history is not None],
+            histories,
         )
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:

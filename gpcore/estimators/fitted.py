@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any, Self
 
@@ -12,14 +12,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from gpcore.estimators.front import Front
+from gpcore.estimators.history import History, staged_indices
 from gpcore.estimators.parameters import plain_label, to_saved
 from gpcore.estimators.prediction import Output, apply, explanation_table, in_order
 from gpcore.estimators.rows import checked_table
 from gpcore.model.explanation import explanation
 from gpcore.model.formula import Model
 from gpcore.search.task import Member
-
-History = Callable[[], dict[str, list[float]]]
 
 
 class FittedClassifier(ClassifierMixin, BaseEstimator):
@@ -154,15 +153,27 @@ class FittedClassifier(ClassifierMixin, BaseEstimator):
     @property
     def history_(self) -> pd.DataFrame:
         """One row for each recorded step of the search."""
-        check_is_fitted(self)
-        tables = [pd.DataFrame(history()) for history in getattr(self, "_histories", ())]
-        if not tables:
-            raise AttributeError("history_ needs a fit with record_history=True.")
+        tables = [pd.DataFrame(history()) for history in self._recorded()]
         if len(tables) == 1:
             return tables[0]
         for label, table in zip(self.model_.classes, tables, strict=True):
             table.insert(0, "class", label)
         return pd.concat(tables, ignore_index=True)
+
+    def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
+        """For each step of `history_`, the labels from the model that the search had then."""
+        histories = self._recorded()
+        if not isinstance(histories[0], History):
+            raise AttributeError("This pickle's history holds no models. Fit again for them.")
+        table = self._matched(checked_table(X))
+        stages = staged_indices(histories, self.model_, self.classes_, table)
+        return (self.classes_[indices] for indices in stages)
+
+    def _recorded(self) -> Sequence[History]:
+        check_is_fitted(self)
+        if not getattr(self, "_histories", ()):
+            raise AttributeError("history_ and staged_predict need a fit with record_history=True.")
+        return self._histories
 
     def export(
         self,

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpcore.search import archives, generational
-from gpcore.search.generational import Bench, Breeder, fit_thresholds, rescore
-from gpcore.search.history import History
+from gpcore.search.generational import Bench, Breeder, Learners, fit_thresholds, rescore
+from gpcore.search.history import Recorder
+from gpcore.search.probe import probed
 from gpcore.search.sampling import balanced_subsets
 from gpcore.search.task import Outcome, Proceed, Task, always
 
@@ -111,17 +112,19 @@ def update_archives(
 
 def evolve(task: Task, settings: Settings, seed: int, proceed: Proceed = always) -> Outcome:
     """Run PGPC; the learner archive predicts by vote."""
+    recorder = Recorder[Learners](settings.generations)
     run = Coevolution(task, settings, seed)
-    history = History(task, settings.generations) if settings.record_history else None
     evaluations = 0
     for generation in range(1, settings.generations + 1):
         evaluations += len(run.archive.sizes) + settings.population_size
         run.advance()
-        if history:
-            history.record(generation, run.archive, learners=len(run.right), points=len(run.points))
+        if settings.record_history:
+            sizes = {"learners": len(run.right), "points": len(run.points)}
+            recorder.record(run.archive, generation, evaluations, **sizes)
         if not proceed(generation / settings.generations):
             break
     last = run.scored_points
     voters = rescore(run.archive, Task(task.features[last], task.labels[last], np.ones(len(last))))
     rules = tuple(voter.rule for voter in voters)
+    history = probed(recorder, task) if settings.record_history else None
     return Outcome(rules, voters, evaluations, run.bench.rows_evaluated, history)

@@ -192,12 +192,18 @@ def _fit_thresholds(
         learners.thresholds[index], learners.signs[index] = cut.threshold, cut.sign
 
 
+def rules_of(learners: Learners, n_features: int) -> tuple[Rule, ...]:
+    """The learners as a model holds them."""
+    return tuple(
+        Rule(decode(codes[:size], n_features, NO_CONSTANTS), float(threshold), int(sign))
+        for codes, size, threshold, sign in zip(*learners, strict=True)
+    )
+
+
 def rescore(learners: Learners, task: Task) -> tuple[Member, ...]:
-    """The learners as a model holds them, each with its exact risk on the task's rows."""
+    """Each learner's rule, with its exact risk on the task's rows."""
     features, members = np.asfortranarray(task.features), []
-    for codes, size, threshold, sign in zip(*learners, strict=True):
-        tree = decode(codes[:size], features.shape[1], NO_CONSTANTS)
-        rule = Rule(tree, float(threshold), int(sign))
+    for rule in rules_of(learners, features.shape[1]):
         wrong = (rule.margin(features) > 0) != task.labels
         members.append(Member(rule, float(task.weights[wrong].sum() / task.weights.sum())))
     return tuple(members)

@@ -1,54 +1,61 @@
-"""How a generational search's classifier develops, measured on a fixed probe of training rows.
+"""The steps that a search records on request: its counts, and the model that it would return.
 
-The search only keeps snapshots. They are scored when the history is read, so that recording it
+A search only keeps snapshots. They become models when the history is first read, so recording
 changes neither a fit's result nor, by much, its time.
 """
 
-from functools import partial
-from typing import Any
+import math
+import time
+from collections.abc import Callable, Sequence
+from typing import Generic, NamedTuple, TypeVar
 
-import numpy as np
+from gpcore.model.formula import Scorer
 
-from gpcore.search.generational import Bench, Learners
-from gpcore.search.task import Task
+MOST_STEPS = 50
 
-SNAPSHOTS = 50
-PROBE_ROWS_PER_CLASS = 250
+Snapshot = TypeVar("Snapshot")
 
 
-class History:
-    """Calling it gives the columns of `history_`."""
+class Step(NamedTuple):
+    """A row of `history_`, which adds `n_nodes`, and a stage of `staged_predict`."""
 
-    def __init__(self, task: Task, generations: int) -> None:
-        rng = np.random.default_rng(0)
-        classes = [np.flatnonzero(task.labels == label) for label in (0, 1)]
-        rows = np.concatenate([rng.choice(rows, PROBE_ROWS_PER_CLASS) for rows in classes])
-        self._features, self._labels = task.features[rows], task.labels[rows]
-        self._interval = max(1, generations // SNAPSHOTS)
-        self._snapshots: list[tuple[Learners, dict[str, float]]] = []
+    columns: dict[str, float]  # `step`, `evaluations`, `seconds` and the search's own
+    scorers: tuple[Scorer, ...]  # as the search would return them if it stopped here
 
-    def record(self, generation: int, voters: Learners, **counts: float) -> None:
-        if generation % self._interval == 0:
-            trimmed = voters._replace(codes=voters.codes[:, : voters.sizes.max()].copy())
-            self._snapshots.append((trimmed, {"step": generation, **counts}))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Score the snapshots now, so that a pickle holds no training rows."""
-        return partial, (dict, self())
+Steps = Callable[[], Sequence[Step]]  # called at most once; the last step is the returned model
 
-    def __call__(self) -> dict[str, list[float]]:
-        bench = Bench(self._features.shape[1])
-        bench.set_rows(self._features)
-        columns: dict[str, list[float]] = {}
-        was_right = np.zeros(len(self._labels), bool)
-        for voters, counts in self._snapshots:
-            right = (voters.decide(bench.outputs(voters)).mean(axis=0) > 0.5) == self._labels
-            measures = {
-                "mean_nodes": float(voters.sizes.mean()),
-                "probe_score": float(right.mean()),
-                "forgetting": float((was_right & ~right).mean()),
-            }
-            for name, value in (counts | measures).items():
-                columns.setdefault(name, []).append(value)
-            was_right = right
-        return columns
+
+class Recorder(Generic[Snapshot]):
+    """Keeps up to `MOST_STEPS` evenly spaced snapshots of a search, and always the latest.
+
+    A time limit may stop a search long before its `planned` number of steps. So a second series
+    starts with every step and doubles its spacing when it is full, and serves if the first is
+    short. `clock` must count all the threads of this search, and no others.
+    """
+
+    def __init__(self, planned: int, clock: Callable[[], float] = time.thread_time) -> None:
+        self._clock, self._start = clock, clock()
+        self._interval, self._spacing, self._count = math.ceil(planned / MOST_STEPS), 1, 0
+        self._planned: list[tuple[Snapshot, dict[str, float]]] = []
+        self._doubling: list[tuple[Snapshot, dict[str, float]]] = []
+
+    def record(self, snapshot: Snapshot, step: int, evaluations: int, **columns: float) -> None:
+        """Call this after every step, with a snapshot that the search will not change."""
+        seconds = self._clock() - self._start
+        counts = {"step": step, "evaluations": evaluations, "seconds": seconds}
+        self._latest = snapshot, counts | columns
+        self._count += 1
+        if self._count % self._interval == 0:
+            self._planned.append(self._latest)
+        if len(self._planned) >= MOST_STEPS // 2:
+            self._doubling.clear()
+        elif self._count % self._spacing == 0:
+            self._doubling.append(self._latest)
+            if len(self._doubling) == MOST_STEPS:
+                self._doubling, self._spacing = self._doubling[1::2], 2 * self._spacing
+
+    def kept(self) -> list[tuple[Snapshot, dict[str, float]]]:
+        """Each snapshot with its columns."""
+        series = self._doubling or self._planned
+        return series if series[-1] is self._latest else [*series, self._latest]

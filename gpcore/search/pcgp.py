@@ -4,8 +4,9 @@ The population is the first `population_size` trees of one forest. The two place
 the children of the current step.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,21 +14,22 @@ import numpy as np
 from gpcore.engine.evaluation import Evaluator, load_tree, new_evaluator
 from gpcore.engine.jit import entry, kernel
 from gpcore.engine.pareto import NO_BARS, Ranking, admit, bars_for, weakest
-from gpcore.engine.risk import Scorer, new_scorer, risk_of
+from gpcore.engine.risk import Meter, new_meter, risk_of
 from gpcore.engine.streams import below, new_stream
 from gpcore.engine.thresholds import best_cut
 from gpcore.engine.trees import Forest, decode, new_forest, put, tree_at
 from gpcore.engine.variation import Grammar, cross, graft, grow, new_grammar, ramped
 from gpcore.engine.vicinity import Vicinity, draw_vicinity
-from gpcore.model.formula import Rule
+from gpcore.model.formula import Rule, Scorer
 from gpcore.model.tree import evaluate
+from gpcore.search.history import Recorder, Step
 from gpcore.search.task import Member, Outcome, Proceed, Task, always
 
 CONSTANTS = np.arange(100) / 100
 MUTATION_DEPTH = 4
 BRANCHING = 0.5
 SAMPLES_PER_STEP = 20_000_000  # some tens of milliseconds between returns to Python
-HISTORY_POINTS = 20
+LEAST_RECORDED_STEPS = 25
 
 
 @dataclass(frozen=True)
@@ -63,32 +65,34 @@ class State(NamedTuple):
 
 def evolve(task: Task, settings: Settings, seed: int, proceed: Proceed = always) -> Outcome:
     """Run PCGP; the member of lowest risk predicts."""
+    recorder = Recorder[list[bytes]](settings.max_evaluations)
     vicinity = draw_vicinity(
         *task, settings.sigma2, settings.samples_per_row, settings.jump_out, seed
     )
     state = new_state(settings, task.features.shape[1], seed)
     evaluator = new_evaluator(vicinity.columns, CONSTANTS, settings.max_nodes)
-    scorer = new_scorer(vicinity, settings.threshold_search)
+    meter = new_meter(vicinity, settings.threshold_search)
 
     budget, samples = settings.max_evaluations, len(vicinity.weights)
     stride = SAMPLES_PER_STEP // (
         samples * (1 if settings.threshold_search == "binned" else 20) + 4000
     )
     if settings.record_history:
-        stride = min(stride, budget // HISTORY_POINTS)
-    history: dict[str, list[float]] = {"step": [], "best_risk": [], "mean_nodes": []}
+        stride = min(stride, budget // LEAST_RECORDED_STEPS)
     done = rows_evaluated = 0
     while done < budget and (done == 0 or proceed(done / budget)):
-        done, rows = advance(state, evaluator, scorer, done, done + max(1, stride), budget)
+        done, rows = advance(state, evaluator, meter, done, done + max(1, stride), budget)
         rows_evaluated += rows
         members = min(done, settings.population_size)
-        history["step"].append(done)
-        history["best_risk"].append(float(state.ranking.risks[:members].min()))
-        history["mean_nodes"].append(float(state.trees.sizes[:members].mean()))
+        if settings.record_history:
+            best, mean = state.ranking.risks[:members].min(), state.trees.sizes[:members].mean()
+            columns = {"best_risk": float(best), "mean_nodes": float(mean)}
+            recorder.record(_undominated(state, members), done, done, **columns)
 
-    front = _exact_front(state, members, vicinity)
-    recorded = partial(dict.copy, history) if settings.record_history else None
-    return Outcome((front[-1].rule,), front, done, rows_evaluated, recorded)
+    rescore = cache(partial(_rescored, vicinity))
+    front = _exact_front(_undominated(state, members), rescore)
+    history = partial(_steps, recorder, rescore) if settings.record_history else None
+    return Outcome((front[-1].rule,), front, done, rows_evaluated, history)
 
 
 def new_state(settings: Settings, n_features: int, seed: int) -> State:
@@ -108,7 +112,7 @@ def new_state(settings: Settings, n_features: int, seed: int) -> State:
 
 @entry
 def advance(
-    state: State, evaluator: Evaluator, scorer: Scorer, done: int, pause: int, budget: int
+    state: State, evaluator: Evaluator, meter: Meter, done: int, pause: int, budget: int
 ) -> tuple[int, int]:
     """Go on from `done` evaluations until `pause`. Returns the new count, and the samples read."""
     trees, ranking, size = state.trees, state.ranking, state.population_size
@@ -122,13 +126,13 @@ def advance(
         else:
             _breed(state)
             newcomers = min(2, budget - done)
-            if state.early_exit and len(scorer.stages) > 1:
+            if state.early_exit and len(meter.stages) > 1:
                 rival = weakest(ranking, size)
 
         for child in range(members, members + newcomers):
             bars = NO_BARS if rival < 0 else bars_for(ranking, child, trees.sizes[child], rival)
             load_tree(evaluator, tree_at(trees, child))
-            risk, read = risk_of(evaluator, scorer, bars)
+            risk, read = risk_of(evaluator, meter, bars)
             admit(ranking, child, risk)
             rows += read
         for count in range(members + newcomers, size, -1):
@@ -168,17 +172,34 @@ def _discard_weakest(state: State, count: int) -> None:
         state.ranking.ranks[loser] = state.ranking.ranks[last]
 
 
-def _exact_front(state: State, members: int, vicinity: Vicinity) -> tuple[Member, ...]:
-    """Rescore the undominated members in float64 at their exact thresholds."""
+def _undominated(state: State, members: int) -> list[bytes]:
+    """The codes of each tree on the front."""
+    codes, sizes = state.trees
+    front = np.flatnonzero(state.ranking.ranks[:members] == 0)
+    return [codes[index, : sizes[index]].tobytes() for index in front]
+
+
+def _rescored(vicinity: Vicinity, codes: bytes) -> Member:
+    """The tree at its exact threshold, with its risk in float64."""
+    tree = decode(np.frombuffer(codes, np.int32), len(vicinity.columns), CONSTANTS)
+    cut = best_cut(evaluate(tree, vicinity.features), vicinity.weights)
     total = int(np.abs(vicinity.weights).sum(dtype=np.int64))
-    rescored = []
-    for index in np.flatnonzero(state.ranking.ranks[:members] == 0):
-        codes = state.trees.codes[index, : state.trees.sizes[index]]
-        tree = decode(codes, state.grammar.n_features, CONSTANTS)
-        cut = best_cut(evaluate(tree, vicinity.features), vicinity.weights)
-        rescored.append(Member(Rule(tree, cut.threshold, cut.sign), cut.errors / total))
+    return Member(Rule(tree, cut.threshold, cut.sign), cut.errors / total)
+
+
+def _exact_front(trees: list[bytes], rescore: Callable[[bytes], Member]) -> tuple[Member, ...]:
+    """Those of the trees that are still undominated once they are rescored."""
     front: list[Member] = []
-    for member in sorted(rescored, key=lambda member: (member.rule.n_nodes, member.risk)):
+    for member in sorted(
+        map(rescore, trees), key=lambda member: (member.rule.n_nodes, member.risk)
+    ):
         if not front or member.risk < front[-1].risk:
             front.append(member)
     return tuple(front)
+
+
+def _steps(recorder: Recorder[list[bytes]], rescore: Callable[[bytes], Member]) -> list[Step]:
+    return [
+        Step(columns, (Scorer((_exact_front(trees, rescore)[-1].rule,)),))
+        for trees, columns in recorder.kept()
+    ]

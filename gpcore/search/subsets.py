@@ -10,7 +10,8 @@ from gpcore.engine.bins import signed_weights
 from gpcore.engine.jit import entry
 from gpcore.search import generational, sampling
 from gpcore.search.generational import Bench, Breeder, Learners, fit_thresholds, rescore
-from gpcore.search.history import History
+from gpcore.search.history import Recorder
+from gpcore.search.probe import probed
 from gpcore.search.task import Outcome, Proceed, Task, always
 
 SAMPLINGS = ("dss", "full", "random", "cycling", "balanced")
@@ -105,10 +106,10 @@ def evolve(task: Task, settings: Settings, seed: int, proceed: Proceed = always)
 
     On the full data that is the best of the run. Subsets differ, so there it is the last best.
     """
+    recorder = Recorder[Learners](settings.generations)
     full = settings.sampling == "full"
     data = FullData(task, settings) if full else Subsets(task, settings, seed)
     breeder = Breeder(settings, task.features.shape[1], seed)
-    history = History(task, settings.generations) if settings.record_history else None
     n_voters = max(1, settings.population_size // 2) if settings.vote else 1
     population, least = breeder.first_generation(), np.inf
     for generation in range(1, settings.generations + 1):
@@ -118,12 +119,13 @@ def evolve(task: Task, settings: Settings, seed: int, proceed: Proceed = always)
                 population.take(np.lexsort((population.sizes, errors))[:n_voters]),
                 errors.min(),
             )
-        if history:
-            history.record(generation, best)
+        if settings.record_history:
+            recorder.record(best, generation, generation * settings.population_size)
         if not proceed(generation / settings.generations):
             break
         population = breeder.children_of(population, errors)
     voters = rescore(best, data.last_rows)
     evaluations = generation * settings.population_size
     rows = data.bench.rows_evaluated if full else evaluations * settings.subset_size
+    history = probed(recorder, task) if settings.record_history else None
     return Outcome(tuple(voter.rule for voter in voters), voters, evaluations, rows, history)

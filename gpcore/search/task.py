@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore.model.formula import Rule, Sum
+from gpcore.search.history import Steps
 
 # A search calls this between its short steps with the share of its work done, from 0 to 1.
 # When it answers False, the search returns the best that it has. It may raise, as on Ctrl-C.
@@ -38,4 +39,4 @@ class Outcome(NamedTuple):
     front: tuple[Member, ...]  # the Pareto front by rising size, or the voters
     evaluations: int
     rows_evaluated: int
-    history: Callable[[], dict[str, list[float]]] | None = None  # picklable; costs only if called
+    history: Steps | None = None

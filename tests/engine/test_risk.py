@@ -4,7 +4,7 @@ import pytest
 from gpcore.engine.bins import BINS, Edge, assign_bins, best_edge, weight_above
 from gpcore.engine.evaluation import load_tree, new_evaluator
 from gpcore.engine.pareto import Bars
-from gpcore.engine.risk import ABANDONED, RANKING_SHARE, WORST_RISK, new_scorer, risk_of
+from gpcore.engine.risk import ABANDONED, RANKING_SHARE, WORST_RISK, new_meter, risk_of
 from gpcore.engine.vicinity import MAX_SAMPLES, draw_vicinity
 from tests import reference
 
@@ -19,10 +19,10 @@ def vicinity_of(sigma2=0.1, samples=40, head=0, rows=ROWS, weights=1.0):
     return draw_vicinity(rows, LABELS, np.ones(70) * weights, sigma2, samples, head, 0)
 
 
-def score(tree, vicinity, scorer, survival=np.inf, front=np.inf):
+def score(tree, vicinity, meter, survival=np.inf, front=np.inf):
     evaluator = new_evaluator(vicinity.columns, np.empty(0), len(tree))
     load_tree(evaluator, reference.plant([tree], 3).codes[0])
-    return risk_of(evaluator, scorer, Bars(survival, front))
+    return risk_of(evaluator, meter, Bars(survival, front))
 
 
 def plain_risk(tree, vicinity):
@@ -51,9 +51,9 @@ def test_no_variance_leaves_the_rows_and_many_samples_are_capped():
 @pytest.mark.parametrize(("search", "slack"), [("exact", 0), ("binned", 0.003), ("golden", 0.5)])
 def test_each_threshold_search_against_trying_every_threshold(search, slack, weights):
     vicinity = vicinity_of(weights=weights)
-    scorer = new_scorer(vicinity, search)
+    meter = new_meter(vicinity, search)
     for tree in TREES[:12]:
-        risk, read = score(tree, vicinity, scorer)
+        risk, read = score(tree, vicinity, meter)
         assert read == 2800
         assert -1e-12 <= risk - plain_risk(tree, vicinity) <= slack + 1e-12
 
@@ -62,10 +62,10 @@ def test_each_threshold_search_against_trying_every_threshold(search, slack, wei
 @pytest.mark.parametrize("sigma2", [0.001, 1])
 def test_later_samples_are_counted_at_a_threshold_that_the_earlier_ones_settle(sigma2, weights):
     vicinity = vicinity_of(sigma2, 200, weights=weights)
-    scorer = new_scorer(vicinity, "binned")
-    assert scorer.n_binned == 64 * 70
+    meter = new_meter(vicinity, "binned")
+    assert meter.n_binned == 64 * 70
     for tree in [GOOD, (*GOOD, "neg"), *TREES[:6]]:
-        risk, read = score(tree, vicinity, scorer)
+        risk, read = score(tree, vicinity, meter)
         assert read == 14_000
         assert -1e-12 <= risk - plain_risk(tree, vicinity) <= 0.006
 
@@ -73,7 +73,7 @@ def test_later_samples_are_counted_at_a_threshold_that_the_earlier_ones_settle(s
 @pytest.mark.parametrize(("sigma2", "samples", "head"), [(0, 200, 0), (1, 32, 0), (1, 200, 150)])
 def test_no_threshold_is_settled_on_few_samples_or_before_jump_out(sigma2, samples, head):
     vicinity = vicinity_of(sigma2, samples, head)
-    assert new_scorer(vicinity, "binned").n_binned == vicinity.head * 70
+    assert new_meter(vicinity, "binned").n_binned == vicinity.head * 70
 
 
 @pytest.mark.parametrize("heaviest", [1, 2**30])
@@ -100,7 +100,7 @@ def test_the_best_edge_lies_midway_between_classes_that_are_apart():
 def test_one_sample_that_is_not_finite_gives_the_worst_risk(sample, value):
     vicinity = vicinity_of(0.1, 200)
     vicinity.columns[0, sample] = value
-    assert score(GOOD, vicinity, new_scorer(vicinity, "binned"))[0] == WORST_RISK
+    assert score(GOOD, vicinity, new_meter(vicinity, "binned"))[0] == WORST_RISK
 
 
 @pytest.mark.parametrize("search", ["binned", "exact", "golden"])
@@ -108,55 +108,55 @@ def test_an_output_that_overflows_gets_the_worst_risk(search):
     rows = ROWS.copy()
     rows[40, 0] = 1e30
     vicinity = vicinity_of(0, rows=rows)
-    scorer = new_scorer(vicinity, search)
-    assert score((0, 0, "mul"), vicinity, scorer)[0] == WORST_RISK
-    assert score((0, 0, "mul", 0, 0, "mul", "sub"), vicinity, scorer)[0] == WORST_RISK
-    assert score((0,), vicinity, scorer)[0] < 0.5
+    meter = new_meter(vicinity, search)
+    assert score((0, 0, "mul"), vicinity, meter)[0] == WORST_RISK
+    assert score((0, 0, "mul", 0, 0, "mul", "sub"), vicinity, meter)[0] == WORST_RISK
+    assert score((0,), vicinity, meter)[0] < 0.5
 
 
 @pytest.mark.parametrize("sigma2", [0.001, 1])
 def test_early_exit_drops_the_hopeless_and_leaves_the_others_exact(sigma2):
     vicinity = vicinity_of(sigma2, 200)
     for tree in TREES:
-        risk, _ = score(tree, vicinity, new_scorer(vicinity, "binned"))
-        assert score(tree, vicinity, new_scorer(vicinity, "binned"), risk + 0.01) == (risk, 14_000)
-        verdict, read = score(tree, vicinity, new_scorer(vicinity, "binned"), risk - 0.1)
+        risk, _ = score(tree, vicinity, new_meter(vicinity, "binned"))
+        assert score(tree, vicinity, new_meter(vicinity, "binned"), risk + 0.01) == (risk, 14_000)
+        verdict, read = score(tree, vicinity, new_meter(vicinity, "binned"), risk - 0.1)
         assert verdict == ABANDONED
         assert read <= 1120
 
 
 def test_early_exit_remembers_a_tree_that_it_has_scored():
     vicinity = vicinity_of()
-    scorer = new_scorer(vicinity, "binned")
-    risk, _ = score(GOOD, vicinity, scorer, 0.9)
-    assert score((1, 0, "add"), vicinity, scorer, 0.9) == (risk, 140)
-    assert score((1, 0, "add"), vicinity, scorer) == (risk, 2800)
+    meter = new_meter(vicinity, "binned")
+    risk, _ = score(GOOD, vicinity, meter, 0.9)
+    assert score((1, 0, "add"), vicinity, meter, 0.9) == (risk, 140)
+    assert score((1, 0, "add"), vicinity, meter) == (risk, 2800)
 
 
 def test_a_tree_that_is_clearly_dominated_gets_an_estimate():
     vicinity = vicinity_of(0.1, 200)
     for tree in TREES:
-        risk, _ = score(tree, vicinity, new_scorer(vicinity, "binned"))
-        estimate, read = score(tree, vicinity, new_scorer(vicinity, "binned"), front=risk - 0.05)
+        risk, _ = score(tree, vicinity, new_meter(vicinity, "binned"))
+        estimate, read = score(tree, vicinity, new_meter(vicinity, "binned"), front=risk - 0.05)
         assert 14_000 * RANKING_SHARE <= read < 14_000 / 4
         assert estimate == pytest.approx(risk, abs=0.025)
-        close = score(tree, vicinity, new_scorer(vicinity, "binned"), front=risk + 0.005)
+        close = score(tree, vicinity, new_meter(vicinity, "binned"), front=risk + 0.005)
         assert close == (risk, 14_000)
 
 
 def test_an_estimate_is_recalled_only_for_a_tree_that_is_dominated_too():
     vicinity = vicinity_of(0.1, 200)
-    scorer = new_scorer(vicinity, "binned")
-    exact = score(GOOD, vicinity, scorer)
-    estimate, _ = score((*GOOD, "neg", "neg"), vicinity, scorer, front=0.01)
+    meter = new_meter(vicinity, "binned")
+    exact = score(GOOD, vicinity, meter)
+    estimate, _ = score((*GOOD, "neg", "neg"), vicinity, meter, front=0.01)
     assert estimate != exact[0]
-    assert score(GOOD, vicinity, scorer, front=0.01) == (estimate, 140)
-    assert score(GOOD, vicinity, scorer, front=0.9) == exact
+    assert score(GOOD, vicinity, meter, front=0.01) == (estimate, 140)
+    assert score(GOOD, vicinity, meter, front=0.9) == exact
 
 
 def test_jump_out_skips_rows_far_from_the_boundary():
     vicinity = vicinity_of(0.01, 200, head=8)
-    risk, read = score(GOOD, vicinity, new_scorer(vicinity, "binned"))
+    risk, read = score(GOOD, vicinity, new_meter(vicinity, "binned"))
     assert (read - 8 * 70) % 192 == 0
     assert read < 14_000 / 3
     assert risk == pytest.approx(plain_risk(GOOD, vicinity), abs=0.01)

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from sklearn.exceptions import NotFittedError
 
 import gpcore
-from tests.estimators.helpers import ENDLESS, customers, every_estimator, numbers, small
+from tests.estimators.helpers import customers, every_estimator, numbers, small
 
 
 @every_estimator
@@ -111,16 +111,6 @@ def test_progress_rises_to_one_and_changes_nothing(name, capsys):
     out, err = capsys.readouterr()
     assert not out
     assert f"{name}: 100% after" in err
-
-
-@pytest.mark.parametrize("name", ENDLESS)
-def test_history_is_kept_only_on_request(name):
-    X, y = numbers(classes=3)
-    plain, recorded = small(name).fit(X, y), small(name, record_history=True).fit(X, y)
-    assert recorded.model_ == plain.model_
-    assert not hasattr(plain, "history_")
-    assert recorded.history_.columns[:2].tolist() == ["class", "step"]
-    assert set(recorded.history_["class"]) == {0, 1, 2}
 
 
 @every_estimator

@@ -2,6 +2,7 @@ import pickle
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -73,7 +74,7 @@ def test_recording_the_history_changes_nothing():
     plain = evolve(unbalanced(500), Settings(generations=100), 0)
     recorded = evolve(unbalanced(500), Settings(generations=100, record_history=True), 0)
     assert recorded.rules == plain.rules
-    history = recorded.history()
+    history = pd.DataFrame([step.columns for step in recorded.history()]).to_dict("list")
     assert history["step"] == list(range(2, 101, 2))
     assert history["learners"][-1] == len(plain.rules)
     drops = -np.diff(history["probe_score"])

@@ -5,7 +5,7 @@ import pytest
 
 from gpcore.engine.evaluation import load_tree, new_evaluator
 from gpcore.engine.pareto import NO_BARS
-from gpcore.engine.risk import new_scorer, risk_of
+from gpcore.engine.risk import new_meter, risk_of
 from gpcore.engine.vicinity import draw_vicinity
 from gpcore.search import pcgp
 from gpcore.search.pcgp import Settings, evolve
@@ -51,7 +51,7 @@ def test_ranks_kept_step_by_step_equal_ranks_computed_afresh():
     vicinity = draw_vicinity(*TASK, 0.1, 20, 0, 0)
     state = pcgp.new_state(Settings(), 4, 0)
     evaluator = new_evaluator(vicinity.columns, pcgp.CONSTANTS, 1000)
-    pcgp.advance(state, evaluator, new_scorer(vicinity, "binned"), 0, 3000, 3000)
+    pcgp.advance(state, evaluator, new_meter(vicinity, "binned"), 0, 3000, 3000)
     risks, sizes, ranks = (array[:100] for array in state.ranking)
     assert np.isfinite(risks).all()
     assert sorted(ranks) == sorted(reference.pareto_ranks(risks, sizes))
@@ -59,13 +59,13 @@ def test_ranks_kept_step_by_step_equal_ranks_computed_afresh():
 
 def test_early_exit_leaves_no_estimate_on_the_front():
     vicinity = draw_vicinity(*TASK, 0.1, 200, 0, 0)
-    state, scorer = pcgp.new_state(Settings(), 4, 0), new_scorer(vicinity, "binned")
+    state, meter = pcgp.new_state(Settings(), 4, 0), new_meter(vicinity, "binned")
     evaluator = new_evaluator(vicinity.columns, pcgp.CONSTANTS, 1000)
-    pcgp.advance(state, evaluator, scorer, 0, 3000, 3000)
+    pcgp.advance(state, evaluator, meter, 0, 3000, 3000)
     estimated = np.zeros(100, bool)
     for member in range(100):
         load_tree(evaluator, state.trees.codes[member, : state.trees.sizes[member]])
-        estimated[member] = risk_of(evaluator, scorer, NO_BARS)[0] != state.ranking.risks[member]
+        estimated[member] = risk_of(evaluator, meter, NO_BARS)[0] != state.ranking.risks[member]
     assert estimated.any()
     assert state.ranking.ranks[:100][estimated].min() > 0
 
