@@ -26,11 +26,13 @@ from gpcore.engine.machine import (
     aligned_zeros,
 )
 from gpcore.engine.primitives import PRIMITIVES, Primitive
+from gpcore.engine.references import by_reference
 from gpcore.engine.trees import Forest, arity, tree_at
 
 BLOCK_ROWS = 64  # in float32; half as many in float64
 
 
+@by_reference
 class Evaluator(NamedTuple):
     """Data in float32 or float64, and one worker's scratch space.
 

@@ -1,108 +1,88 @@
-"""How kernels are compiled and cached.
+"""The decorators that make kernels, and when each is compiled.
 
 A kernel may call kernels of the engine and of its own folder. It allocates nothing: callers pass
 in its scratch arrays, so numba counts no references in the hot loops.
 """
 
-import hashlib
-import pickle
-import sys
+import gc
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
-from typing import Any, TypeVar
+from functools import cached_property, partial
+from importlib import import_module
+from typing import Any, TypeVar, cast
 
-import numba
-from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
+from numba.core import types
+from numba.core.registry import CPUDispatcher
+from numba.core.typing import make_concrete_template
+
+from gpcore.engine.code_cache import CodeCache
+from gpcore.engine.compiler import EntryCompiler, MergedCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_OPTIONS: Any = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-_ADVICE = "Set NUMBA_CACHE_DIR to a folder that can be written, or every run compiles again."
+_OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "_nrt": False}
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that other kernels call."""
-    return numba.njit(**_OPTIONS)(function)
+    """A function that other kernels call. It becomes part of each entry that reaches it."""
+    return cast(Function, _Kernel(function, {}, _OPTIONS, MergedCompiler))
 
 
 def view(function: Function) -> Function:
     """A kernel that returns part of an array. Without reference counts, it must be inlined."""
-    return numba.njit(**_OPTIONS, inline="always")(function)
+    return cast(Function, _Kernel(function, {}, _OPTIONS | {"inline": "always"}, MergedCompiler))
 
 
 def entry(function: Function) -> Function:
-    """Compile a function that Python calls, and keep its machine code on disk if possible."""
-    dispatcher: Any = kernel(function)
-    try:
-        dispatcher._cache = _SourceKeyedCache(function)
-    except RuntimeError:  # numba found no folder that it can write to
-        dispatcher._cache = _NoCache()
+    """A top-level function with machine code of its own, which is kept on disk if possible.
+
+    It suits what Python calls, and a large kernel that several entries share.
+    """
+    dispatcher: Any = _Entry(function, {}, _OPTIONS, EntryCompiler)
+    dispatcher._cache = CodeCache(function)
     return dispatcher
 
 
-@cache
-def _source_digest(folder: Path) -> str:
-    files = sorted({*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")})
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+class _Dispatcher(CPUDispatcher):
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """Type a call from a kernel. numba would compile the callee again for each literal."""
+        parameters, args = self.fold_argument_types(args, kws)
+        args = tuple(map(types.unliteral, args))
+        self.compile(args)
+        compiled: Any = self.overloads[args]
+        name, signature = self.py_func.__name__, compiled.signature
+        return make_concrete_template(name, name, [signature]), parameters, args, {}
 
-
-class _FilePerKey(IndexDataCacheFile):
-    """One file for each (sources, signature, CPU), written atomically.
-
-    numba's own cache misses edits to a callee in another file, and its shared index can pair one
-    CPU's key with another's code when cluster nodes write it at once. A file starts with its
-    checksum, since damaged machine code would crash or compute something else.
-    """
-
-    def __init__(self, folder: str, function: Callable[..., Any]) -> None:
-        super().__init__(folder, function.__name__, None)
-        self._stem = f"{function.__module__}.{function.__name__}"
-        self._sources = _source_digest(Path(function.__code__.co_filename).parent)
-
-    def _name(self, key: Any) -> str:
-        signature, cpu = key[:2]
-        identity = (self._sources, str(signature), cpu, numba.__version__, sys.version)
-        return f"{self._stem}-{hashlib.sha256(repr(identity).encode()).hexdigest()[:24]}.nbc"
-
-    def load(self, key: Any) -> Any:
+    def compile(self, sig: Any) -> Any:
+        """With Python's collector paused: it finds little here, and takes a fifth of the time."""
+        was_collecting = gc.isenabled()
+        gc.disable()
         try:
-            content = Path(self._data_path(self._name(key))).read_bytes()
-        except OSError:
-            return None
-        checksum, code = content[:32], content[32:]
-        return pickle.loads(code) if hashlib.sha256(code).digest() == checksum else None
-
-    def save(self, key: Any, data: Any) -> None:
-        code = self._dump(data)
-        with self._open_for_write(self._data_path(self._name(key))) as file:
-            file.write(hashlib.sha256(code).digest() + code)
+            return super().compile(sig)
+        finally:
+            if was_collecting:
+                gc.enable()
 
 
-class _SourceKeyedCache(FunctionCache):
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file = _FilePerKey(self._cache_path, function)
+class _Kernel(_Dispatcher):
+    """Has no machine code. A call from Python, as in a test, goes to an entry made for it."""
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        compiled = super().load_overload(sig, target_context)
-        if compiled is None:
-            _tell("compiling for this CPU; later fits start at once.")
-        return compiled
+    def add_overload(self, compiled: Any) -> None:
+        self.overloads[tuple(compiled.signature.args)] = compiled
 
-    def save_overload(self, sig: Any, data: Any) -> None:
-        try:
-            super().save_overload(sig, data)
-        except OSError as error:
-            _tell(f"cannot keep the compiled code ({error.strerror}). {_ADVICE}")
+    def _compile_for_args(self, *args: Any) -> Any:
+        return self._callable
+
+    @cached_property
+    def _callable(self) -> Any:
+        return _Dispatcher(self.py_func, {}, _OPTIONS, EntryCompiler)
 
 
-class _NoCache(NullCache):
-    def load_overload(self, sig: Any, target_context: Any) -> None:
-        _tell(f"compiling for this CPU, with nowhere to keep the code. {_ADVICE}")
+class _Entry(_Dispatcher):
+    def add_overload(self, compiled: Any) -> None:
+        """Have any caller that comes from the cache load this entry first."""
+        super().add_overload(compiled)
+        where = self.py_func.__module__, self.py_func.__name__
+        compiled.library.loader = partial(_load, *where, tuple(compiled.signature.args))
 
 
-@cache
-def _tell(message: str) -> None:
-    with suppress(OSError):  # the log may be on the same full disk
-        print(f"gpcore: {message}", file=sys.stderr, flush=True)
+def _load(module: str, name: str, signature: Any) -> None:
+    getattr(import_module(module), name).compile(signature)

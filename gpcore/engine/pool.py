@@ -11,9 +11,11 @@ import numpy as np
 
 from gpcore.engine.evaluation import Evaluator, load_tree, new_evaluator, run
 from gpcore.engine.jit import entry
+from gpcore.engine.references import by_reference
 from gpcore.engine.trees import Forest, encode, tree_at
 
 
+@by_reference
 class Loader(NamedTuple):
     """One worker's evaluator, with a block for each node of the longest tree."""
 
@@ -31,7 +33,7 @@ def evaluate_rows(
     loader: Loader, tree: np.ndarray, pool: np.ndarray, start: int, output: np.ndarray
 ) -> None:
     """Fill `output`, a whole number of blocks, with the tree's values on the rows from `start`."""
-    evaluator, codes = loader
+    evaluator, codes = loader.evaluator, loader.codes
     n_features = len(evaluator.columns)
     for node in range(len(tree)):
         codes[node] = tree[node]
@@ -48,7 +50,7 @@ def evaluate_rows(
 def evaluate_forest(loader: Loader, forest: Forest, pool: np.ndarray, outputs: np.ndarray) -> None:
     """Fill a row of `outputs` for each tree."""
     for index in range(len(outputs)):
-        evaluate_rows(loader, tree_at(forest, index), pool, np.int64(0), outputs[index])  # type: ignore[arg-type]
+        evaluate_rows(loader, tree_at(forest, index), pool, 0, outputs[index])
 
 
 def evaluate_trees(loader: Loader, trees: Sequence[Sequence[str | int | float]]) -> np.ndarray:

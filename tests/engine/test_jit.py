@@ -1,10 +1,15 @@
-"""The cache of compiled code. It extends numba's private classes, so a new numba may break it."""
+"""The compiler and its cache. They extend numba's private classes, so a new numba may break it."""
 
 import os
 import subprocess
 import sys
+from typing import NamedTuple
 
+import numpy as np
 import pytest
+
+from gpcore.engine.jit import kernel
+from gpcore.engine.references import by_reference
 
 CALLER = """
 from gpcore.engine.jit import entry
@@ -42,6 +47,50 @@ def test_the_cache_is_reused_until_a_callee_in_another_file_changes(tmp_path, ru
     assert run() == ("1", "")
     (tmp_path / "callee.py").write_text(CALLEE.format(2))
     assert run() == ("2", COMPILING)
+
+
+def test_an_entry_from_the_cache_finds_the_entry_that_it_calls(tmp_path, run):
+    (tmp_path / "callee.py").write_text(CALLEE.format(1).replace("kernel", "entry"))
+    assert run() == ("1", COMPILING)
+    assert run() == ("1", "")
+    (callee,) = tmp_path.rglob("callee.value*.nbc")
+    callee.unlink()
+    assert run() == ("1", COMPILING)
+
+
+def test_a_cache_that_cannot_be_written_is_still_read(run):
+    # A folder's permissions would not stop root, so the trial of a write is made to fail.
+    lock = "import os, tempfile\nif 'LOCK' in os.environ:\n"
+    lock += "    tempfile.TemporaryFile = lambda dir: open(dir, 'w')"
+    assert run(lock) == ("1", COMPILING)
+    assert run(lock, LOCK="1") == ("1", "")
+
+
+def test_kernels_read_nested_tuples_by_reference_and_share_code_between_literals():
+    @by_reference
+    class Inner(NamedTuple):
+        values: np.ndarray
+        step: float
+
+    @by_reference
+    class Outer(NamedTuple):
+        count: int
+        inner: Inner
+
+    @kernel
+    def add(inner, times):
+        inner.values[0] += times * inner.step
+
+    @kernel
+    def add_all(outer):
+        add(outer.inner, 1)
+        add(outer.inner, 2)
+        add(outer.inner, outer.count)
+
+    values = np.zeros(1)
+    for count, step in (4, 0.5), (7, 10.0):
+        add_all(Outer(count, Inner(values, step)))
+    assert (values[0], len(add.signatures)) == (103.5, 1)
 
 
 def test_a_damaged_file_costs_one_compilation(tmp_path, run):

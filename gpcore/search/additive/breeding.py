@@ -5,13 +5,14 @@ is instead read off the data: it is the value, or the spread, of the subtree tha
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from gpcore.engine.jit import kernel
+from gpcore.engine.jit import entry, kernel
 from gpcore.engine.pool import Loader, evaluate_rows, new_loader
 from gpcore.engine.reductions import LANES
+from gpcore.engine.references import by_reference
 from gpcore.engine.streams import below, new_stream, spin, uniform
 from gpcore.engine.trees import (
     Forest,
@@ -25,7 +26,6 @@ from gpcore.engine.trees import (
 from gpcore.model.tree import Tree
 from gpcore.search.additive.sample import Sample
 
-ZERO: Any = np.int64(0)  # for a literal 0, numba would compile the kernel that it goes to again
 LONGEST_TERM = 15
 CONSTANTS_PER_CHILD = 16  # at most, with those of its drafts
 MOST_PAIRS, PAIR_SHARE = 16, 0.3  # of random terms start from a pair that seems to interact
@@ -47,6 +47,7 @@ ADD, MUL, DIV, MIN, MAX, LESS, ABS, SQUARE, SQRT, LOG, POW = primitive_codes(
 ANY_SIGN, NOT_NEGATIVE, POSITIVE = range(3)
 
 
+@by_reference
 class Breeder(NamedTuple):
     """A wheel is a running total of weights, for `spin`."""
 
@@ -184,7 +185,7 @@ def _extend(breeder: Breeder, own: np.ndarray, other: np.ndarray, draft: np.ndar
     primitive = breeder.primitives[spin(stream, breeder.primitive_wheel)]
     value, spread = _probe(breeder, own)
     compares = primitive in (MIN, MAX, LESS)
-    length = _append(draft, ZERO, own)
+    length = _append(draft, 0, own)
     if primitive in (LOG, SQRT, POW):
         if sign_of(breeder, own) < POSITIVE and primitive != SQRT:
             length = _apply(breeder, draft, length, uniform(stream) * spread, ADD)
@@ -201,7 +202,7 @@ def _extend(breeder: Breeder, own: np.ndarray, other: np.ndarray, draft: np.ndar
         if primitive != LESS or uniform(stream) < 0.5:
             return _apply(breeder, draft, length, cut, primitive)
         draft[0] = _constant(breeder, cut)
-        length = _append(draft, ZERO + 1, own)
+        length = _append(draft, 1, own)
     else:
         other_value, other_spread = _probe(breeder, other)
         if primitive in (MUL, DIV) and uniform(stream) < 0.5:
@@ -237,7 +238,7 @@ def _nudged(breeder: Breeder, term: np.ndarray, node: int) -> float:
     return value + step * spread
 
 
-@kernel
+@entry
 def breed(breeder: Breeder, parent: np.ndarray, mate: np.ndarray, draft: np.ndarray) -> int:
     """Draft a child and return its length.
 
@@ -249,11 +250,11 @@ def breed(breeder: Breeder, parent: np.ndarray, mate: np.ndarray, draft: np.ndar
     for _ in range(len(parent) if mutation == NUDGE else 0):
         node = below(stream, len(parent))
         if parent[node] >= len(breeder.signs):
-            _append(draft, ZERO, parent)
+            _append(draft, 0, parent)
             draft[node] = _constant(breeder, _nudged(breeder, parent, node))
             return len(parent)
     start, stop = _branch(breeder, parent)
-    own, length = parent[start:stop], _append(draft, ZERO, parent[:start])
+    own, length = parent[start:stop], _append(draft, 0, parent[:start])
     donor = own if mutation == HOIST and len(own) > 1 else mate
     first, last = _branch(breeder, donor)
     if mutation in (HOIST, GRAFT) and len(parent) > 1:
@@ -263,25 +264,23 @@ def breed(breeder: Breeder, parent: np.ndarray, mate: np.ndarray, draft: np.ndar
     return _append(draft, length, parent[stop:])
 
 
-@kernel
+@entry
 def random_term(breeder: Breeder, steps: int) -> int:
     """Breed a feature with others for some steps, into the first draft. Returns its length."""
     stream = breeder.stream
     term, child, mate = breeder.drafts[0], breeder.drafts[1], breeder.drafts[2][:1]
-    term[0], length = spin(stream, breeder.feature_wheel), ZERO + 1
+    term[0], length = spin(stream, breeder.feature_wheel), 1
     partner = -1
     if len(breeder.given.sizes) and uniform(stream) < GIVEN_SHARE:
-        length = _append(
-            term, ZERO, tree_at(breeder.given, below(stream, len(breeder.given.sizes)))
-        )
+        length = _append(term, 0, tree_at(breeder.given, below(stream, len(breeder.given.sizes))))
     if steps and breeder.pair_wheel[-1] > 0 and uniform(stream) < PAIR_SHARE:
-        pair, side = breeder.pairs[spin(stream, breeder.pair_wheel)], below(stream, ZERO + 2)
+        pair, side = breeder.pairs[spin(stream, breeder.pair_wheel)], below(stream, 2)
         term[0], partner = pair[side], pair[1 - side]
     for _ in range(steps):
         mate[0] = partner if partner >= 0 else spin(stream, breeder.feature_wheel)
         drafted = breed(breeder, term[:length], mate, child)
         if drafted <= LONGEST_TERM:
-            length = _append(term, ZERO, child[:drafted])
+            length = _append(term, 0, child[:drafted])
     return length
 
 

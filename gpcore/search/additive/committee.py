@@ -13,11 +13,11 @@ from gpcore.engine.jit import entry
 from gpcore.engine.logistic import Rows, Slopes, differentiate, new_slopes, sigmoid
 from gpcore.engine.pool import Loader, evaluate_rows, new_loader
 from gpcore.engine.reductions import LANES, dot
+from gpcore.engine.references import by_reference
 from gpcore.engine.streams import below, uniform
 from gpcore.engine.trees import Forest, put, tree_at
 from gpcore.search.additive.breeding import (
     LONGEST_TERM,
-    ZERO,
     Breeder,
     aim,
     breed,
@@ -57,6 +57,7 @@ def _pace(n_features: int, n_rows: int, settings: Settings) -> Pace:
     return Pace(0.15 + 0.2 * greed, int(tries), 0.5 * greed * settings.breed)
 
 
+@by_reference
 class Member(NamedTuple):
     rows: Rows
     held_out: np.ndarray  # the weights of the rows that it does not learn from
@@ -88,8 +89,6 @@ def _boost(
     for step in range(start, start + STRIDE):
         aim(breeder, slopes.residual)
         best, first = -np.inf, LANES * below(stream, (len(scores) - width) // LANES + 1)
-        residual, curvature = slopes.residual[first:][:width], slopes.curvature[first:][:width]
-        window = ScoreTest(residual, curvature, *test[2:])
         for _ in range(pace.tries):
             has_parent = step > 0 and uniform(stream) < pace.bred_share
             length = random_term(breeder, below(stream, 2 if has_parent else 4))
@@ -97,11 +96,13 @@ def _boost(
             if has_parent:
                 parent = tree_at(member.terms, below(stream, step))
                 term = breeder.drafts[1][: breed(breeder, parent, term, breeder.drafts[1])]
-            fitness = appraise(breeder, window, term, first, best).fitness
+            fitness = appraise(breeder, test, term, first, width, best).fitness
             if fitness > best:
                 best = fitness
                 put(member.terms, step, term)
-        _, weight, centre, reach = appraise(breeder, test, tree_at(member.terms, step), ZERO, best)
+        _, weight, centre, reach = appraise(
+            breeder, test, tree_at(member.terms, step), 0, len(scores), best
+        )
         weight *= pace.rate
         intercept = dot(ones, slopes.residual) / (dot(ones, slopes.curvature) + RIDGE)
         effect = member.effects[step]
@@ -120,7 +121,7 @@ def _add_scores(
     """Add to `rows[0]`. No term goes further from its centre than it did on the training rows."""
     scores, values = rows[0], rows[1]
     for step in range(steps):
-        evaluate_rows(loader, tree_at(member.terms, step), pool, ZERO, values)
+        evaluate_rows(loader, tree_at(member.terms, step), pool, 0, values)
         effect = member.effects[step]
         weight, centre, reach, intercept = effect[0], effect[1], effect[2], effect[3]
         for i in range(len(scores)):

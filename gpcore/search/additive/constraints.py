@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore.engine.jit import entry, kernel
+from gpcore.engine.references import by_reference
 from gpcore.engine.trees import arity, primitive_codes
 
 # What a subtree can do, as bits: rise or fall as the columns move their own ways, and be above,
@@ -19,6 +20,7 @@ ADD, SUB, MUL, DIV, NEG, MIN, MAX, LESS, LOG, EXP, ABS, SQUARE, SQRT = primitive
 ).tolist()
 
 
+@by_reference
 class Constraints(NamedTuple):
     traits: np.ndarray  # each feature's bits
     circles: np.ndarray  # for each feature, a bit for each set of columns that it may meet

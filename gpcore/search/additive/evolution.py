@@ -12,9 +12,10 @@ from gpcore.engine.jit import entry, kernel
 from gpcore.engine.logistic import substitute
 from gpcore.engine.pool import evaluate_rows
 from gpcore.engine.reductions import dot, largest_product
+from gpcore.engine.references import by_reference
 from gpcore.engine.streams import below, uniform
 from gpcore.engine.trees import Forest, put, tree_at
-from gpcore.search.additive.breeding import ZERO, Breeder, aim, breed, random_term, sign_of
+from gpcore.search.additive.breeding import Breeder, aim, breed, random_term, sign_of
 from gpcore.search.additive.constraints import Constraints, is_against, may_meet, movement
 
 OVERHEAD = 3  # nodes: a term's weight, the product with it, and the addition to the sum
@@ -23,6 +24,7 @@ CROSSOVER_SHARE = 0.3  # of the others have a member as their mate, and the rest
 LEAST_NOVELTY = 0.02  # a term is assumed to have this share of its variance outside the sum
 
 
+@by_reference
 class ScoreTest(NamedTuple):
     """What a new term must explain, and what it must pay."""
 
@@ -70,21 +72,21 @@ def _price(test: ScoreTest, term: np.ndarray) -> float:
 
 @entry
 def appraise(
-    breeder: Breeder, test: ScoreTest, term: np.ndarray, start: int, bar: float
+    breeder: Breeder, test: ScoreTest, term: np.ndarray, start: int, count: int, bar: float
 ) -> Appraisal:
-    """Score a term on the rows from `start`, which are the test's.
+    """Score a term on `count` of the test's rows, from `start`.
 
     Leaves its values, less their centre, in `test.scratch[0]`. A term far below the fitness `bar`
     is refused before the costly comparison with the sum's terms.
     """
     if len(term) > test.longest or sign_of(breeder, term) < 0:
         return Appraisal(-np.inf, 0.0, 0.0, 0.0)
-    moves = ZERO
+    moves = 0
     if test.constraints.is_active:
         moves = movement(test.constraints, term, breeder.pool, breeder.drafts[3])
         if not may_meet(test.constraints, term):
             return Appraisal(-np.inf, 0.0, 0.0, 0.0)
-    values, curvature = test.scratch[0][: len(test.residual)], test.curvature
+    values, curvature = test.scratch[0][:count], test.curvature[start : start + count]
     weighted, shared = test.scratch[1], test.scratch[2]
     evaluate_rows(breeder.loader, term, breeder.pool, start, values)
     centre = dot(values, curvature) / dot(curvature, test.columns[0])
@@ -94,7 +96,7 @@ def appraise(
     peak, variance = largest_product(values, values), dot(values, weighted)
     if not (1e-26 * centre * centre + 1e-200 < peak < 1e200 and variance >= 0):
         return Appraisal(-np.inf, 0.0, 0.0, 0.0)  # constant but for rounding, or overflowing
-    pull, price = dot(values, test.residual), _price(test, term)
+    pull, price = dot(values, test.residual[start:]), _price(test, term)
     if is_against(moves, pull):
         return Appraisal(-np.inf, 0.0, 0.0, 0.0)
     if len(test.columns) > 1:
@@ -138,9 +140,10 @@ def evolve(
     """Score the population afresh and breed from it; without `mate`, only try random terms."""
     stream, drafts = breeder.stream, breeder.drafts
     terms, fitness = population
+    count = len(test.residual)
     aim(breeder, test.residual)
     for member in range(len(terms.sizes)):
-        fitness[member] = appraise(breeder, test, tree_at(terms, member), ZERO, -np.inf).fitness
+        fitness[member] = appraise(breeder, test, tree_at(terms, member), 0, count, -np.inf).fitness
     for _ in range(children):
         has_parent = mate and uniform(stream) >= NEWCOMER_SHARE
         if has_parent and uniform(stream) < CROSSOVER_SHARE:
@@ -151,7 +154,7 @@ def evolve(
             parent = tree_at(terms, _tournament(population, stream))
             child = drafts[1][: breed(breeder, parent, child, drafts[1])]
         worst = _worst(fitness)
-        own = appraise(breeder, test, child, ZERO, fitness[worst]).fitness
+        own = appraise(breeder, test, child, 0, count, fitness[worst]).fitness
         if own > fitness[worst] and _is_new(fitness, own):
             put(terms, worst, child)
             fitness[worst] = own

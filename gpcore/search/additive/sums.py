@@ -232,7 +232,10 @@ class Reviser:
             codes[node], size[0] = n_features + place, place + 1
             for digits in range(1, 18):
                 pool[place] = rounded(exact, digits)
-                if appraise(self._breeder, test, codes, 0, -np.inf).fitness >= least_fitness:
+                if (
+                    appraise(self._breeder, test, codes, 0, len(test.residual), -np.inf).fitness
+                    >= least_fitness
+                ):
                     break
 
 

@@ -13,6 +13,7 @@ from gpcore.engine.jit import entry, kernel
 from gpcore.engine.logistic import Slopes, decay, logarithm, solve
 from gpcore.engine.pool import Loader, evaluate_rows
 from gpcore.engine.reductions import dot
+from gpcore.engine.references import by_reference
 
 MOST_CONSTANTS = 14
 MOST_WRONG = 0.25
@@ -25,6 +26,7 @@ LEAST_DAMPING, FIRST_DAMPING, MOST_DAMPING = 1e-9, 1e-5, 10.0
 INTERCEPT, WEIGHT, WRONG, LOSS, OBJECTIVE, NEXT_WRONG, EVALUATIONS = range(7)
 
 
+@by_reference
 class Workspace(NamedTuple):
     """The rows, and scratch space for one fit at a time."""
 
@@ -151,7 +153,7 @@ def _differentiate(
         column, exact = space.jacobian[j + 2], pool[index]
         change = DIFFERENCE * abs(exact) if exact else DIFFERENCE
         pool[index] = exact + change
-        evaluate_rows(loader, tree, pool, np.int64(0), column)  # type: ignore[arg-type]
+        evaluate_rows(loader, tree, pool, 0, column)
         pool[index] = exact
         rate = space.numbers[0, WEIGHT] / change
         for i in range(len(values)):
@@ -182,7 +184,7 @@ def tune(
     for i in range(len(scores)):
         odds = decay(scores[i])
         slopes.curvature[i] = space.weights[i] * odds / ((1 + odds) * (1 + odds))
-    evaluate_rows(loader, tree, pool, np.int64(0), rows[TRIAL_VALUES])  # type: ignore[arg-type]
+    evaluate_rows(loader, tree, pool, 0, rows[TRIAL_VALUES])
     improved, damping = _try(space, scores), FIRST_DAMPING
     for count in range(STEPS if improved else 0):
         if improved:
@@ -200,7 +202,7 @@ def tune(
         for j, index in enumerate(free):
             before[j] = pool[index]
             pool[index] += step[j + 2] / space.scales[j + 2]
-        evaluate_rows(loader, tree, pool, np.int64(0), rows[TRIAL_VALUES])  # type: ignore[arg-type]
+        evaluate_rows(loader, tree, pool, 0, rows[TRIAL_VALUES])
         best[EVALUATIONS] += 1
         improved = _try(space, target)
         damping = max(damping / 10, LEAST_DAMPING) if improved else max(damping * 20, 1e-3)

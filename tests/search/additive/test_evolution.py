@@ -34,7 +34,9 @@ def score_test(wanted, kept, price=0.0, feature_prices=(0.0, 0.0, 0.0), longest=
 
 def appraised(tree, test):
     breeder = new_breeder(SAMPLE, ["add"], [tree], 0)
-    return appraise(breeder, test, breeder.given.codes[0, : len(tree)], 0, -np.inf)
+    return appraise(
+        breeder, test, breeder.given.codes[0, : len(tree)], 0, len(test.residual), -np.inf
+    )
 
 
 def evolved(test, primitives, children, seed=0):
