@@ -72,7 +72,8 @@ def profile(early_exit: bool, seed: int) -> dict[str, float]:
     settings = pcgp.Settings(sigma2=0.1, early_exit=early_exit)
     drawing = ROWS, LABELS, np.ones(len(ROWS)), settings.sigma2, settings.samples_per_row, 0, seed
     vicinity, draw = draw_vicinity(*drawing), _seconds(draw_vicinity, *drawing)
-    state = pcgp.new_state(settings, ROWS.shape[1], seed)
+    language = pcgp.language_of(settings, ROWS.shape[1])
+    state = pcgp.new_state(settings, language, seed)
     work = (
         new_evaluator(vicinity.columns, pcgp.CONSTANTS, settings.max_nodes),
         new_meter(vicinity, "binned"),
@@ -85,7 +86,7 @@ def profile(early_exit: bool, seed: int) -> dict[str, float]:
     ]
     search, evaluated, binned, counted = np.sum(turns, axis=0)
     front = pcgp._undominated(state, settings.population_size)
-    rescore = _seconds(pcgp._exact_front, front, partial(pcgp._rescored, vicinity))
+    rescore = _seconds(pcgp._exact_front, front, partial(pcgp._rescored, vicinity, language))
     return {
         "Drawing the samples": draw,
         "Evaluating trees": evaluated,

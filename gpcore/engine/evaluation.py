@@ -71,7 +71,8 @@ def new_evaluator(columns: np.ndarray, constants: np.ndarray, max_nodes: int) ->
     """For programs of up to `max_nodes` nodes. `blocks[i] = value` changes constant `i`."""
     shape = (len(constants) + max_nodes, BLOCK_BYTES // columns.itemsize)
     blocks = aligned_zeros(shape, columns.dtype)
-    blocks[: len(constants)] = np.reshape(constants, (-1, 1))
+    with np.errstate(over="ignore"):
+        blocks[: len(constants)] = np.reshape(constants, (-1, 1))
     program = np.zeros((2 * max_nodes + 2, INSTRUCTION_WORDS), np.int64)
     stack = np.zeros(max_nodes, np.int64)
     return Evaluator(

@@ -1,4 +1,4 @@
-"""The one table that defines every primitive, for every input.
+"""The one table that defines every basic primitive, for every input.
 
 A definition is written against `Maths`, a handful of basic operations. The vector evaluator,
 `predict` and each export supply their own `Maths`, so a new row here reaches all of them.
@@ -17,6 +17,7 @@ LARGEST_EXPONENT = 345.0  # exp(345) < LARGEST
 # Past this, the last bit of an argument moves its sine by over 1e-8 and spreadsheets give errors.
 LARGEST_ANGLE = 1e8
 MAX_TREE_NODES = 10_000
+MAX_DEFINITIONS, MAX_OPERANDS = 64, 8  # of primitives that are defined as expressions
 
 
 class Maths(Protocol):

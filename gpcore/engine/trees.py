@@ -1,7 +1,8 @@
 """Trees as flat int32 arrays in postfix order.
 
-A code below zero is a primitive: -1 is the first row of `PRIMITIVES`. The other codes are
-terminals: the feature columns first, then a pool of constants. A lone leaf has depth 0.
+A code below zero is a primitive: -1 is the first row of `PRIMITIVES`, and those that are defined as
+expressions follow its last. The other codes are terminals: the feature columns first, then a pool
+of constants. A lone leaf has depth 0.
 """
 
 from collections.abc import Iterable, Sequence
@@ -10,11 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore.engine.jit import kernel, view
-from gpcore.engine.primitives import PRIMITIVES
+from gpcore.engine.primitives import MAX_DEFINITIONS, MAX_OPERANDS, PRIMITIVES
 
 NAMES = tuple(PRIMITIVES)
-_CODES = {name: -1 - index for index, name in enumerate(NAMES)}
-_ARITIES = np.array([primitive.arity for primitive in PRIMITIVES.values()])
+CODES = {name: -1 - index for index, name in enumerate(NAMES)}
+N_BASIC = len(PRIMITIVES)
+# Each definition has a code for every arity, so that one fixed table serves all searches.
+_ARITIES = np.array(
+    [row.arity for row in PRIMITIVES.values()] + [*range(1, MAX_OPERANDS + 1)] * MAX_DEFINITIONS
+)
 
 
 class Forest(NamedTuple):
@@ -29,7 +34,12 @@ def new_forest(n_trees: int, max_nodes: int) -> Forest:
 
 
 def primitive_codes(names: Iterable[str]) -> np.ndarray:
-    return np.array([_CODES[name] for name in names], np.int32)
+    return np.array([CODES[name] for name in names], np.int32)
+
+
+def defined_code(index: int, n_operands: int) -> int:
+    """The code of a search's definition number `index`."""
+    return -(N_BASIC + index * MAX_OPERANDS + n_operands)
 
 
 def encode(
@@ -45,7 +55,7 @@ def encode(
                 codes.append(n_features + len(constants))
                 constants.append(node)
             else:
-                codes.append(_CODES[node] if isinstance(node, str) else node)
+                codes.append(CODES[node] if isinstance(node, str) else node)
         forest.codes[index, : len(tree)], forest.sizes[index] = codes, len(tree)
     return forest, np.array(constants)
 

@@ -1,16 +1,22 @@
-"""Random trees, and subtree crossover and mutation within limits on size and depth."""
+"""Random trees, and subtree crossover and mutation within limits on size and depth.
+
+A primitive that is defined as an expression breeds as one node, but a tree must also fit the limit
+on size once such nodes are written out.
+"""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from gpcore.engine.jit import kernel, view
+from gpcore.engine.jit import entry, kernel, view
+from gpcore.engine.primitives import MAX_OPERANDS
 from gpcore.engine.streams import below, uniform
-from gpcore.engine.trees import Forest, arity, depth, primitive_codes, put, subtree_start
+from gpcore.engine.trees import N_BASIC, Forest, arity, depth, put, subtree_start, tree_at
 
 INTERNAL_POINT_SHARE = 0.9
 INITIAL_DEPTHS = (2, 3, 4, 5, 6)
+NO_BODIES = np.zeros((0, 1), np.int32)
 
 
 class Grammar(NamedTuple):
@@ -24,19 +30,75 @@ class Grammar(NamedTuple):
     max_depth: int
     sapling: np.ndarray  # the tree being grown
     stack: np.ndarray
+    # A row for each definition: its length, then its codes. Its operands are 0, 1 and so on, and
+    # a constant's code is raised by `MAX_OPERANDS`.
+    bodies: np.ndarray
+    plain: np.ndarray  # the tree being written out
 
 
 def new_grammar(
-    primitives: Iterable[str],
+    primitives: Iterable[int],
     n_features: int,
     n_constants: int,
     branching: float,
     max_nodes: int,
     max_depth: int,
+    bodies: np.ndarray = NO_BODIES,
 ) -> Grammar:
     sapling, stack = np.zeros((2, max_nodes), np.int32)
     sizes = int(n_features), int(n_constants), float(branching), int(max_nodes), int(max_depth)
-    return Grammar(primitive_codes(primitives), *sizes, sapling, stack)
+    plain = np.zeros(2 * max_nodes + 1, np.int32)
+    return Grammar(np.array(list(primitives), np.int32), *sizes, sapling, stack, bodies, plain)
+
+
+@kernel
+def write_out(grammar: Grammar, tree: np.ndarray) -> int:
+    """Put the tree in `grammar.plain`, with each definition's body in place of its node.
+
+    Gives the length, which is above `max_nodes` if the tree does not fit.
+    """
+    plain, starts, limit = grammar.plain, grammar.stack, grammar.max_nodes
+    top = end = 0
+    for code in tree:
+        first = top - arity(code)
+        if code >= 0:
+            starts[top] = end
+        if code >= -N_BASIC:
+            plain[end] = code
+            end += 1
+        else:
+            body, at = grammar.bodies[(-1 - code - N_BASIC) // MAX_OPERANDS], end
+            for node in range(1, body[0] + 1):  # built after its operands, and then moved down
+                part, start, stop = body[node], at, at + 1
+                if 0 <= part < MAX_OPERANDS:
+                    start = starts[first + part]
+                    stop = starts[first + part + 1] if first + part + 1 < top else end
+                else:
+                    plain[at] = part if part < 0 else part - MAX_OPERANDS
+                if at + stop - start - end > limit:
+                    return limit + 1
+                for source in range(start, stop):
+                    plain[at] = plain[source]
+                    at += 1
+            for source in range(end, at):
+                plain[starts[first] + source - end] = plain[source]
+            end = starts[first] + at - end
+        if end > limit:
+            break
+        top = first + 1
+    return end
+
+
+@entry
+def write_out_each(grammar: Grammar, trees: Forest, into: Forest) -> None:
+    """For trees that are known to fit."""
+    for index in range(len(trees.sizes)):
+        put(into, index, grammar.plain[: write_out(grammar, tree_at(trees, index))])
+
+
+@kernel
+def _fits(grammar: Grammar, tree: np.ndarray) -> bool:
+    return len(grammar.bodies) == 0 or write_out(grammar, tree) <= grammar.max_nodes
 
 
 @kernel
@@ -80,8 +142,17 @@ def _grow(grammar: Grammar, stream: np.ndarray, min_depth: int, max_depth: int) 
 @view
 def ramped(grammar: Grammar, stream: np.ndarray, index: int) -> np.ndarray:
     """Tree `index` of a ramped half-and-half population: full and grown trees alternate."""
+    return grammar.sapling[_ramped(grammar, stream, index) :]
+
+
+@kernel
+def _ramped(grammar: Grammar, stream: np.ndarray, index: int) -> int:
     limit = INITIAL_DEPTHS[index // 2 % len(INITIAL_DEPTHS)]
-    return grow(grammar, stream, limit if index % 2 else 1, limit)
+    while True:
+        start = _grow(grammar, stream, limit if index % 2 else 1, limit)
+        if _fits(grammar, grammar.sapling[start:]):
+            return start
+        limit -= 1
 
 
 @kernel
@@ -114,7 +185,8 @@ def graft(
             child[start + node] = scion[node]
         for node in range(1, len(parent) - point):
             child[size - node] = parent[len(parent) - node]
-        if size <= grammar.max_depth or depth(child, grammar.stack) <= grammar.max_depth:
+        shallow = size <= grammar.max_depth or depth(child, grammar.stack) <= grammar.max_depth
+        if shallow and _fits(grammar, child):
             into.sizes[index] = size
             return
     put(into, index, parent)

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from gpcore.engine.primitives import MAX_TREE_NODES, PRIMITIVES
+from gpcore.engine.primitives import MAX_TREE_NODES
+from gpcore.model.definitions import read_primitives
 
 MAX_OUTPUTS = 100_000_000  # of one generation: its learners times its rows
 MAX_POPULATION_NODES = 250_000_000
@@ -35,13 +36,8 @@ COMMON_CONSTRAINTS: dict[str, list[Any]] = {
 }
 
 
-def check_primitives(names: Any) -> None:
-    choices = f"Choose from {', '.join(PRIMITIVES)}."
-    if not names:
-        raise ValueError(f"primitives is empty. {choices}")
-    for name in names:
-        if not isinstance(name, str) or name not in PRIMITIVES:
-            raise ValueError(f"Unknown primitive {name!r}. {choices}")
+def check_primitives(entries: Any) -> None:
+    read_primitives(entries)
 
 
 def check_memory(params: dict[str, Any]) -> None:

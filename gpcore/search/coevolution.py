@@ -36,8 +36,8 @@ class Coevolution:
         self.task, self.settings = task, settings
         self.rng = np.random.default_rng(seed)
         self.fresh_points = balanced_subsets(task, settings.fresh_rows, self.rng)
-        self.breeder = Breeder(settings, task.features.shape[1], seed)
-        self.bench = Bench(task.features.shape[1])
+        self.language = settings.language(task.features.shape[1])
+        self.breeder, self.bench = Breeder(settings, self.language, seed), Bench(self.language)
         self.population = self.breeder.first_generation()
         self.archive = self.population.take(np.arange(0))
         self.points = self.scored_points = np.arange(0)
@@ -124,7 +124,8 @@ def evolve(task: Task, settings: Settings, seed: int, proceed: Proceed = always)
         if not proceed(generation / settings.generations):
             break
     last = run.scored_points
-    voters = rescore(run.archive, Task(task.features[last], task.labels[last], np.ones(len(last))))
+    last_rows = Task(task.features[last], task.labels[last], np.ones(len(last)))
+    voters = rescore(run.archive, run.language, last_rows)
     rules = tuple(voter.rule for voter in voters)
-    history = probed(recorder, task) if settings.record_history else None
+    history = probed(recorder, run.language, task) if settings.record_history else None
     return Outcome(rules, voters, evaluations, run.bench.rows_evaluated, history)

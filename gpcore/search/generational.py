@@ -15,16 +15,16 @@ from gpcore.engine.jit import entry, kernel
 from gpcore.engine.sharing import load_forest, new_graph, run_forest
 from gpcore.engine.streams import below, new_stream, spin, uniform
 from gpcore.engine.thresholds import Sorter, exact_cut, new_sorter
-from gpcore.engine.trees import Forest, decode, new_forest, put, same, tree_at
-from gpcore.engine.variation import Grammar, cross, graft, grow, new_grammar, pick_point, ramped
+from gpcore.engine.trees import Forest, new_forest, put, same, tree_at
+from gpcore.engine.variation import Grammar, cross, graft, grow, pick_point, ramped
 from gpcore.model.formula import Rule
+from gpcore.search.language import Language
 from gpcore.search.task import Member, Task
 
 CROSSOVER_SHARE = 0.8
 MUTATION_DEPTH = 4
 MAX_DEPTH = 17
 TRIES_FOR_A_NEW_TREE = 20  # a tiny grammar may have fewer trees than the population
-NO_CONSTANTS = np.empty(0)
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,11 @@ class Settings:
     fit_threshold: bool = False
     tournament_size: int | None = None  # None is the roulette wheel
     record_history: bool = False
+
+    def language(self, n_features: int) -> Language:
+        limit = self.max_nodes - self.fit_threshold  # a threshold is a node too
+        branching = len(self.primitives) / (len(self.primitives) + n_features)
+        return Language(self.primitives, n_features, limit, MAX_DEPTH, branching)
 
 
 class Learners(NamedTuple):
@@ -63,11 +68,8 @@ class Learners(NamedTuple):
 class Breeder:
     """Makes each generation's learners, with the paper's threshold of zero."""
 
-    def __init__(self, settings: Settings, n_features: int, seed: int) -> None:
-        primitives = settings.primitives
-        limit = settings.max_nodes - settings.fit_threshold  # a threshold is a node too
-        branching = len(primitives) / (len(primitives) + n_features)
-        self._grammar = new_grammar(primitives, n_features, 0, branching, limit, MAX_DEPTH)
+    def __init__(self, settings: Settings, language: Language, seed: int) -> None:
+        self._grammar = language.grammar
         self._stream = new_stream(seed)
         self._size = int(settings.population_size)
         self._tournament_size = int(settings.tournament_size or 0)
@@ -140,10 +142,11 @@ def _breed(
 class Bench:
     """Evaluates learners on rows. Its scratch space grows to fit what it is given."""
 
-    def __init__(self, n_features: int) -> None:
+    def __init__(self, language: Language) -> None:
         self.rows_evaluated = 0
-        self._n_rows = 0
-        self._evaluator = new_evaluator(new_columns(n_features, 0, np.float64), NO_CONSTANTS, 0)
+        self._language, self._n_rows, self._room_for_constants = language, 0, 0
+        columns = new_columns(language.n_features, 0, np.float64)
+        self._evaluator = new_evaluator(columns, np.empty(0), 0)
         self._graph = new_graph(0, 0)
         self._outputs = new_columns(0, 0, np.float64)
 
@@ -160,13 +163,18 @@ class Bench:
 
     def chunks(self, learners: Learners, length: int) -> Iterator[np.ndarray]:
         """The outputs on `length` rows at a time."""
-        n_trees, n_nodes = len(learners.sizes), int(learners.sizes.sum())
-        if n_nodes > len(self._graph.nodes):
-            self._evaluator = new_evaluator(self._evaluator.columns, NO_CONSTANTS, 2 * n_nodes)
+        trees, constants = self._language.for_evaluator(learners.trees)
+        n_trees, n_nodes = len(trees.sizes), int(trees.sizes.sum())
+        if n_nodes > len(self._graph.nodes) or len(constants) > self._room_for_constants:
+            self._room_for_constants = 2 * len(constants)
+            room = np.zeros(self._room_for_constants)
+            self._evaluator = new_evaluator(self._evaluator.columns, room, 2 * n_nodes)
             self._graph = new_graph(2 * n_nodes, 2 * n_nodes)
+        if constants:
+            self._evaluator.blocks[: len(constants)] = np.reshape(constants, (-1, 1))
         if n_trees > len(self._outputs) or padded(length) > self._outputs.shape[1]:
             self._outputs = new_columns(max(n_trees, len(self._outputs)), length, np.float64)
-        load_forest(self._evaluator, self._graph, learners.trees)
+        load_forest(self._evaluator, self._graph, trees)
         for start in range(0, self._n_rows, length):
             stop = min(start + length, self._n_rows)
             run_forest(self._evaluator, self._graph.roots[:n_trees], start, stop, self._outputs)
@@ -192,18 +200,18 @@ def _fit_thresholds(
         learners.thresholds[index], learners.signs[index] = cut.threshold, cut.sign
 
 
-def rules_of(learners: Learners, n_features: int) -> tuple[Rule, ...]:
+def rules_of(learners: Learners, language: Language) -> tuple[Rule, ...]:
     """The learners as a model holds them."""
     return tuple(
-        Rule(decode(codes[:size], n_features, NO_CONSTANTS), float(threshold), int(sign))
+        Rule(language.tree(codes[:size]), float(threshold), int(sign))
         for codes, size, threshold, sign in zip(*learners, strict=True)
     )
 
 
-def rescore(learners: Learners, task: Task) -> tuple[Member, ...]:
+def rescore(learners: Learners, language: Language, task: Task) -> tuple[Member, ...]:
     """Each learner's rule, with its exact risk on the task's rows."""
     features, members = np.asfortranarray(task.features), []
-    for rule in rules_of(learners, features.shape[1]):
+    for rule in rules_of(learners, language):
         wrong = (rule.margin(features) > 0) != task.labels
         members.append(Member(rule, float(task.weights[wrong].sum() / task.weights.sum())))
     return tuple(members)

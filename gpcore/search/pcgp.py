@@ -17,12 +17,13 @@ from gpcore.engine.pareto import NO_BARS, Ranking, admit, bars_for, weakest
 from gpcore.engine.risk import Meter, new_meter, risk_of
 from gpcore.engine.streams import below, new_stream
 from gpcore.engine.thresholds import best_cut
-from gpcore.engine.trees import Forest, decode, new_forest, put, tree_at
-from gpcore.engine.variation import Grammar, cross, graft, grow, new_grammar, ramped
+from gpcore.engine.trees import Forest, new_forest, put, tree_at
+from gpcore.engine.variation import Grammar, cross, graft, grow, ramped, write_out
 from gpcore.engine.vicinity import Vicinity, draw_vicinity
 from gpcore.model.formula import Rule, Scorer
 from gpcore.model.tree import evaluate
 from gpcore.search.history import Recorder, Step
+from gpcore.search.language import Language
 from gpcore.search.task import Member, Outcome, Proceed, Task, always
 
 CONSTANTS = np.arange(100) / 100
@@ -69,8 +70,9 @@ def evolve(task: Task, settings: Settings, seed: int, proceed: Proceed = always)
     vicinity = draw_vicinity(
         *task, settings.sigma2, settings.samples_per_row, settings.jump_out, seed
     )
-    state = new_state(settings, task.features.shape[1], seed)
-    evaluator = new_evaluator(vicinity.columns, CONSTANTS, settings.max_nodes)
+    language = language_of(settings, task.features.shape[1])
+    state = new_state(settings, language, seed)
+    evaluator = new_evaluator(vicinity.columns, np.array(language.constants), settings.max_nodes)
     meter = new_meter(vicinity, settings.threshold_search)
 
     budget, samples = settings.max_evaluations, len(vicinity.weights)
@@ -85,27 +87,30 @@ def evolve(task: Task, settings: Settings, seed: int, proceed: Proceed = always)
         rows_evaluated += rows
         members = min(done, settings.population_size)
         if settings.record_history:
-            best, mean = state.ranking.risks[:members].min(), state.trees.sizes[:members].mean()
+            best, mean = state.ranking.risks[:members].min(), state.ranking.sizes[:members].mean()
             columns = {"best_risk": float(best), "mean_nodes": float(mean)}
             recorder.record(_undominated(state, members), done, done, **columns)
 
-    rescore = cache(partial(_rescored, vicinity))
+    rescore = cache(partial(_rescored, vicinity, language))
     front = _exact_front(_undominated(state, members), rescore)
     history = partial(_steps, recorder, rescore) if settings.record_history else None
     return Outcome((front[-1].rule,), front, done, rows_evaluated, history)
 
 
-def new_state(settings: Settings, n_features: int, seed: int) -> State:
-    size = int(settings.population_size)
+def language_of(settings: Settings, n_features: int) -> Language:
     limits = settings.max_nodes - 1, settings.max_depth  # the threshold is a node too
-    trees = new_forest(size + 2, settings.max_nodes)
+    return Language(settings.primitives, n_features, *limits, BRANCHING, CONSTANTS)
+
+
+def new_state(settings: Settings, language: Language, seed: int) -> State:
+    size = int(settings.population_size)
     return State(
         size,
         bool(settings.early_exit),
-        trees,
-        Ranking(np.zeros(size + 2), trees.sizes, np.zeros(size + 2, np.int64)),
+        new_forest(size + 2, settings.max_nodes),
+        Ranking(np.zeros(size + 2), *np.zeros((2, size + 2), np.int64)),
         new_forest(2, settings.max_nodes),
-        new_grammar(settings.primitives, n_features, len(CONSTANTS), BRANCHING, *limits),
+        language.grammar,
         new_stream(seed),
     )
 
@@ -130,8 +135,12 @@ def advance(
                 rival = weakest(ranking, size)
 
         for child in range(members, members + newcomers):
-            bars = NO_BARS if rival < 0 else bars_for(ranking, child, trees.sizes[child], rival)
-            load_tree(evaluator, tree_at(trees, child))
+            tree = tree_at(trees, child)
+            if len(state.grammar.bodies):
+                tree = state.grammar.plain[: write_out(state.grammar, tree)]
+            ranking.sizes[child] = len(tree)
+            bars = NO_BARS if rival < 0 else bars_for(ranking, child, len(tree), rival)
+            load_tree(evaluator, tree)
             risk, read = risk_of(evaluator, meter, bars)
             admit(ranking, child, risk)
             rows += read
@@ -169,6 +178,7 @@ def _discard_weakest(state: State, count: int) -> None:
     if loser != last:
         put(state.trees, loser, tree_at(state.trees, last))
         state.ranking.risks[loser] = state.ranking.risks[last]
+        state.ranking.sizes[loser] = state.ranking.sizes[last]
         state.ranking.ranks[loser] = state.ranking.ranks[last]
 
 
@@ -179,9 +189,9 @@ def _undominated(state: State, members: int) -> list[bytes]:
     return [codes[index, : sizes[index]].tobytes() for index in front]
 
 
-def _rescored(vicinity: Vicinity, codes: bytes) -> Member:
+def _rescored(vicinity: Vicinity, language: Language, codes: bytes) -> Member:
     """The tree at its exact threshold, with its risk in float64."""
-    tree = decode(np.frombuffer(codes, np.int32), len(vicinity.columns), CONSTANTS)
+    tree = language.tree(np.frombuffer(codes, np.int32))
     cut = best_cut(evaluate(tree, vicinity.features), vicinity.weights)
     total = int(np.abs(vicinity.weights).sum(dtype=np.int64))
     return Member(Rule(tree, cut.threshold, cut.sign), cut.errors / total)

@@ -7,21 +7,24 @@ import numpy as np
 from gpcore.model.formula import Scorer
 from gpcore.search.generational import Bench, Learners, rules_of
 from gpcore.search.history import Recorder, Step, Steps
+from gpcore.search.language import Language
 from gpcore.search.task import Task
 
 PROBE_ROWS_PER_CLASS = 250
 
 
-def probed(recorder: Recorder[Learners], task: Task) -> Steps:
+def probed(recorder: Recorder[Learners], language: Language, task: Task) -> Steps:
     """The recorded voters, with their mean size, their score and what they forgot."""
     rng = np.random.default_rng(0)
     classes = [np.flatnonzero(task.labels == label) for label in (0, 1)]
     rows = np.concatenate([rng.choice(rows, PROBE_ROWS_PER_CLASS) for rows in classes])
-    return partial(_steps, recorder, task.features[rows], task.labels[rows])
+    return partial(_steps, recorder, language, task.features[rows], task.labels[rows])
 
 
-def _steps(recorder: Recorder[Learners], features: np.ndarray, labels: np.ndarray) -> list[Step]:
-    bench = Bench(features.shape[1])
+def _steps(
+    recorder: Recorder[Learners], language: Language, features: np.ndarray, labels: np.ndarray
+) -> list[Step]:
+    bench = Bench(language)
     bench.set_rows(features)
     steps, was_right = [], np.zeros(len(labels), bool)
     for voters, counts in recorder.kept():
@@ -31,6 +34,6 @@ def _steps(recorder: Recorder[Learners], features: np.ndarray, labels: np.ndarra
             "probe_score": float(right.mean()),
             "forgetting": float((was_right & ~right).mean()),
         }
-        steps.append(Step(counts | measures, (Scorer(rules_of(voters, features.shape[1])),)))
+        steps.append(Step(counts | measures, (Scorer(rules_of(voters, language)),)))
         was_right = right
     return steps

@@ -11,6 +11,7 @@ from gpcore.engine.jit import entry
 from gpcore.search import generational, sampling
 from gpcore.search.generational import Bench, Breeder, Learners, fit_thresholds, rescore
 from gpcore.search.history import Recorder
+from gpcore.search.language import Language
 from gpcore.search.probe import probed
 from gpcore.search.task import Outcome, Proceed, Task, always
 
@@ -29,9 +30,9 @@ class Settings(generational.Settings):
 class FullData:
     """The paper's Regular: every learner meets every distinct row."""
 
-    def __init__(self, task: Task, settings: Settings) -> None:
+    def __init__(self, task: Task, settings: Settings, language: Language) -> None:
         self.last_rows = sampling.distinct_rows(task)
-        self.bench = Bench(task.features.shape[1])
+        self.bench = Bench(language)
         self.bench.set_rows(self.last_rows.features)
         self._weights = signed_weights(self.last_rows.labels, self.last_rows.weights)
         self._row_weight = np.abs(self._weights).sum(dtype=np.int64) / len(task.labels)
@@ -62,8 +63,8 @@ def _add_errors(
 class Subsets:
     """Each generation meets the next subset of rows."""
 
-    def __init__(self, task: Task, settings: Settings, seed: int) -> None:
-        self.bench = Bench(task.features.shape[1])
+    def __init__(self, task: Task, settings: Settings, language: Language, seed: int) -> None:
+        self.bench = Bench(language)
         self._task, self._settings = task, settings
         rng, size = np.random.default_rng(seed), settings.subset_size
         self._subsets: Iterator[np.ndarray]
@@ -108,8 +109,9 @@ def evolve(task: Task, settings: Settings, seed: int, proceed: Proceed = always)
     """
     recorder = Recorder[Learners](settings.generations)
     full = settings.sampling == "full"
-    data = FullData(task, settings) if full else Subsets(task, settings, seed)
-    breeder = Breeder(settings, task.features.shape[1], seed)
+    language = settings.language(task.features.shape[1])
+    data = FullData(task, settings, language) if full else Subsets(task, settings, language, seed)
+    breeder = Breeder(settings, language, seed)
     n_voters = max(1, settings.population_size // 2) if settings.vote else 1
     population, least = breeder.first_generation(), np.inf
     for generation in range(1, settings.generations + 1):
@@ -124,8 +126,8 @@ def evolve(task: Task, settings: Settings, seed: int, proceed: Proceed = always)
         if not proceed(generation / settings.generations):
             break
         population = breeder.children_of(population, errors)
-    voters = rescore(best, data.last_rows)
+    voters = rescore(best, language, data.last_rows)
     evaluations = generation * settings.population_size
     rows = data.bench.rows_evaluated if full else evaluations * settings.subset_size
-    history = probed(recorder, task) if settings.record_history else None
+    history = probed(recorder, language, task) if settings.record_history else None
     return Outcome(tuple(voter.rule for voter in voters), voters, evaluations, rows, history)

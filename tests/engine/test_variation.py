@@ -7,7 +7,7 @@ import pytest
 from gpcore.engine.jit import kernel
 from gpcore.engine.primitives import PRIMITIVES
 from gpcore.engine.streams import below, new_stream, spin
-from gpcore.engine.trees import decode, new_forest, put
+from gpcore.engine.trees import decode, new_forest, primitive_codes, put
 from gpcore.engine.variation import cross, new_grammar, pick_point, ramped
 from tests import reference
 
@@ -21,7 +21,7 @@ def fill(grammar, stream, forest):
 
 
 def population(primitives, max_nodes, max_depth):
-    grammar = new_grammar(primitives, 3, len(CONSTANTS), 0.5, max_nodes, max_depth)
+    grammar = new_grammar(primitive_codes(primitives), 3, len(CONSTANTS), 0.5, max_nodes, max_depth)
     forest = new_forest(100, max_nodes)
     fill(grammar, new_stream(0), forest)
     return grammar, [codes[:size] for codes, size in zip(*forest, strict=True)]

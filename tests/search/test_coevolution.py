@@ -45,7 +45,7 @@ def test_the_archives_keep_their_invariants(options, seed):
         assert len(run.points) <= options.max_points or options.point_pruning == "none"
         assert len(np.unique(task.features[run.points], axis=0)) == len(run.points)
 
-        rules = [member.rule for member in rescore(run.archive, task)]
+        rules = [member.rule for member in rescore(run.archive, run.language, task)]
         right = np.array([(rule.margin(task.features) > 0) == task.labels for rule in rules])
         np.testing.assert_array_equal(right[:, run.points], run.right)
         # Learners are compared before the points are pruned.

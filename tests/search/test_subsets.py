@@ -12,26 +12,33 @@ ROWS = np.random.default_rng(0).integers(0, 4, (3000, 3)).astype(float)
 NOISE = np.random.default_rng(1).random(3000) < 0.05
 TASK = Task(ROWS, ((ROWS[:, 0] > ROWS[:, 1] + 1) ^ NOISE).astype(int), np.ones(3000))
 ARITHMETIC = ("add", "sub", "mul", "div", "sqrt")
+LANGUAGE = Settings(primitives=ARITHMETIC).language(3)
 
 
 def wrong_rows(learners):
-    rules = [member.rule for member in rescore(learners, TASK)]
+    rules = [member.rule for member in rescore(learners, LANGUAGE, TASK)]
     return np.array([(rule.margin(ROWS) > 0) != TASK.labels for rule in rules])
 
 
 @pytest.mark.parametrize("fit_threshold", [False, True])
 def test_distinct_rows_with_weights_give_the_errors_on_all_rows(fit_threshold, monkeypatch):
     monkeypatch.setattr(subsets, "CHUNK_ROWS", 50)
-    settings = Settings(primitives=ARITHMETIC, fit_threshold=fit_threshold)
-    data, learners = FullData(TASK, settings), Breeder(settings, 3, 0).first_generation()
+    settings = Settings(fit_threshold=fit_threshold)
+    data, learners = (
+        FullData(TASK, settings, LANGUAGE),
+        Breeder(settings, LANGUAGE, 0).first_generation(),
+    )
     assert data.errors(learners).tolist() == wrong_rows(learners).sum(axis=1).tolist()
     distinct = len(np.unique(np.c_[ROWS, TASK.labels], axis=0))
     assert data.bench.rows_evaluated == 50 * distinct
 
 
 def test_cycling_moves_on_one_row_per_evaluation():
-    settings = Settings(primitives=ARITHMETIC, sampling="cycling")
-    data, learners = Subsets(TASK, settings, 0), Breeder(settings, 3, 0).first_generation()
+    settings = Settings(sampling="cycling")
+    data, learners = (
+        Subsets(TASK, settings, LANGUAGE, 0),
+        Breeder(settings, LANGUAGE, 0).first_generation(),
+    )
     wrong = wrong_rows(learners)
     for first in range(0, 3050, 50):
         windows = (first + np.arange(50)[:, None] + np.arange(50)) % 3000
@@ -61,14 +68,14 @@ def test_dss_weighs_a_row_by_difficulty_plus_age_to_the_power_of_three_and_a_hal
 
 
 def test_initial_trees_are_distinct():
-    learners = Breeder(Settings(), 3, 0).first_generation()
-    assert len({member.rule.tree for member in rescore(learners, TASK)}) == 50
+    learners = Breeder(Settings(), LANGUAGE, 0).first_generation()
+    assert len({member.rule.tree for member in rescore(learners, LANGUAGE, TASK)}) == 50
 
 
 def test_selection_favours_learners_with_fewer_errors():
     def share_of_the_best(tournament_size):
         settings = Settings(population_size=2000, max_nodes=1, tournament_size=tournament_size)
-        breeder = Breeder(settings, 2, 0)
+        breeder = Breeder(settings, settings.language(2), 0)
         parents = breeder.first_generation().take(np.arange(2))
         return (breeder.children_of(parents, np.array([0.0, 3.0])).codes == parents.codes[0]).mean()
 
