@@ -7,6 +7,7 @@ CPU: there is no BLAS and no vectorised exponential here, and both numbers are r
 import numpy as np
 from scipy.special import expit, log_expit
 
+from gpcore.model.digits import rounded
 from gpcore.model.formula import Link
 
 # In units of the typical margin: from nearly a step to nearly a straight line.
@@ -53,8 +54,3 @@ def _best_slopes(squashed: np.ndarray, targets: np.ndarray, weights: np.ndarray)
         if (steps < 0.005 * slopes).all():
             break
     return slopes
-
-
-def rounded(number: float, digits: int = 3) -> float:
-    """To so many significant digits."""
-    return float(f"{number:.{digits}g}")

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from gpcore.engine.logistic import inner, log_sum_exp
-from gpcore.model.calibration import rounded
+from gpcore.model.digits import rounded
 from gpcore.model.formula import Scorer, Sum, Term
 from gpcore.search.additive.candidates import Candidate, Result, Work, front_through
 from gpcore.search.additive.chance import feature_evidence

@@ -16,7 +16,7 @@ from gpcore.engine.logistic import (
 )
 from gpcore.engine.pool import evaluate_rows
 from gpcore.engine.trees import decode
-from gpcore.model.calibration import rounded
+from gpcore.model.digits import rounded
 from gpcore.model.formula import Sum, Term
 from gpcore.search.additive.breeding import new_breeder, new_terms
 from gpcore.search.additive.constraints import is_against, movement

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gpcore.model.calibration import rounded
+from gpcore.model.digits import rounded
 from gpcore.model.formula import Sum, Term
 from gpcore.search.additive.evolution import OVERHEAD
 from gpcore.search.laws.algebra import branch_starts

@@ -10,7 +10,7 @@ from gpcore.engine.logistic import inner, log_sum_exp, sigmoid
 from gpcore.engine.pool import evaluate_trees, new_loader
 from gpcore.engine.primitives import SMALLEST_DIVISOR
 from gpcore.engine.trees import decode, encode
-from gpcore.model.calibration import rounded
+from gpcore.model.digits import rounded
 from gpcore.model.tree import Tree
 from gpcore.search.laws import likelihood
 from gpcore.search.laws.algebra import branch_starts, expand, restrict, tunable

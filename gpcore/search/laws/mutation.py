@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore.engine.logistic import log_sum_exp
-from gpcore.model.calibration import rounded
+from gpcore.model.digits import rounded
 from gpcore.model.tree import Tree
 from gpcore.search.laws.algebra import (
     branch_starts,

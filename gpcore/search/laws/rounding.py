@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable, Iterator
 
 from gpcore.engine.logistic import inner
-from gpcore.model.calibration import fit_link, rounded
+from gpcore.model.calibration import fit_link
+from gpcore.model.digits import rounded
 from gpcore.model.formula import Link, Sum, Term
 from gpcore.model.tree import Tree
 from gpcore.search.laws.algebra import (
