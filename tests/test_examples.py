@@ -36,6 +36,13 @@ def test_python_examples_run(page, tmp_path, monkeypatch, capsys):
     assert "risk" in capsys.readouterr().out
 
 
+def test_the_operators_examples_run_and_learn(capsys):
+    exec("\n".join(blocks(ROOT / "docs/operators.md", "python")), {})
+    scores = re.findall(r"^accuracy (.*)", capsys.readouterr().out, re.M)
+    assert len(scores) == 3
+    assert min(map(float, scores)) > 0.85
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):

@@ -39,8 +39,10 @@ class CoevolutionGPClassifier(GenerationalClassifier):
         Fit each learner's threshold and direction on its rows, instead of cutting at zero.
     tournament_size : int or None
         Choose parents by tournament; None is the paper's roulette wheel.
+    crossover_rate, mutation_rate : float
+        The chance of each when children are bred.
     record_history : bool
-        Keep `history_`.
+        Keep `history_`, and the models for `staged_predict`.
     primitives, max_nodes, max_time, class_weight, n_jobs, verbose, random_state
         As for every estimator: see docs/estimators.md.
     """
@@ -70,6 +72,8 @@ class CoevolutionGPClassifier(GenerationalClassifier):
         prune_newcomers: bool = True,
         fit_threshold: bool = False,
         tournament_size: int | None = None,
+        crossover_rate: float = 0.8,
+        mutation_rate: float = 0.2,
         record_history: bool = False,
         primitives: Sequence[str] = Settings.primitives,
         max_nodes: int = 1000,
@@ -90,6 +94,8 @@ class CoevolutionGPClassifier(GenerationalClassifier):
         self.prune_newcomers = prune_newcomers
         self.fit_threshold = fit_threshold
         self.tournament_size = tournament_size
+        self.crossover_rate = crossover_rate
+        self.mutation_rate = mutation_rate
         self.record_history = record_history
         self.primitives = primitives
         self.max_nodes = max_nodes

@@ -8,7 +8,7 @@ from sklearn.utils import Tags
 
 from gpcore.estimators.base import FormulaClassifier, Found, Training
 from gpcore.estimators.budget import Budget
-from gpcore.estimators.parameters import COMMON_CONSTRAINTS, whole
+from gpcore.estimators.parameters import COMMON_CONSTRAINTS, share, whole
 from gpcore.model.encoding import Encoding, fit_encoding
 from gpcore.search.generational import Settings
 
@@ -19,6 +19,8 @@ GENERATIONAL_CONSTRAINTS: dict[str, list[Any]] = {
     "population_size": [whole(1, 10_000)],
     "fit_threshold": ["boolean"],
     "tournament_size": [whole(1, 10_000), None],
+    "crossover_rate": [share()],
+    "mutation_rate": [share()],
     "record_history": ["boolean"],
 }
 
@@ -28,12 +30,15 @@ AnySettings = TypeVar("AnySettings", bound=Settings)
 class GenerationalClassifier(FormulaClassifier):
     """Attributes stay raw, and text is coded from 0 in order of first appearance."""
 
+    # For an estimator that was pickled without these.
+    crossover_rate, mutation_rate = Settings.crossover_rate, Settings.mutation_rate
+
     def _encode(self, table: Any) -> Encoding:
         return fit_encoding(table, categories="code")
 
-    def _settings(self, kind: type[AnySettings]) -> AnySettings:
+    def _settings(self, kind: type[AnySettings], **changes: Any) -> AnySettings:
         values = {field.name: getattr(self, field.name) for field in fields(kind)}
-        values.update(primitives=tuple(self.primitives))
+        values.update(primitives=tuple(self.primitives), **changes)
         return kind(**values)
 
     def _search_all(self, training: Training, seed: int, budget: Budget) -> Found:

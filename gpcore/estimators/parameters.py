@@ -8,8 +8,8 @@ from sklearn.utils._param_validation import Interval, StrOptions
 
 from gpcore.engine.primitives import MAX_TREE_NODES
 from gpcore.model.definitions import read_primitives
+from gpcore.search.task import MAX_OUTPUTS
 
-MAX_OUTPUTS = 100_000_000  # of one generation: its learners times its rows
 MAX_POPULATION_NODES = 250_000_000
 
 
@@ -19,6 +19,10 @@ def whole(least: int, most: int = 2**31 - 1) -> Any:
 
 def real(least: float) -> Any:
     return Interval(Real, least, None, closed="left")
+
+
+def share() -> Any:
+    return Interval(Real, 0, 1, closed="both")
 
 
 def one_of(*names: str) -> Any:

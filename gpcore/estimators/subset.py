@@ -11,12 +11,20 @@ from gpcore.estimators.generational import (
     GenerationalClassifier,
 )
 from gpcore.estimators.parameters import one_of, whole
-from gpcore.search.subsets import SAMPLINGS, Settings, evolve
+from gpcore.search.canonical import SAMPLINGS, Settings
+from gpcore.search.lexicase import lexicase
+from gpcore.search.operators import Operator, resolve
+from gpcore.search.subsets import evolve
 from gpcore.search.task import Outcome, Proceed, Task
+
+SELECTIONS = ("tournament", "lexicase")
+TOURNAMENT_SIZE = 7
 
 
 class SubsetGPClassifier(GenerationalClassifier):
     """One tree from generational GP, trained on all rows or on a new subset each generation.
+
+    Its operators may be your own: each a function, or its import path. See docs/operators.md.
 
     Parameters
     ----------
@@ -35,8 +43,17 @@ class SubsetGPClassifier(GenerationalClassifier):
         Fit each learner's threshold and direction on its rows, instead of cutting at zero.
     tournament_size : int or None
         Choose parents by tournament; None is the paper's roulette wheel.
+    selection : "tournament", "lexicase", function or None
+        `f(errors, count, random)` gives the parents' indices, from errors of trees x rows.
+        None leaves the choice to `tournament_size`.
+    fitness : function or None
+        `f(outputs, y)` gives the errors of trees x rows. None counts the wrong rows.
+    variation : function or None
+        `f(parents, toolbox, random)` gives the children, in place of crossover and mutation.
+    crossover_rate, mutation_rate : float
+        The chance of each when children are bred.
     record_history : bool
-        Keep `history_`.
+        Keep `history_`, and the models for `staged_predict`.
     primitives, max_nodes, max_time, class_weight, n_jobs, verbose, random_state
         As for every estimator: see docs/estimators.md.
     """
@@ -47,7 +64,12 @@ class SubsetGPClassifier(GenerationalClassifier):
         "subset_size": [whole(2, MAX_ROWS_A_GENERATION)],
         "vote": ["boolean"],
         "dss_difficulty": [one_of("wrong", "right")],
+        **{role: [str, callable, None] for role in ("selection", "fitness", "variation")},
     }
+    # For an estimator that was pickled without these.
+    selection: str | Operator | None = None
+    fitness: str | Operator | None = None
+    variation: str | Operator | None = None
 
     def __init__(
         self,
@@ -60,6 +82,11 @@ class SubsetGPClassifier(GenerationalClassifier):
         dss_difficulty: str = "wrong",
         fit_threshold: bool = False,
         tournament_size: int | None = None,
+        selection: str | Operator | None = None,
+        fitness: str | Operator | None = None,
+        variation: str | Operator | None = None,
+        crossover_rate: float = 0.8,
+        mutation_rate: float = 0.2,
         record_history: bool = False,
         primitives: Sequence[str] = Settings.primitives,
         max_nodes: int = 1000,
@@ -77,6 +104,11 @@ class SubsetGPClassifier(GenerationalClassifier):
         self.dss_difficulty = dss_difficulty
         self.fit_threshold = fit_threshold
         self.tournament_size = tournament_size
+        self.selection = selection
+        self.fitness = fitness
+        self.variation = variation
+        self.crossover_rate = crossover_rate
+        self.mutation_rate = mutation_rate
         self.record_history = record_history
         self.primitives = primitives
         self.max_nodes = max_nodes
@@ -90,4 +122,19 @@ class SubsetGPClassifier(GenerationalClassifier):
         return self.generations * self.subset_size if self.sampling == "balanced" else None
 
     def _search(self, task: Task, seed: int, proceed: Proceed) -> Outcome:
-        return evolve(task, self._settings(Settings), seed, proceed)
+        return evolve(task, self._settings(Settings, **self._operators()), seed, proceed)
+
+    def _operators(self) -> dict[str, Any]:
+        """The settings that the three operator parameters stand for."""
+        found: dict[str, Any] = {
+            role: resolve(role, operator)
+            for role in ("fitness", "variation")
+            if (operator := getattr(self, role)) is not None
+        }
+        if self.selection == "tournament":
+            found.update(selection=None, tournament_size=self.tournament_size or TOURNAMENT_SIZE)
+        elif self.selection == "lexicase":
+            found.update(selection=lexicase)
+        elif self.selection is not None:
+            found.update(selection=resolve("selection", self.selection, SELECTIONS))
+        return found

@@ -10,7 +10,7 @@ import numpy as np
 from gpcore.engine.risk import THRESHOLD_SEARCHES
 from gpcore.estimators.base import FormulaClassifier, Found, Training
 from gpcore.estimators.budget import Budget
-from gpcore.estimators.parameters import COMMON_CONSTRAINTS, one_of, real, whole
+from gpcore.estimators.parameters import COMMON_CONSTRAINTS, one_of, real, share, whole
 from gpcore.estimators.rows import Rows
 from gpcore.estimators.tuning import FOLDS, Choice, cross_validate_parameter
 from gpcore.model.encoding import Encoding, fit_encoding
@@ -45,8 +45,10 @@ class VicinalGPClassifier(FormulaClassifier):
         How thresholds are found during the search. Returned formulas get the exact one.
     jump_out : int
         The paper's shortcut through a row's cloud; 0 turns it off.
+    crossover_rate, mutation_rate : float
+        The chance of each when children are bred.
     record_history : bool
-        Keep `history_`.
+        Keep `history_`, and the models for `staged_predict`.
     primitives, max_nodes, max_time, class_weight, n_jobs, verbose, random_state
         As for every estimator: see docs/estimators.md.
 
@@ -66,8 +68,11 @@ class VicinalGPClassifier(FormulaClassifier):
         "early_exit": ["boolean"],
         "threshold_search": [one_of(*THRESHOLD_SEARCHES)],
         "jump_out": [whole(0)],
+        "crossover_rate": [share()],
+        "mutation_rate": [share()],
         "record_history": ["boolean"],
     }
+    crossover_rate = mutation_rate = 1.0  # for an estimator that was pickled without these
 
     def __init__(
         self,
@@ -80,6 +85,8 @@ class VicinalGPClassifier(FormulaClassifier):
         early_exit: bool = True,
         threshold_search: str = "binned",
         jump_out: int = 0,
+        crossover_rate: float = 1.0,
+        mutation_rate: float = 1.0,
         record_history: bool = False,
         primitives: Sequence[str] = Settings.primitives,
         max_nodes: int = 1000,
@@ -97,6 +104,8 @@ class VicinalGPClassifier(FormulaClassifier):
         self.early_exit = early_exit
         self.threshold_search = threshold_search
         self.jump_out = jump_out
+        self.crossover_rate = crossover_rate
+        self.mutation_rate = mutation_rate
         self.record_history = record_history
         self.primitives = primitives
         self.max_nodes = max_nodes

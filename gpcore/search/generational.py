@@ -21,9 +21,9 @@ from gpcore.model.formula import Rule
 from gpcore.search.language import Language
 from gpcore.search.task import Member, Task
 
-CROSSOVER_SHARE = 0.8
 MUTATION_DEPTH = 4
 MAX_DEPTH = 17
+NOBODY = np.empty(0, np.int64)
 TRIES_FOR_A_NEW_TREE = 20  # a tiny grammar may have fewer trees than the population
 
 
@@ -35,6 +35,8 @@ class Settings:
     max_nodes: int = 1000
     fit_threshold: bool = False
     tournament_size: int | None = None  # None is the roulette wheel
+    crossover_rate: float = 0.8
+    mutation_rate: float = 0.2
     record_history: bool = False
 
     def language(self, n_features: int) -> Language:
@@ -61,8 +63,17 @@ class Learners(NamedTuple):
     def join(self, others: "Learners") -> "Learners":
         return Learners(*map(np.concatenate, zip(self, others, strict=True)))
 
+    def margins(self, outputs: np.ndarray) -> np.ndarray:
+        return self.signs[:, None] * (outputs - self.thresholds[:, None])
+
     def decide(self, outputs: np.ndarray) -> np.ndarray:
-        return self.signs[:, None] * (outputs - self.thresholds[:, None]) > 0
+        return self.margins(outputs) > 0
+
+
+class Selection(NamedTuple):
+    chosen: np.ndarray  # a parent for each child, or none
+    fitness: np.ndarray  # the errors for a tournament, and the wheel's running total for roulette
+    tournament_size: int
 
 
 class Breeder:
@@ -73,19 +84,34 @@ class Breeder:
         self._stream = new_stream(seed)
         self._size = int(settings.population_size)
         self._tournament_size = int(settings.tournament_size or 0)
+        self._rates = float(settings.crossover_rate), float(settings.mutation_rate)
 
     def first_generation(self) -> Learners:
         trees = new_forest(self._size, self._grammar.max_nodes)
         _fill_with_distinct_trees(self._grammar, self._stream, trees)
-        return self._learners(trees)
+        return self.learners(trees)
 
-    def children_of(self, parents: Learners, errors: np.ndarray) -> Learners:
-        trees = new_forest(self._size + 1, self._grammar.max_nodes)
-        fitness = errors if self._tournament_size else np.cumsum(1 / (1 + errors))
-        _breed(self._grammar, self._stream, parents.trees, fitness, self._tournament_size, trees)
-        return self._learners(trees)
+    def children_of(
+        self, parents: Learners, errors: np.ndarray, chosen: np.ndarray = NOBODY
+    ) -> Learners:
+        """Parents are selected by their `errors`, or taken in turn from those `chosen`."""
+        trees = new_forest(self._size + 2, self._grammar.max_nodes)
+        selection = self._selection(errors, chosen)
+        _breed(self._grammar, self._stream, parents.trees, selection, self._rates, trees)
+        return self.learners(trees)
 
-    def _learners(self, trees: Forest) -> Learners:
+    def select(self, errors: np.ndarray) -> np.ndarray:
+        """The index of a parent for each child."""
+        chosen = np.empty(self._size, np.int64)
+        _select_each(self._stream, self._selection(errors, NOBODY), chosen)
+        return chosen
+
+    def _selection(self, errors: np.ndarray, chosen: np.ndarray) -> Selection:
+        is_wheel = not self._tournament_size and not len(chosen)
+        fitness = np.cumsum(1 / (1 + errors)) if is_wheel else errors
+        return Selection(chosen, fitness, self._tournament_size)
+
+    def learners(self, trees: Forest) -> Learners:
         size = self._size
         return Learners(trees.codes[:size], trees.sizes[:size], np.zeros(size), np.ones(size))
 
@@ -103,8 +129,10 @@ def _fill_with_distinct_trees(grammar: Grammar, stream: np.ndarray, trees: Fores
 
 
 @kernel
-def _select(stream: np.ndarray, fitness: np.ndarray, tournament_size: int) -> int:
-    """`fitness` is the errors for a tournament, and the wheel's running total for roulette."""
+def _select(stream: np.ndarray, selection: Selection, child: int) -> int:
+    chosen, fitness, tournament_size = selection
+    if len(chosen):
+        return chosen[child % len(chosen)]
     if not tournament_size:
         return spin(stream, fitness)
     winner = below(stream, len(fitness))
@@ -116,27 +144,40 @@ def _select(stream: np.ndarray, fitness: np.ndarray, tournament_size: int) -> in
 
 
 @entry
+def _select_each(stream: np.ndarray, selection: Selection, chosen: np.ndarray) -> None:
+    for child in range(len(chosen)):
+        chosen[child] = _select(stream, selection, child)
+
+
+@entry
 def _breed(
     grammar: Grammar,
     stream: np.ndarray,
     parents: Forest,
-    fitness: np.ndarray,
-    tournament_size: int,
+    selection: Selection,
+    rates: tuple[float, float],
     children: Forest,
 ) -> None:
-    """`children` has one spare place, for the second child of a last crossover."""
-    born = 0
-    while born < len(children.sizes) - 1:
-        parent = tree_at(parents, _select(stream, fitness, tournament_size))
-        if uniform(stream) < CROSSOVER_SHARE:
-            mate = tree_at(parents, _select(stream, fitness, tournament_size))
+    """One draw decides on crossover and mutation, so that they coincide as seldom as they can.
+
+    `children` has two spare places: for the second child of a last crossover, and to mutate from.
+    """
+    born, spare = 0, len(children.sizes) - 1
+    while born < spare - 1:
+        parent = tree_at(parents, _select(stream, selection, born))
+        draw, litter = uniform(stream), 1
+        if draw < rates[0]:
+            mate, litter = tree_at(parents, _select(stream, selection, born + 1)), 2
             cross(grammar, stream, parent, mate, children, born)
-            born += 2
         else:
-            limit = below(stream, MUTATION_DEPTH + 1)
-            scion = grow(grammar, stream, limit * below(stream, 2), limit)  # full or grown
-            graft(grammar, parent, pick_point(parent, stream), scion, children, born)
-            born += 1
+            put(children, born, parent)
+        if draw >= 1 - rates[1]:
+            for child in range(born, born + litter):
+                put(children, spare, tree_at(children, child))
+                parent, limit = tree_at(children, spare), below(stream, MUTATION_DEPTH + 1)
+                scion = grow(grammar, stream, limit * below(stream, 2), limit)  # full or grown
+                graft(grammar, parent, pick_point(parent, stream), scion, children, child)
+        born += litter
 
 
 class Bench:

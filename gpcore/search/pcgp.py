@@ -15,7 +15,7 @@ from gpcore.engine.evaluation import Evaluator, load_tree, new_evaluator
 from gpcore.engine.jit import entry, kernel
 from gpcore.engine.pareto import NO_BARS, Ranking, admit, bars_for, weakest
 from gpcore.engine.risk import Meter, new_meter, risk_of
-from gpcore.engine.streams import below, new_stream
+from gpcore.engine.streams import below, new_stream, uniform
 from gpcore.engine.thresholds import best_cut
 from gpcore.engine.trees import Forest, new_forest, put, tree_at
 from gpcore.engine.variation import Grammar, cross, graft, grow, ramped, write_out
@@ -47,6 +47,8 @@ class Settings:
     early_exit: bool = True
     threshold_search: str = "binned"
     jump_out: int = 0
+    crossover_rate: float = 1.0
+    mutation_rate: float = 1.0
     record_history: bool = False
 
     def __post_init__(self) -> None:
@@ -57,6 +59,7 @@ class Settings:
 class State(NamedTuple):
     population_size: int
     early_exit: bool
+    rates: tuple[float, float]  # of crossover and mutation
     trees: Forest
     ranking: Ranking
     crossed: Forest  # the two children before mutation
@@ -107,6 +110,7 @@ def new_state(settings: Settings, language: Language, seed: int) -> State:
     return State(
         size,
         bool(settings.early_exit),
+        (float(settings.crossover_rate), float(settings.mutation_rate)),
         new_forest(size + 2, settings.max_nodes),
         Ranking(np.zeros(size + 2), *np.zeros((2, size + 2), np.int64)),
         new_forest(2, settings.max_nodes),
@@ -160,15 +164,23 @@ def _select(state: State) -> int:
 
 @kernel
 def _breed(state: State) -> None:
-    """Crossover and mutation are always applied."""
+    """One draw decides on crossover and mutation. The paper always applies both, with no draw."""
     grammar, stream = state.grammar, state.stream
     mother, father = tree_at(state.trees, _select(state)), tree_at(state.trees, _select(state))
-    cross(grammar, stream, mother, father, state.crossed, 0)
+    crossover_rate, mutation_rate = state.rates
+    draw = uniform(stream) if crossover_rate + mutation_rate < 2 else 0.0
+    if draw < crossover_rate:
+        cross(grammar, stream, mother, father, state.crossed, 0)
     for index in range(2):
-        child = tree_at(state.crossed, index)
-        point = below(stream, len(child))
-        scion = grow(grammar, stream, 0, MUTATION_DEPTH)
-        graft(grammar, child, point, scion, state.trees, state.population_size + index)
+        child = father if index else mother
+        if draw < crossover_rate:
+            child = tree_at(state.crossed, index)
+        if draw >= 1 - mutation_rate:
+            point = below(stream, len(child))
+            scion = grow(grammar, stream, 0, MUTATION_DEPTH)
+            graft(grammar, child, point, scion, state.trees, state.population_size + index)
+        else:
+            put(state.trees, state.population_size + index, child)
 
 
 @kernel

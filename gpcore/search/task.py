@@ -8,6 +8,8 @@ import numpy as np
 from gpcore.model.formula import Rule, Sum
 from gpcore.search.history import Steps
 
+MAX_OUTPUTS = 100_000_000  # of one generation: its learners times its rows
+
 # A search calls this between its short steps with the share of its work done, from 0 to 1.
 # When it answers False, the search returns the best that it has. It may raise, as on Ctrl-C.
 Proceed = Callable[[float], bool]

@@ -3,9 +3,11 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from gpcore.search import sampling, subsets
+from gpcore.search import sampling, scoring
+from gpcore.search.canonical import Settings
 from gpcore.search.generational import Breeder, rescore
-from gpcore.search.subsets import FullData, Settings, Subsets, evolve
+from gpcore.search.scoring import FullData, Subsets
+from gpcore.search.subsets import evolve
 from gpcore.search.task import Task
 
 ROWS = np.random.default_rng(0).integers(0, 4, (3000, 3)).astype(float)
@@ -22,7 +24,7 @@ def wrong_rows(learners):
 
 @pytest.mark.parametrize("fit_threshold", [False, True])
 def test_distinct_rows_with_weights_give_the_errors_on_all_rows(fit_threshold, monkeypatch):
-    monkeypatch.setattr(subsets, "CHUNK_ROWS", 50)
+    monkeypatch.setattr(scoring, "CHUNK_ROWS", 50)
     settings = Settings(fit_threshold=fit_threshold)
     data, learners = (
         FullData(TASK, settings, LANGUAGE),

@@ -1,0 +1,190 @@
+"""How the learners of canonical GP meet the training rows, and what errors they make there.
+
+Each class has `errors(learners)`, a total for each learner, and `last_rows`, the rows that it used.
+"""
+
+from collections.abc import Iterator
+from itertools import count
+
+import numpy as np
+
+from gpcore.engine.bins import signed_weights
+from gpcore.engine.jit import entry
+from gpcore.search import operators, sampling
+from gpcore.search.canonical import Settings
+from gpcore.search.generational import Bench, Learners, fit_thresholds
+from gpcore.search.language import Language
+from gpcore.search.task import MAX_OUTPUTS, Task
+
+CHUNK_ROWS = 2048
+
+
+class FullData:
+    """The paper's Regular: every learner meets every distinct row."""
+
+    def __init__(self, task: Task, settings: Settings, language: Language) -> None:
+        self.last_rows = sampling.distinct_rows(task)
+        self.bench = Bench(language)
+        self.bench.set_rows(self.last_rows.features)
+        self._weights = signed_weights(self.last_rows.labels, self.last_rows.weights)
+        self._row_weight = np.abs(self._weights).sum(dtype=np.int64) / len(task.labels)
+        self._fit_threshold = settings.fit_threshold
+
+    def errors(self, learners: Learners) -> np.ndarray:
+        length = len(self._weights) if self._fit_threshold else CHUNK_ROWS
+        errors = np.zeros(len(learners.sizes), np.int64)
+        for start, outputs in zip(count(0, length), self.bench.chunks(learners, length)):
+            if self._fit_threshold:
+                fit_thresholds(learners, outputs, self._weights[None])
+            _add_errors(learners, outputs, self._weights[start:], errors)
+        return errors / self._row_weight
+
+
+@entry
+def _add_errors(
+    learners: Learners, outputs: np.ndarray, weights: np.ndarray, errors: np.ndarray
+) -> None:
+    for index in range(len(errors)):
+        threshold, sign, total = learners.thresholds[index], learners.signs[index], 0
+        for row in range(outputs.shape[1]):
+            wrong = (sign * (outputs[index, row] - threshold) > 0) != (weights[row] > 0)
+            total += abs(weights[row]) * wrong
+        errors[index] += total
+
+
+class Subsets:
+    """Each generation meets the next subset of rows."""
+
+    def __init__(self, task: Task, settings: Settings, language: Language, seed: int) -> None:
+        self.bench = Bench(language)
+        self._task, self._settings = task, settings
+        size, n_learners = settings.subset_size, settings.population_size
+        if settings.sampling == "cycling":
+            self._subsets = sampling.cycling_subsets(len(task.labels), size, n_learners)
+            offsets = np.arange(size + n_learners - 1) - np.c_[:n_learners]
+            self._windows = (offsets >= 0) & (offsets < size)
+        else:
+            self._subsets = _drawn_subsets(task, settings, seed)
+
+    def errors(self, learners: Learners) -> np.ndarray:
+        task, settings, rows = self._task, self._settings, next(self._subsets)
+        cycling = settings.sampling == "cycling"  # the others have drawn their rows by weight
+        weights = task.weights[rows] if cycling else np.ones(len(rows))
+        self.last_rows = subset = Task(task.features[rows], task.labels[rows], weights)
+        signed = signed_weights(subset.labels, weights) * (self._windows if cycling else [[True]])
+
+        self.bench.set_rows(subset.features)
+        outputs = self.bench.outputs(learners)
+        if settings.fit_threshold:
+            fit_thresholds(learners, outputs, signed)
+        wrong = learners.decide(outputs) != subset.labels
+        _note_difficulty(self._subsets, rows, wrong, settings)
+        sizes = np.abs(signed).astype(np.int64)
+        return (wrong * sizes).sum(axis=1) * settings.subset_size / sizes.sum(axis=1)
+
+
+def _drawn_subsets(task: Task, settings: Settings, seed: int) -> Iterator[np.ndarray]:
+    draw = {
+        "dss": sampling.DynamicSubsets,
+        "balanced": sampling.balanced_subsets,
+        "random": sampling.random_subsets,
+    }[settings.sampling]
+    return draw(task, settings.subset_size, np.random.default_rng(seed))
+
+
+def _note_difficulty(
+    subsets: Iterator[np.ndarray], rows: np.ndarray, wrong: np.ndarray, settings: Settings
+) -> None:
+    if isinstance(subsets, sampling.DynamicSubsets):
+        counted = wrong if settings.dss_difficulty == "wrong" else ~wrong
+        subsets.difficulty[rows] = counted.sum(axis=0)
+
+
+class ErrorMatrix:
+    """Keeps each learner's weighted error on each row in `matrix`, for a user's operators.
+
+    All learners meet the same rows, and repeated rows stay apart.
+    """
+
+    def __init__(self, task: Task, settings: Settings, language: Language, seed: int) -> None:
+        self.bench = Bench(language)
+        self._task, self._settings = task._replace(weights=_relative(task.weights)), settings
+        n_rows, size = len(task.labels), settings.subset_size
+        self._subsets: Iterator[np.ndarray] | None = None
+        if settings.sampling == "full":
+            if (cells := n_rows * settings.population_size) > MAX_OUTPUTS:
+                raise ValueError(
+                    f"With this selection or fitness, population_size times the {n_rows:,} rows is "
+                    f"{cells:,} errors, and the limit is {MAX_OUTPUTS:,}, to fit in memory. "
+                    'Lower it, or use sampling="random".'
+                )
+            self._use(self._task)
+        elif settings.sampling == "cycling":
+            self._subsets = ((start + np.arange(size)) % n_rows for start in count(0, size))
+        else:
+            self._subsets = _drawn_subsets(task, settings, seed)
+            self._task = task._replace(weights=np.ones(n_rows))  # its rows are drawn by weight
+
+    def _use(self, rows: Task) -> None:
+        self.last_rows, self._signed = rows, signed_weights(rows.labels, rows.weights)
+        self.bench.set_rows(rows.features)
+
+    def errors(self, learners: Learners) -> np.ndarray:
+        settings = self._settings
+        if self._subsets is not None:
+            rows = next(self._subsets)
+            self._use(Task(*(array[rows] for array in self._task)))
+        _, labels, weights = self.last_rows
+        if settings.fitness is None:
+            totals = self._mark(learners)
+        else:
+            outputs = self.bench.outputs(learners)
+            if settings.fit_threshold:
+                fit_thresholds(learners, outputs, self._signed[None])
+            margins = learners.margins(outputs)
+            self.matrix = operators.measure(settings.fitness, margins, labels)
+            with np.errstate(over="ignore"):
+                self.matrix *= weights
+                totals = self.matrix.sum(axis=1)
+        if self._subsets is not None and settings.sampling == "dss":
+            wrong = (margins > 0) != labels if settings.fitness else self.matrix > 0
+            _note_difficulty(self._subsets, rows, wrong, settings)
+        return totals
+
+    def _mark(self, learners: Learners) -> np.ndarray:
+        """A row's error is its weight if the learner is wrong on it, and otherwise zero."""
+        signed, weights = self._signed, self.last_rows.weights.astype(np.float32)
+        length = len(signed) if self._settings.fit_threshold else min(len(signed), CHUNK_ROWS)
+        self.matrix = np.empty((len(learners.sizes), len(signed)), np.float32)
+        totals = np.zeros(len(learners.sizes), np.int64)
+        for start, outputs in zip(count(0, length), self.bench.chunks(learners, length)):
+            if self._settings.fit_threshold:
+                fit_thresholds(learners, outputs, signed[None])
+            _mark_errors(learners, outputs, signed, weights, start, self.matrix, totals)
+        return totals * self.last_rows.weights.sum() / np.abs(signed).sum(dtype=np.int64)
+
+
+def _relative(weights: np.ndarray) -> np.ndarray:
+    """With a mean of one."""
+    return weights / weights.mean() if weights.min() < weights.max() else np.ones(len(weights))
+
+
+@entry
+def _mark_errors(
+    learners: Learners,
+    outputs: np.ndarray,
+    signed: np.ndarray,
+    weights: np.ndarray,
+    start: int,
+    matrix: np.ndarray,
+    totals: np.ndarray,
+) -> None:
+    signed, weights = signed[start:], weights[start:]
+    for index in range(len(totals)):
+        threshold, sign, total = learners.thresholds[index], learners.signs[index], 0
+        own, marks = outputs[index], matrix[index, start:]
+        for row in range(len(own)):
+            wrong = (sign * (own[row] - threshold) > 0) != (signed[row] > 0)
+            marks[row] = weights[row] if wrong else np.float32(0)
+            total += abs(signed[row]) * wrong
+        totals[index] += total
