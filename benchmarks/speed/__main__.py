@@ -1,7 +1,7 @@
 """Runs the benchmark, and rewrites the tables and the plot of docs/speed.md.
 
     ./run uv pip install -e ".[benchmark]"
-    ./run python -m benchmarks.speed    # or only some of: evaluator runs profile start pipeline
+    ./run python -m benchmarks.speed    # or only some of the names in TABLES
 
 It takes about 30 minutes, and needs an otherwise idle machine.
 """
@@ -11,12 +11,13 @@ import sys
 
 import numpy as np
 
-from benchmarks.speed import PAGE, pipeline, profile, rates, runs, start
+from benchmarks.speed import PAGE, operators, pipeline, profile, rates, runs, start
 
 TABLES = {
     "evaluator": rates.table,
     "runs": runs.table,
     "profile": profile.table,
+    "operators": operators.table,
     "start": start.table,
     "pipeline": pipeline.table,
 }

@@ -200,10 +200,10 @@ class Bench:
 
     def outputs(self, learners: Learners) -> np.ndarray:
         """A row for each learner, valid until the next call."""
-        return next(self.chunks(learners, self._n_rows))
+        return next(self.chunks(learners, self._n_rows))[:, : self._n_rows]
 
     def chunks(self, learners: Learners, length: int) -> Iterator[np.ndarray]:
-        """The outputs on `length` rows at a time."""
+        """The outputs on `length` rows at a time, with padding after them so as to be contiguous."""
         trees, constants = self._language.for_evaluator(learners.trees)
         n_trees, n_nodes = len(trees.sizes), int(trees.sizes.sum())
         if n_nodes > len(self._graph.nodes) or len(constants) > self._room_for_constants:
@@ -220,7 +220,7 @@ class Bench:
             stop = min(start + length, self._n_rows)
             run_forest(self._evaluator, self._graph.roots[:n_trees], start, stop, self._outputs)
             self.rows_evaluated += n_trees * (stop - start)
-            yield self._outputs[:n_trees, : stop - start]
+            yield self._outputs[:n_trees]
 
 
 def fit_thresholds(learners: Learners, outputs: np.ndarray, weights: np.ndarray) -> None:

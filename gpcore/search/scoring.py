@@ -16,7 +16,8 @@ from gpcore.search.generational import Bench, Learners, fit_thresholds
 from gpcore.search.language import Language
 from gpcore.search.task import MAX_OUTPUTS, Task
 
-CHUNK_ROWS = 2048
+CHUNK_ROWS = 512  # the outputs of some hundreds of learners stay in the second-level cache
+NO_MATRIX = np.empty((0, 0), np.float32)
 
 
 class FullData:
@@ -31,25 +32,48 @@ class FullData:
         self._fit_threshold = settings.fit_threshold
 
     def errors(self, learners: Learners) -> np.ndarray:
-        length = len(self._weights) if self._fit_threshold else CHUNK_ROWS
-        errors = np.zeros(len(learners.sizes), np.int64)
-        for start, outputs in zip(count(0, length), self.bench.chunks(learners, length)):
-            if self._fit_threshold:
-                fit_thresholds(learners, outputs, self._weights[None])
-            _add_errors(learners, outputs, self._weights[start:], errors)
+        errors = _count_errors(self.bench, learners, self._weights, self._fit_threshold)
         return errors / self._row_weight
+
+
+def _count_errors(
+    bench: Bench,
+    learners: Learners,
+    weights: np.ndarray,
+    fit_threshold: bool,
+    matrix: np.ndarray = NO_MATRIX,
+) -> np.ndarray:
+    """The signed `weights` of each learner's wrong rows, added up. `matrix` gets a 1 for each."""
+    length = len(weights) if fit_threshold else min(len(weights), CHUNK_ROWS)
+    errors = np.zeros(len(learners.sizes), np.int64)
+    for start, outputs in zip(count(0, length), bench.chunks(learners, length)):
+        if fit_threshold:
+            fit_thresholds(learners, outputs[:, :length], weights[None])
+        own = weights[start : start + length]
+        _add_errors(learners.thresholds, learners.signs, outputs, own, errors, matrix, start)
+    return errors
 
 
 @entry
 def _add_errors(
-    learners: Learners, outputs: np.ndarray, weights: np.ndarray, errors: np.ndarray
+    thresholds: np.ndarray,
+    signs: np.ndarray,
+    outputs: np.ndarray,
+    weights: np.ndarray,
+    errors: np.ndarray,
+    matrix: np.ndarray,
+    start: int,
 ) -> None:
     for index in range(len(errors)):
-        threshold, sign, total = learners.thresholds[index], learners.signs[index], 0
-        for row in range(outputs.shape[1]):
-            wrong = (sign * (outputs[index, row] - threshold) > 0) != (weights[row] > 0)
+        threshold, sign, own, total = thresholds[index], signs[index], outputs[index], 0
+        for row in range(len(weights)):
+            wrong = (sign * (own[row] - threshold) > 0) != (weights[row] > 0)
             total += abs(weights[row]) * wrong
         errors[index] += total
+        if len(matrix):
+            marks = matrix[index, start:]
+            for row in range(len(weights)):
+                marks[row] = (sign * (own[row] - threshold) > 0) != (weights[row] > 0)
 
 
 class Subsets:
@@ -153,38 +177,15 @@ class ErrorMatrix:
 
     def _mark(self, learners: Learners) -> np.ndarray:
         """A row's error is its weight if the learner is wrong on it, and otherwise zero."""
-        signed, weights = self._signed, self.last_rows.weights.astype(np.float32)
-        length = len(signed) if self._settings.fit_threshold else min(len(signed), CHUNK_ROWS)
+        signed, weights = self._signed, self.last_rows.weights
         self.matrix = np.empty((len(learners.sizes), len(signed)), np.float32)
-        totals = np.zeros(len(learners.sizes), np.int64)
-        for start, outputs in zip(count(0, length), self.bench.chunks(learners, length)):
-            if self._settings.fit_threshold:
-                fit_thresholds(learners, outputs, signed[None])
-            _mark_errors(learners, outputs, signed, weights, start, self.matrix, totals)
-        return totals * self.last_rows.weights.sum() / np.abs(signed).sum(dtype=np.int64)
+        fits = self._settings.fit_threshold
+        totals = _count_errors(self.bench, learners, signed, fits, self.matrix)
+        if (weights != 1).any():
+            self.matrix *= weights.astype(np.float32)
+        return totals * weights.sum() / np.abs(signed).sum(dtype=np.int64)
 
 
 def _relative(weights: np.ndarray) -> np.ndarray:
     """With a mean of one."""
     return weights / weights.mean() if weights.min() < weights.max() else np.ones(len(weights))
-
-
-@entry
-def _mark_errors(
-    learners: Learners,
-    outputs: np.ndarray,
-    signed: np.ndarray,
-    weights: np.ndarray,
-    start: int,
-    matrix: np.ndarray,
-    totals: np.ndarray,
-) -> None:
-    signed, weights = signed[start:], weights[start:]
-    for index in range(len(totals)):
-        threshold, sign, total = learners.thresholds[index], learners.signs[index], 0
-        own, marks = outputs[index], matrix[index, start:]
-        for row in range(len(own)):
-            wrong = (sign * (own[row] - threshold) > 0) != (signed[row] > 0)
-            marks[row] = weights[row] if wrong else np.float32(0)
-            total += abs(signed[row]) * wrong
-        totals[index] += total
