@@ -13,6 +13,6 @@ def write_report(results_dir: str | Path, out_dir: str | Path, refit: "Refit") -
     `refit(run_id)` gives that run's fitted estimator and its training rows and labels.
     """
     # Imported late, so that reading this package's schema costs the workflow nothing.
-    from gpcore.report.assemble import assemble
+    from gpcore.report.assemble import write_files
 
-    assemble(Path(results_dir), Path(out_dir), refit)
+    write_files(Path(results_dir), Path(out_dir), refit)

@@ -2,57 +2,76 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
-from gpcore.report.coevolution.section import coevolution_section
-from gpcore.report.contest import contest_section
-from gpcore.report.document import Cell, Section, exact
-from gpcore.report.models import models_section
-from gpcore.report.overview import overview_section
+from gpcore.report.document import Section, TableCell, in_full
+from gpcore.report.papers.claims import is_judged
+from gpcore.report.papers.coevolution.section import coevolution_section
+from gpcore.report.papers.vicinal.section import vicinal_section
 from gpcore.report.plotting import house_style
-from gpcore.report.record import record_section
+from gpcore.report.prose import worded
 from gpcore.report.render import write_csv, write_document
 from gpcore.report.results import Refit, Results
-from gpcore.report.vicinal.section import vicinal_section
+from gpcore.report.sections.contest import contest_section
+from gpcore.report.sections.convergence import convergence_section
+from gpcore.report.sections.failures import failures_section
+from gpcore.report.sections.models import models_section
+from gpcore.report.sections.overview import overview_section
+from gpcore.report.sections.record import record_section
 
 METRICS_FORMAT = 1
-_OPTIONAL_SECTIONS = {
-    "vicinal": vicinal_section,
-    "coevolution": coevolution_section,
-    "contest": contest_section,
-}
+MOST_SENTENCES = 5
+_PAPERS = {"vicinal": vicinal_section, "coevolution": coevolution_section}
+_OPTIONAL_SECTIONS = {**_PAPERS, "contest": contest_section}
 
 
-def assemble(results_dir: Path, out_dir: Path, refit: Refit) -> None:
+def all_sections(results: Results, refit: Refit) -> list[Section]:
+    """The answer, then the rest. A lone optional section gives the answer, or else the overview."""
+    asked = results.config["report"]
+    made = {name: _OPTIONAL_SECTIONS[name](results, roles) for name, roles in asked.items()}
+    optional, overview = list(filter(None, made.values())), overview_section(results)
+    lead, *others = [*optional, overview] if len(optional) == 1 else [overview, *optional]
+    judged = [is_judged(results, name, asked[name]) for name in _PAPERS if made.get(name)]
+    answer = worded("sections/answer.j2", results, tour=judged and not any(judged))
+    sentences = [each for each in lead.summary if isinstance(each, str)]
+    sentences[MOST_SENTENCES - len(answer.summary) :] = []
+    pictures = [each for each in lead.summary if not isinstance(each, str)]
+    sections = [
+        replace(answer, summary=[*sentences, *answer.summary, *pictures]),
+        failures_section(results),
+        replace(lead, summary=()),
+        *others,
+        convergence_section(results),
+        models_section(results, refit),
+        record_section(results),
+    ]
+    return [section for section in sections if section and section.elements]
+
+
+def write_files(results_dir: Path, out_dir: Path, refit: Refit) -> None:
     results = Results(results_dir)
     with house_style():
-        sections: list[Section | None] = [
-            *(
-                _OPTIONAL_SECTIONS[name](results, settings)
-                for name, settings in results.config["report"].items()
-            ),
-            overview_section(results),
-            models_section(results, refit),
-            record_section(results),
-        ]
+        sections = all_sections(results, refit)
     for folder in ("figures", "tables", "plots"):
         shutil.rmtree(out_dir / folder, ignore_errors=True)  # an earlier report may have had more
         (out_dir / folder).mkdir(parents=True)
     title = results.config.get("title") or results.study["name"]
-    write_document(title, list(filter(None, sections)), out_dir)
+    write_document(title, sections, out_dir)
     _write_metrics(results, out_dir)
 
 
 def _write_metrics(results: Results, out_dir: Path) -> None:
-    metrics: dict[str, dict[str, dict[str, float]]] = {name: {} for name in results.metrics}
+    names = results.config["metrics"]
+    metrics: dict[str, dict[str, dict[str, float]]] = {name: {} for name in names}
     for name, by_dataset in metrics.items():
         for dataset, row in results.scores(name, results.datasets, results.contenders).iterrows():
             by_dataset[dataset] = row.dropna().round(6).to_dict()
     text = json.dumps({"format": METRICS_FORMAT, **metrics}, indent=2, ensure_ascii=False)
     (out_dir / "metrics.json").write_text(text + "\n", encoding="utf-8")
-    rows: list[list[Cell]] = [
-        [f"{dataset}: {contender}", dataset, contender, exact(value)]
-        for dataset, scores in metrics[results.metrics[0]].items()
+    rows: list[list[TableCell]] = [
+        [f"{dataset}: {contender}", dataset, contender, in_full(value)]
+        for dataset, scores in metrics[names[0]].items()
         for contender, value in scores.items()
     ]
     write_csv(out_dir / "plots" / "scores.csv", [["case", "dataset", "method", "score"], *rows])

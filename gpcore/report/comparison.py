@@ -1,37 +1,46 @@
-"""Two contenders on one data set, under the test that suits how they were run."""
+"""Two contenders, under the test that suits how each data set was split."""
 
 import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from gpcore.report.document import Cell, Table, listed, p_value, signed
-from gpcore.report.results import METRICS, Results, split_medians
-from gpcore.report.statistics import ALPHA, Difference, corrected_t, holm, mann_whitney
-
-TESTS_EXPLAINED = (
-    "Where a data set has several splits, the test is Nadeau and Bengio's corrected t-test on the "
-    "splits' medians, which allows for the rows that splits share. Where it has one, it is the "
-    "Mann-Whitney test over seeds, with a bootstrap interval for the difference of medians; that "
-    "speaks for this split only. Holm's correction covers all the rows of a table, and "
-    f"significant means a corrected p below {ALPHA}. Intervals are not corrected, and Mann-Whitney "
-    "compares ranks rather than medians, so an interval may exclude zero without significance."
+from gpcore.report.document import TableCell, Tabular, p_value, signed
+from gpcore.report.results import Results, split_medians
+from gpcore.report.statistics import (
+    ALPHA,
+    Difference,
+    corrected_t,
+    diebold_mariano,
+    hodges_lehmann,
+    holm,
+    mann_whitney,
 )
+
+COLUMNS = ("Difference", "95% from", "95% to", "p", "Corrected p", "Outcome")
+_TEST_NAMES = {
+    "resampled": "corrected resampled t",
+    "folds": "corrected k-fold t",
+    "time": "Diebold-Mariano",
+    "fixed": "Mann-Whitney",
+}
 
 
 class Comparison(NamedTuple):
-    """The first contender's value less the second's."""
+    """The first contender's value less the second's, on one data set."""
 
     dataset: str
     first: str
     second: str
-    metric: str
+    sign: int  # multiplies a value into a loss
     difference: Difference
+    design: str = "fixed"  # the kind of splitter whose test was made
+    failures: int = 0
     corrected_p: float = math.nan
 
     @property
     def gain(self) -> float:
         """Above zero where the first is the better."""
-        return -METRICS[self.metric].sign * round(self.difference.estimate, 12)
+        return -self.sign * round(self.difference.estimate, 12)
 
     @property
     def tested(self) -> bool:
@@ -48,29 +57,23 @@ class Comparison(NamedTuple):
     @property
     def outcome(self) -> str:
         way = "better" if self.gain > 0 else "worse" if self.gain < 0 else "different"
+        words = "not significantly different" if self.tested else "too few runs to test"
         if self.corrected_p < ALPHA:
-            return f"significantly {way}"
-        if self.difference.p < ALPHA:
-            return f"{way}, but significantly only before Holm's correction"
-        return "not significantly different" if self.tested else "too few runs to test"
-
-    def told(self, place: str) -> str:
-        estimate, low, high, _ = self.difference
-        reach = "" if math.isnan(low) else f"95% interval {signed(low)} to {signed(high)}, "
-        return f"{signed(estimate)} on {place} ({reach}{self.outcome})"
+            words = f"significantly {way}"
+        elif self.difference.p < ALPHA:
+            words = f"{way}, but significantly only before the correction"
+        return words + (f", leaving out {self.failures} failed" if self.failures else "")
 
     @property
-    def cells(self) -> list[Cell]:
+    def cells(self) -> list[TableCell]:
         estimate, low, high, p = self.difference
         numbers = [*map(signed, (estimate, low, high)), p_value(p), p_value(self.corrected_p)]
         return [*numbers, self.outcome]
 
 
-COLUMNS = ("Difference", "95% from", "95% to", "p", "Holm's p", "Outcome")
-
-
-def corrected(family: Sequence[Comparison]) -> list[Comparison]:
-    p_values = holm([member.difference.p for member in family])
+def with_holm(family: Sequence[Comparison], tries: int = 1) -> list[Comparison]:
+    """Corrected as one family, which was itself picked from `tries` such by its results."""
+    p_values = (holm([member.difference.p for member in family]) * tries).clip(max=1)
     return [one._replace(corrected_p=float(p)) for one, p in zip(family, p_values, strict=True)]
 
 
@@ -79,49 +82,53 @@ def compare(
 ) -> list[Comparison]:
     """One family of tests: each pair on each data set where both have the metric."""
     family = []
-    for first, second in pairs:
+    for pair in pairs:
         for dataset in datasets:
-            a, b = (results.of(dataset, name).dropna(subset=metric) for name in (first, second))
+            a, b = (results.of(dataset, name).dropna(subset=metric) for name in pair)
             paired = (split_medians(a, metric) - split_medians(b, metric)).dropna()
-            if len(paired) > 1:
-                difference = corrected_t(paired, a["n_test"].mean() / a["n_train"].mean())
-            elif len(paired) == 1:
+            if paired.empty:
+                continue
+            design = results.splitter(dataset)["kind"] if len(paired) > 1 else "fixed"
+            if design == "fixed":
                 samples = (runs.loc[runs["split"] == paired.index[0], metric] for runs in (a, b))
                 difference = mann_whitney(*samples)
+            elif design == "time":
+                difference = diebold_mariano(paired)
             else:
-                continue
-            family.append(Comparison(dataset, first, second, metric, difference))
-    return corrected(family)
+                difference = corrected_t(paired, a["n_test"].mean() / a["n_train"].mean())
+            failures = sum(results.failures(dataset, name) for name in pair)
+            sign = results.metrics[metric].sign
+            family.append(Comparison(dataset, *pair, sign, difference, design, failures))
+    return with_holm(family)
 
 
-def comparison_table(
-    results: Results, family: Sequence[Comparison], name: str, caption: str
-) -> Table:
+class Matchup:
+    """One pair over its data sets: each alone, and all together by Wilcoxon's test."""
+
+    def __init__(
+        self, results: Results, first: str, second: str, metric: str, tries: int = 1
+    ) -> None:
+        self.first, self.second, self.tries = first, second, tries
+        datasets = results.datasets_of(first)
+        self.family = with_holm(compare(results, [(first, second)], datasets, metric), tries)
+        self.failures = sum(results.failures(d, n) for d in datasets for n in (first, second))
+        self.overall = hodges_lehmann([one.difference.estimate for one in self.family])
+        self.p = min(self.overall.p * tries, 1)
+        self.gain = -results.metrics[metric].sign * self.overall.estimate
+
+
+def comparison_table(results: Results, family: Sequence[Comparison], name: str) -> Tabular:
+    """The test gets a column only where it differs between the rows."""
+    mixed = len({one.design for one in family}) > 1
     rows = [
         [
             results.label(one.first),
             results.label(one.second),
             results.title(one.dataset),
+            *[_TEST_NAMES[one.design]] * mixed,
             *one.cells,
         ]
         for one in family
     ]
-    return Table(name, caption, ["Method", "Against", "Data set", *COLUMNS], rows, len(rows) > 30)
-
-
-def in_words(results: Results, family: Sequence[Comparison]) -> str:
-    """A sentence on one pair of contenders, over its data sets."""
-    first, second = results.label(family[0].first), results.label(family[0].second)
-    opening = f"Against {second}, the {METRICS[family[0].metric].title} of {first}"
-    if len(family) <= 3:
-        parts = listed(one.told(results.title(one.dataset)) for one in family)
-        return f"{opening} differs by {parts}."
-    ahead, behind = sum(one.gain > 0 for one in family), sum(one.gain < 0 for one in family)
-    tally = f"{opening} is better on {ahead} of {len(family)} data sets and worse on {behind}"
-    if not any(one.tested for one in family):
-        return f"{tally}, with too few runs to test."
-    if not any(one.better or one.worse for one in family):
-        return f"{tally}. No difference is significant."
-    better = listed(results.title(one.dataset) for one in family if one.better)
-    worse = listed(results.title(one.dataset) for one in family if one.worse)
-    return f"{tally}. It is significantly better on {better}, and significantly worse on {worse}."
+    header = ["Method", "Against", "Data set", *["Test"] * mixed, *COLUMNS]
+    return Tabular(name, header, rows, folded=len(rows) > 30)

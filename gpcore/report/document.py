@@ -1,13 +1,14 @@
 """A report as plain data: sections of paragraphs, tables and figures.
 
-Every string in it is plain text. Only `render` knows markup, so a user's name cannot become any.
+Every string in it is plain text. Markup comes later, so a user's name cannot become any.
 """
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 ABSENT = "–"
+_PROSE_LENGTH = 36
 
 
 @dataclass(frozen=True)
@@ -22,23 +23,35 @@ class Number:
         return self.text
 
 
-Cell = str | Number
+TableCell = str | Number
 
 
 @dataclass(frozen=True)
-class Table:
+class Tabular:
     name: str
-    caption: str
     header: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
+    rows: Sequence[Sequence[TableCell]]
     folded: bool = False  # long reference tables open on a click
+    caption: str = ""
+
+    @property
+    def column_kinds(self) -> list[str]:
+        """For each column: "number", "name", or "prose" where its text is long enough to wrap."""
+
+        def kind(cells: Sequence[TableCell]) -> str:
+            if any(isinstance(cell, Number) for cell in cells):
+                return "number"
+            return "prose" if any(len(str(cell)) > _PROSE_LENGTH for cell in cells) else "name"
+
+        return [kind([row[index] for row in self.rows]) for index in range(len(self.header))]
 
 
 @dataclass(frozen=True)
-class Figure:
+class Picture:
     name: str
-    caption: str
     svg: str
+    caption: str = ""
+    alt: str = ""  # what it shows, for a reader who cannot see it
 
 
 @dataclass(frozen=True)
@@ -46,16 +59,28 @@ class Heading:
     text: str
 
 
-Block = str | Heading | Table | Figure
+Element = str | Heading | Tabular | Picture
 
 
-@dataclass
+@dataclass(frozen=True)
 class Section:
-    """Its findings go to the top of the report."""
+    """`summary` is a few sentences and a picture, which may be moved to the top of the report."""
 
     title: str
-    blocks: list[Block] = field(default_factory=list)
-    findings: list[str] = field(default_factory=list)
+    summary: Sequence[Element] = ()
+    detail: Sequence[Element] = ()
+
+    @property
+    def elements(self) -> list[Element]:
+        return [*self.summary, *self.detail]
+
+
+def one_line(text: object) -> str:
+    return " ".join(str(text).split())
+
+
+def clipped(text: str, width: int = 44) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
 
 
 def _number(value: float, write: Callable[[float], str]) -> Number:
@@ -70,22 +95,27 @@ def rate(value: float, digits: int = 3) -> Number:
 def signed(value: float, digits: int = 3) -> Number:
     """With more digits where it takes more to show that the value is not zero."""
     value = round(value, 12) + 0.0  # neither a rounding error nor a zero has a sign
-    if value == 0:
+    if value == 0 or math.isinf(value):
         return rate(value, digits)
     return _number(value, lambda x: f"{x:+.{max(digits, math.ceil(-math.log10(abs(x))))}f}")
 
 
-def share(value: float) -> Number:
+def percent(value: float) -> Number:
     return _number(value, "{:.0%}".format)
 
 
-def exact(value: float) -> Number:
+def in_full(value: float) -> Number:
     return _number(value, "{:,.10g}".format)
 
 
 def amount(value: float) -> Number:
     """Three significant digits, or the whole number from 100 up."""
     return _number(value, lambda x: f"{x:,.0f}" if abs(x) >= 100 else f"{x:.3g}")
+
+
+def any_scale(value: float) -> Number:
+    """For a metric whose usual size is not known."""
+    return rate(value) if value == 0 or 0.01 <= abs(value) < 10 else amount(value)
 
 
 def p_value(value: float) -> Number:
@@ -97,17 +127,25 @@ def p_is(value: float) -> str:
     return f"p {text}" if text.startswith("<") else f"p = {text}"
 
 
-def bold_best(cells: Iterable[Number], *, lowest: bool = True) -> list[Number]:
+def bold_best(cells: Iterable[Number], losses: Iterable[float] | None = None) -> list[Number]:
+    """The cells, in bold where the loss is least. By default a cell's loss is its value."""
     cells = list(cells)
-    known = [cell for cell in cells if not math.isnan(cell.value)]
-    if len(known) < 2:
+    losses = [cell.value for cell in cells] if losses is None else list(losses)
+    known = [loss for loss in losses if not math.isnan(loss)]
+    if len(known) < 2 or math.isinf(min(known)):
         return cells
-    best = (min if lowest else max)(known, key=lambda cell: cell.value)
-    return [replace(cell, bold=math.isclose(cell.value, best.value)) for cell in cells]
+    return [
+        replace(cell, bold=math.isclose(loss, min(known)))
+        for cell, loss in zip(cells, losses, strict=True)
+    ]
 
 
-def listed(items: Iterable[object]) -> str:
-    *others, last = [str(item) for item in items] or ["none"]
+def listed(items: Iterable[object], most: int = 12) -> str:
+    """The items in a sentence. Past `most` of them, the rest are only counted."""
+    words = [str(item) for item in items] or ["none"]
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1} more"]
+    *others, last = words
     return f"{', '.join(others)} and {last}" if others else last
 
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure as Canvas
+from matplotlib.figure import Figure
 
-from gpcore.report.document import Figure, amount, counted, listed, p_is
-from gpcore.report.plotting import COLOURS, GREY, WIDTH, finish, short
-from gpcore.report.statistics import ALPHA, Friedman, friedman
+from gpcore.report.document import Picture, clipped
+from gpcore.report.plotting import COLOURS, GREY, WIDTH, saved_picture
+from gpcore.report.statistics import Friedman, friedman
 
 
 def largest_complete_block(scores: pd.DataFrame) -> pd.DataFrame:
@@ -28,38 +28,27 @@ def indistinct_groups(ranks: Sequence[float], critical: float) -> list[tuple[int
     return groups
 
 
-def rank_methods(losses: pd.DataFrame, unit: str, measure: str, name: str) -> tuple[str, Figure]:
-    """A sentence and a diagram for a column of losses a labelled method, and a row a `unit`."""
-    test = friedman(losses)
-    ranks = pd.Series(test.mean_ranks, losses.columns).sort_values(kind="stable")
-    best = ranks.iloc[0]
-    leaders = ranks.index[np.isclose(ranks, best)]
-    behind = ranks.index[ranks - best >= test.critical_difference]
-    outcome = "finds no significant difference"
-    if test.p < ALPHA:
-        outcome = "finds that the methods differ"
-    sentence = (
-        f"Ranked by {measure} over {counted(len(losses), unit)}, {listed(leaders)} "
-        f"{'comes' if len(leaders) == 1 else 'come'} first of {len(ranks)} methods (mean rank "
-        f"{amount(best)}). Friedman's test {outcome} ({p_is(test.p)})"
-    )
-    if test.p < ALPHA:
-        sentence += f", and Nemenyi's puts {listed(behind)} significantly behind the first"
-    caption = (
-        f"Critical-difference diagram: mean rank by {measure} over {counted(len(losses), unit)}, "
-        "where 1 is best. A bar joins methods whose ranks differ by less than Nemenyi's critical "
-        f"difference at the {ALPHA:.0%} level. Friedman's statistic is {amount(test.statistic)}, "
-        f"{p_is(test.p)}."
-    )
-    return sentence + ".", finish(_diagram(ranks, test), name, caption)
+class MeanRanks:
+    """Friedman's test on a column of losses a labelled method."""
+
+    def __init__(self, losses: pd.DataFrame) -> None:
+        self.test = friedman(losses)
+        self.count = len(losses)
+        self.ranks = pd.Series(self.test.mean_ranks, losses.columns).sort_values(kind="stable")
+        gaps = self.ranks - self.ranks.iloc[0]
+        self.leaders = list(gaps.index[np.isclose(gaps, 0)])
+        self.behind = list(gaps.index[gaps >= self.test.critical_difference])
+
+    def diagram(self, name: str) -> Picture:
+        return saved_picture(_diagram(self.ranks, self.test), name)
 
 
-def _diagram(ranks: pd.Series, test: Friedman) -> Canvas:
+def _diagram(ranks: pd.Series, test: Friedman) -> Figure:
     count, on_left = len(ranks), math.ceil(len(ranks) / 2)
     groups = indistinct_groups(list(ranks), test.critical_difference)
     top = 0.6 + 0.45 * len(groups)
     depth = top + on_left
-    canvas = Canvas(figsize=(WIDTH, 0.24 * (depth + 2.6)))
+    canvas = Figure(figsize=(WIDTH, 0.24 * (depth + 2.6)))
     axes = canvas.add_axes((0.33, 0, 0.34, 1), xlim=(1, count), ylim=(depth, -2.6))
     axes.set_axis_off()
 
@@ -78,7 +67,7 @@ def _diagram(ranks: pd.Series, test: Friedman) -> Canvas:
         y = top + (place if left else count - 1 - place)
         edge = 1 - 0.03 * count if left else 1.03 * count
         line([rank, rank, edge], [0, y, y], GREY)
-        text = f"{short(str(label), 38)} ({rank:.2f})"
+        text = f"{clipped(str(label), 38)} ({rank:.2f})"
         gap = 0.015 * (-count if left else count)
         axes.text(edge + gap, y, text, ha="right" if left else "left", va="center")
     for level, (first, last) in enumerate(groups, start=1):

@@ -1,19 +1,21 @@
 """A study's result files, read into the shapes that every section needs.
 
 A contender is what gets compared: a method, or one variant of a sweep that is not tuned.
-A score is the median over a split's runs, averaged over the splits.
+A score is the median over a split's runs, averaged over the splits. Only finished runs count.
 """
 
 import json
+import math
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from gpcore.report.document import Number, amount, rate
+from gpcore.report.document import Number, amount, any_scale, one_line, rate
 from gpcore.study.results.tables import read_table
 
 Refit = Callable[[Any], tuple[Any, Any, Any]]
@@ -30,7 +32,7 @@ class Metric(NamedTuple):
         return 1 if self.lower_is_better else -1
 
 
-METRICS = {
+BUILT_IN = {
     "test_error": Metric("test error"),
     "train_error": Metric("training error"),
     "fresh_error": Metric("error on fresh rows"),
@@ -52,13 +54,8 @@ def split_medians(runs: pd.DataFrame, column: str) -> pd.Series:
     return runs.groupby("split")[column].median().dropna()
 
 
-def score(runs: pd.DataFrame, column: str) -> float:
+def score_of(runs: pd.DataFrame, column: str) -> float:
     return float(split_medians(runs, column).mean())
-
-
-def _numbers(table: pd.DataFrame) -> pd.DataFrame:
-    """Plain floats with NaN, whichever nullable types the file used."""
-    return table.astype({name: float for name in METRICS if name in table})
 
 
 class Results:
@@ -67,14 +64,21 @@ class Results:
         self.study: dict[str, Any] = json.loads((folder / "study.json").read_text("utf-8"))
         self.config: dict[str, Any] = self.study["config"]
         self.methods: dict[str, dict[str, Any]] = self.config["methods"]
-        self.metrics: list[str] = self.config["metrics"]
-        runs = _numbers(read_table(folder / "runs.parquet"))
-        runs = runs.astype({"dataset": str, "method": str, "variant": str})
+        self.metrics = BUILT_IN | {
+            name: Metric(name, facts["lower_is_better"], any_scale)
+            for name, facts in self.study.get("metrics", {}).items()
+            if name not in BUILT_IN
+        }
+        runs = self._table("runs").astype({"dataset": str, "method": str, "variant": str})
         tuned = [name for name, method in self.methods.items() if method.get("tune")]
         runs["contender"] = runs["method"].where(runs["method"].isin(tuned), runs["variant"])
-        self.runs = runs.sort_values(["split", "run"], kind="stable")
-        self._method_of = dict(zip(runs["contender"], runs["method"], strict=True))
-        self._chosen = dict(iter(self.runs[self.runs["chosen"]].groupby(["dataset", "contender"])))
+        runs["chosen"] = runs["chosen"].astype("boolean").fillna(True).astype(bool)
+        self._method_of = dict(zip(runs["variant"], runs["method"], strict=True))
+        self._contenders = runs.groupby("method")["contender"].unique()
+        self.attempts = runs.sort_values(["split", "run"], kind="stable")
+        self.failed = self.attempts[self.attempts["failure"].notna()]
+        self.runs = self.attempts[self.attempts["failure"].isna()]
+        self._finished, self._failed = _by_name(self.runs), _by_name(self.failed)
         self.contenders = [
             contender
             for name, method in self.methods.items()
@@ -83,28 +87,41 @@ class Results:
         ]
         self.datasets = self.datasets_of(*self.contenders)
 
+    def _table(self, name: str) -> pd.DataFrame:
+        """With plain floats and NaN for metrics, whichever nullable types the file used."""
+        table = read_table(self._folder / f"{name}.parquet")
+        return table.astype({name: float for name in self.metrics if name in table})
+
     @cached_property
     def fronts(self) -> pd.DataFrame:
-        return _numbers(read_table(self._folder / "fronts.parquet"))
+        return self._table("fronts")
 
     @cached_property
     def history(self) -> pd.DataFrame:
-        return read_table(self._folder / "history.parquet")
+        return self._table("history")
 
-    def contenders_of(self, method: str) -> list[str]:
-        return [name for name, owner in self._method_of.items() if owner == method]
+    def contenders_of(self, name: str) -> list[str]:
+        """Those of a method, or the single variant of that name."""
+        return list(self._contenders.get(name, [name] if name in self._method_of else []))
 
     def datasets_of(self, *contenders: str) -> list[str]:
-        """The data sets on which any of them ran, in the study's order."""
+        """The data sets on which any of them was tried, in the study's order."""
         return [
             dataset
             for dataset in self.study["datasets"]
-            if any((dataset, name) in self._chosen for name in contenders)
+            if any(len(self.of(dataset, n)) or self.failures(dataset, n) for n in contenders)
         ]
 
     def of(self, dataset: str, contender: str) -> pd.DataFrame:
-        """Its runs by split and run, less those that cross-validation passed over."""
-        return self._chosen.get((dataset, contender), self.runs.iloc[:0])
+        """Its finished runs by split and run, less those that cross-validation passed over."""
+        return self._finished.get((dataset, contender), self._no_runs)
+
+    @cached_property
+    def _no_runs(self) -> pd.DataFrame:
+        return self.runs.iloc[:0]
+
+    def failures(self, dataset: str, contender: str) -> int:
+        return len(self._failed.get((dataset, contender), ()))
 
     def scores(
         self, metric: str, datasets: Sequence[str], contenders: Sequence[str]
@@ -114,9 +131,33 @@ class Results:
 
     @cached_property
     def _scores(self) -> pd.DataFrame:
-        keys = ["dataset", "contender"]
-        medians = self.runs[self.runs["chosen"]].groupby([*keys, "split"])[list(METRICS)].median()
+        keys, chosen = ["dataset", "contender"], self.runs[self.runs["chosen"]]
+        medians = chosen.groupby([*keys, "split"])[list(self.metrics)].median()
         return medians.groupby(keys).mean()
+
+    def losses(
+        self, metric: str, datasets: Sequence[str], contenders: Sequence[str]
+    ) -> pd.DataFrame:
+        """The scores with the best lowest, for ranking.
+
+        They are infinite where a run failed, since the runs that survive may be the easy ones.
+        """
+        losses = (self.scores(metric, datasets, contenders) * self.metrics[metric].sign).round(12)
+        for dataset, name in self._failed:
+            if dataset in losses.index and name in losses:
+                losses.loc[dataset, name] = math.inf
+        return losses
+
+    def cell(self, metric: str, value: float, contender: str, *datasets: str) -> Number:
+        """A score for a table, with a dagger if it leaves out runs that failed."""
+        cell = self.metrics[metric].cell(value)
+        failed = any(self.failures(dataset, contender) for dataset in datasets)
+        return replace(cell, text=cell.text + "†") if failed else cell
+
+    def splitter(self, dataset: str) -> dict[str, Any]:
+        """How it was split. Tables of version 1 knew only random draws."""
+        drawn = {"kind": "resampled", "name": None, "grouped": False}
+        return self.study["datasets"][dataset].get("splitter", drawn)
 
     def title(self, dataset: str) -> str:
         return self._titles[dataset]
@@ -134,8 +175,14 @@ class Results:
         return _distinct({name: method.get("label") for name, method in self.methods.items()})
 
 
+def _by_name(runs: pd.DataFrame) -> dict[tuple[str, str], pd.DataFrame]:
+    """By data set and contender. A tuned method's variants are there too, with all their runs."""
+    variants = runs[runs["variant"] != runs["contender"]].groupby(["dataset", "variant"])
+    return dict([*runs[runs["chosen"]].groupby(["dataset", "contender"]), *variants])
+
+
 def _distinct(titles: dict[str, str | None]) -> dict[str, str]:
     """Titles on one line, with the name added to any that repeats."""
-    lines = {name: " ".join((title or name).split()) for name, title in titles.items()}
+    lines = {name: one_line(title or name) for name, title in titles.items()}
     uses = Counter(lines.values())
     return {name: line if uses[line] == 1 else f"{line} ({name})" for name, line in lines.items()}

@@ -4,7 +4,7 @@ from typing import Any
 
 from gpcore.study.errors import StudyError, unknown
 
-_NAME_NO_METHOD = ("histograms", "groups", "held_out")
+_NAME_NO_METHOD = ("histograms", "groups", "held_out", "design")
 _SWEEP_SIGMA2 = ("vrm", "fine_sweep", "stages")
 
 
@@ -16,7 +16,8 @@ def check_roles(report: dict[str, Any], methods: dict[str, Any], source: str) ->
             if role in _NAME_NO_METHOD:
                 continue
             where = f"report.{section}.{role} of {source}"
-            for name in [roles[role]] if isinstance(roles[role], str) else roles[role]:
+            names = roles[role].values() if isinstance(roles[role], dict) else roles[role]
+            for name in [names] if isinstance(names, str) else names:
                 if name not in methods:
                     raise unknown("method", name, methods, where)
                 if role == "speed_ups":
@@ -32,7 +33,8 @@ def _unmet_need(role: str, method: dict[str, Any]) -> str | None:
         return "be tuned or have no sweep" if method["sweep"] and not method["tune"] else None
     if not any(method["sweep"].get("sigma2", ())):
         return "sweep sigma2 over values above 0"
-    return "have `tune: sigma2`" if role == "vrm" and method["tune"] != "sigma2" else None
+    tuned = method["tune"] in ("sigma2", ["sigma2"])
+    return "have `tune: sigma2`" if role == "vrm" and not tuned else None
 
 
 def _unmet_match(method: dict[str, Any], vrm: dict[str, Any]) -> str | None:

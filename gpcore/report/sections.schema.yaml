@@ -40,6 +40,13 @@ properties:
       cycling: {type: string}
       balanced: {type: string}
       balanced_improved: {type: string}
+      file_order:
+        description: For any role above, a twin of its method that keeps the file's order of rows.
+        type: object
+        required: [pgpc]
+        propertyNames:
+          enum: [pgpc, literal, improved, regular, dss, random, cycling, balanced, balanced_improved]
+        additionalProperties: {type: string}
       archives:
         description: Methods with record_history. The others are compared with the first.
         type: array
@@ -63,6 +70,7 @@ properties:
             datasets: {type: array, items: {type: string}}
             metric: {enum: [test_error, balanced_accuracy]}
             note: {type: string}
+      design: {type: string, description: Says which data the method's design was tuned on.}
       held_out:
         description: Data sets that played no part in designing the method.
         type: array

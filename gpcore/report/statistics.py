@@ -1,8 +1,8 @@
 """The tests and intervals that reports use. All are two-sided; NaN means too little data."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,7 @@ from scipy import stats
 
 ALPHA = 0.05
 FEWEST_FOR_WILCOXON = 6  # with fewer pairs, no outcome reaches ALPHA
-_MOST_FOR_EXACT = 50
+_MOST_FOR_EXACT = 100  # values in a test
 _RESAMPLES = 5_000
 _DIGITS = 12  # rates that are equal as fractions must tie, whatever their rounding errors
 
@@ -22,7 +22,7 @@ class SignedRanks(NamedTuple):
 
 
 class Difference(NamedTuple):
-    """An estimate with its 95% interval, and the p-value of its being zero."""
+    """An estimate with its 95% interval, and where there is a test, the p-value of zero."""
 
     estimate: float
     low: float = math.nan
@@ -45,17 +45,36 @@ def wilcoxon(differences: ArrayLike) -> SignedRanks:
     sums = float(ranks[values > 0].sum()), float(ranks[values < 0].sum())
     if len(values) > _MOST_FOR_EXACT:
         return SignedRanks(*sums, float(stats.wilcoxon(values, zero_method="wilcox").pvalue))
-    # The exact chance of each doubled rank sum. Given ties, scipy takes seconds or approximates.
-    chances = np.ones(1)
-    for doubled in (2 * ranks).astype(int):
-        chances = (np.pad(chances, (0, doubled)) + np.pad(chances, (doubled, 0))) / 2
+    chances = _signed_rank_chances((2 * ranks).astype(int))  # a tied rank may end in a half
     return SignedRanks(*sums, min(1.0, 2 * float(chances[: int(2 * min(sums)) + 1].sum())))
+
+
+def _signed_rank_chances(ranks: np.ndarray) -> np.ndarray:
+    """The exact chance of each sum of ranks. Given ties, scipy takes seconds or approximates."""
+    chances = np.ones(1)
+    for step in ranks:
+        chances = (np.pad(chances, (0, step)) + np.pad(chances, (step, 0))) / 2
+    return chances
+
+
+def hodges_lehmann(differences: ArrayLike) -> Difference:
+    """The typical paired difference, with the interval and p-value of Wilcoxon's test."""
+    values = np.round(np.asarray(differences, dtype=float), _DIGITS)
+    if len(values) == 0:
+        return Difference(math.nan)
+    means = np.sort(np.add.outer(values, values)[np.triu_indices(len(values))]) / 2
+    estimate = float(np.median(means))
+    if len(values) < FEWEST_FOR_WILCOXON:
+        return Difference(estimate)
+    chances = _signed_rank_chances(np.arange(1, len(values) + 1))
+    tail = np.count_nonzero(chances.cumsum() <= ALPHA / 2)
+    return Difference(estimate, float(means[tail - 1]), float(means[-tail]), wilcoxon(values).p)
 
 
 def corrected_t(differences: ArrayLike, test_to_train: float) -> Difference:
     """Nadeau and Bengio's t-test, which allows for the rows that random splits share."""
     values = np.round(np.asarray(differences, dtype=float), _DIGITS)
-    count, mean = len(values), float(values.mean())
+    count, mean = len(values), float(values.mean()) if len(values) else math.nan
     if count < 2:
         return Difference(mean)
     if np.ptp(values) == 0:
@@ -63,6 +82,21 @@ def corrected_t(differences: ArrayLike, test_to_train: float) -> Difference:
         return Difference(mean, p=1.0 if mean == 0 else math.nan)
     error = math.sqrt((1 / count + test_to_train) * values.var(ddof=1))
     return _student(mean, error, count - 1)
+
+
+def diebold_mariano(differences: ArrayLike) -> Difference:
+    """The test for successive periods, with Harvey, Leybourne and Newbold's correction.
+
+    It allows for likeness between neighbouring periods. Unlikeness, which a few periods often show
+    by chance, does not narrow the interval.
+    """
+    values = np.round(np.asarray(differences, dtype=float), _DIGITS)
+    count, mean = len(values), float(values.mean())
+    if count < 3 or np.ptp(values) == 0:
+        return Difference(mean, p=math.nan if values.any() else 1.0)
+    centred = values - mean
+    squares = centred @ centred + 2 * max(centred[1:] @ centred[:-1], 0)
+    return _student(mean, math.sqrt(squares / ((count - 1) * (count - 2))), count - 1)
 
 
 def stratified_mean(strata: Sequence[ArrayLike]) -> Difference:
@@ -86,35 +120,41 @@ def _student(mean: float, error: float, freedom: float) -> Difference:
     return Difference(mean, mean - reach, mean + reach, p)
 
 
-def resample(values: np.ndarray, generator: np.random.Generator) -> np.ndarray:
-    return generator.choice(values, (_RESAMPLES, len(values)))
-
-
-def interval(estimates: ArrayLike) -> tuple[float, float]:
-    low, high = np.quantile(np.asarray(estimates), [ALPHA / 2, 1 - ALPHA / 2])
-    return float(low), float(high)
+def bootstrap_medians(contrast: Callable[..., Any], *samples: ArrayLike) -> Difference:
+    """A function of the samples' medians, with a percentile bootstrap interval."""
+    generator = np.random.default_rng(0)
+    arrays = [np.asarray(sample, dtype=float) for sample in samples]
+    draws = [np.median(generator.choice(a, (_RESAMPLES, len(a))), axis=1) for a in arrays]
+    low, high = np.quantile(contrast(*draws), [ALPHA / 2, 1 - ALPHA / 2])
+    return Difference(float(contrast(*map(np.median, arrays))), float(low), float(high))
 
 
 def mann_whitney(first: ArrayLike, second: ArrayLike) -> Difference:
-    """The first median less the second, with a percentile bootstrap interval."""
-    a, b = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
-    estimate = float(np.median(a) - np.median(b))
+    """The first median less the second, with a bootstrap interval."""
+    a, b = (np.round(np.asarray(sample, dtype=float), _DIGITS) for sample in (first, second))
     if math.comb(len(a) + len(b), len(a)) <= 2 / ALPHA or min(len(a), len(b)) < 2:
-        return Difference(estimate)  # even samples that don't overlap could not reach ALPHA
-    generator = np.random.default_rng(0)
-    medians = [np.median(resample(sample, generator), axis=1) for sample in (a, b)]
-    p = stats.mannwhitneyu(a, b).pvalue if np.ptp(np.concatenate([a, b])) else 1.0
-    return Difference(estimate, *interval(medians[0] - medians[1]), float(p))
+        # Even samples that don't overlap could not reach ALPHA.
+        return Difference(float(np.median(a) - np.median(b)))
+    return bootstrap_medians(np.subtract, a, b)._replace(p=_rank_sum_p(a, b))
 
 
-def paired_median(differences: ArrayLike) -> Difference:
-    """The median of paired differences, with a bootstrap interval and Wilcoxon's p-value."""
-    values = np.asarray(differences, dtype=float)
-    estimate = float(np.median(values))
-    if len(values) < FEWEST_FOR_WILCOXON:
-        return Difference(estimate)
-    medians = np.median(resample(values, np.random.default_rng(0)), axis=1)
-    return Difference(estimate, *interval(medians), wilcoxon(values).p)
+def _rank_sum_p(a: np.ndarray, b: np.ndarray) -> float:
+    """Exact for few values, ties included, where scipy approximates."""
+    ranks = (2 * stats.rankdata(np.concatenate([a, b]))).astype(int)
+    if len(ranks) > _MOST_FOR_EXACT:
+        return float(stats.mannwhitneyu(a, b).pvalue) if np.ptp(ranks) else 1.0
+    ways = np.zeros((len(a) + 1, ranks.sum() + 1))  # to pick so many ranks, with such a sum
+    ways[0, 0] = 1
+    for step in ranks:
+        ways[1:, step:] += ways[:-1, :-step].copy()
+    distances = np.abs(np.arange(ways.shape[1]) - len(a) * (len(ranks) + 1))
+    return float(ways[-1, distances >= distances[ranks[: len(a)].sum()]].sum() / ways[-1].sum())
+
+
+def proportion(happened: ArrayLike) -> Difference:
+    """The share that are true, with Clopper and Pearson's interval."""
+    test = stats.binomtest(int(np.count_nonzero(happened)), np.size(happened))
+    return Difference(test.statistic, *test.proportion_ci(1 - ALPHA))
 
 
 def holm(p_values: ArrayLike) -> np.ndarray:
@@ -126,14 +166,14 @@ def holm(p_values: ArrayLike) -> np.ndarray:
     return corrected
 
 
-def rank(losses: ArrayLike) -> np.ndarray:
+def row_ranks(losses: ArrayLike) -> np.ndarray:
     """Ranks within each row, from 1 for the lowest loss. Ties share their mean rank."""
     return stats.rankdata(np.round(np.asarray(losses, dtype=float), _DIGITS), axis=1)
 
 
 def friedman(losses: ArrayLike) -> Friedman:
     """Friedman's test on a row a data set and a column a method, with Nemenyi's difference."""
-    ranks = rank(losses)
+    ranks = row_ranks(losses)
     blocks, methods = ranks.shape
     all_tied = np.ptp(ranks) == 0
     statistic, p = (0.0, 1.0) if all_tied else stats.friedmanchisquare(*ranks.T)

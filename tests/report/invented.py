@@ -4,10 +4,12 @@ import csv
 import json
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-from gpcore.report.document import Table
-from gpcore.report.results import METRICS, Results
-from gpcore.study.results.tables import make_table, write_table
+from gpcore.report.document import Picture, Tabular
+from gpcore.report.results import BUILT_IN, Results
+from gpcore.study.results.tables import make_table
 
 TEST_ROWS = 1000
 
@@ -20,13 +22,14 @@ class Invented:
         self.config = {"title": "Invented", "seed": 1, "metrics": ["test_error"]}
         self.config |= {"methods": {}, "comparisons": [], "report": {}, **config}
         self.datasets, self.runs, self.fronts, self.history = {}, [], [], []
+        self.metrics = {}  # the study's own
 
     def method(self, name, **settings):
         defaults = {"estimator": "some.Classifier", "label": name, "params": {}, "tune": None}
         self.config["methods"][name] = defaults | settings
 
     def add(self, dataset, method, errors, *, swept=None, front=None, history=(), **columns):
-        """`errors` are test errors: a list a split, with an item a run."""
+        """`errors` are test errors: a list a split, with an item a run. NaN is a failed run."""
         facts = {"title": dataset, "credit": "", "rows": 2000, "attributes": 5, "positive": "yes"}
         facts |= {"class_counts": {"no": 1000, "yes": 1000}, "checksum": f"sum-of-{dataset}"}
         self.datasets.setdefault(dataset, facts)
@@ -37,32 +40,47 @@ class Invented:
         for split, runs in enumerate(errors):
             for run, error in enumerate(np.atleast_1d(runs)):
                 run_id = f"r{len(self.runs)}"
-                row = dict.fromkeys([*METRICS, "formula"]) | _scored(error)
+                row = dict.fromkeys([*BUILT_IN, "formula"]) | _scored(error)
                 row |= {"run_id": run_id, "dataset": dataset, "split": split, "run": run}
                 row |= {"method": method, "variant": method + suffix, "seed": len(self.runs)}
                 row |= {"params": json.dumps(settings["params"] | (swept or {})), "chosen": True}
                 row |= {"estimator": settings["estimator"], "n_train": 1000, "n_test": TEST_ROWS}
                 row |= {"fit_seconds": 1.0, "n_nodes": 9, "rows_evaluated": 1000}
-                self.runs.append(row | {"degenerate": False, **columns})
+                if np.isnan(error):
+                    self.runs.append(row | dict.fromkeys(BUILT_IN) | {"failure": "Oops: no luck"})
+                    continue
+                row |= {"degenerate": False}
+                self.runs.append(
+                    row | {k: v(error) if callable(v) else v for k, v in columns.items()}
+                )
                 for member, (size, risk, offset) in enumerate(front or ()):
                     self.fronts.append(
                         {"run_id": run_id, "member": member, "size": size, "risk": risk}
-                        | {"formula": "x0 > 0", "fresh_error": columns.get("fresh_error")}
+                        | {"formula": "x0 > 0", "fresh_error": self.runs[-1]["fresh_error"]}
                         | _scored(error + offset)
                     )
-                self.history += [{"run_id": run_id, **step} for step in history]
+                steps = history(error) if callable(history) else history
+                self.history += [{"run_id": run_id, **step} for step in steps]
 
     def write(self):
         self.folder.mkdir(exist_ok=True)
         for name in ("runs", "fronts", "history"):
-            write_table(name, [make_table(name, getattr(self, name))], self.folder)
+            rows = getattr(self, name)
+            columns = make_table(name, rows)
+            for metric in self.metrics if name == "runs" else ():
+                values = pa.array([row.get(metric) for row in rows], pa.float64())
+                columns = columns.append_column(metric, values)
+            pq.write_table(columns, self.folder / f"{name}.parquet")
         provenance = {"commit": "0123abc", "packages": {"numpy": "2.9"}, "cpu": "Some CPU"}
         study = {"name": "invented", "config": self.config, "datasets": self.datasets}
+        study["metrics"] = self.metrics
         (self.folder / "study.json").write_text(json.dumps(study | {"provenance": provenance}))
         return Results(self.folder)
 
 
 def _scored(error):
+    if np.isnan(error):
+        return {}
     count = round(error * TEST_ROWS)
     error = count / TEST_ROWS
     return {
@@ -75,16 +93,29 @@ def _scored(error):
 
 def table(section, name):
     """A table's rows as dicts, with numbers as their values."""
-    (found,) = (b for b in section.blocks if isinstance(b, Table) and b.name == name)
+    (found,) = (b for b in section.elements if isinstance(b, Tabular) and b.name == name)
     return [
         {key: getattr(cell, "value", cell) for key, cell in zip(found.header, row, strict=True)}
         for row in found.rows
     ]
 
 
-def verdict(section, name, words):
-    (row,) = (row for row in table(section, name) if words in row["Claim"])
-    return row["Verdict"]
+def words(section):
+    """All its paragraphs."""
+    return " ".join(each for each in section.elements if isinstance(each, str))
+
+
+def pictures(section):
+    return [each for each in section.elements if isinstance(each, Picture)]
+
+
+def verdict(section, name, part):
+    return claim(section, name, part)["Verdict"]
+
+
+def claim(section, name, part):
+    (row,) = (row for row in table(section, name) if part in row["Claim"])
+    return row
 
 
 def read_csv(path):

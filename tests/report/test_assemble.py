@@ -4,10 +4,14 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
+import pytest
 from sklearn.linear_model import LogisticRegression
 
 from gpcore.report import write_report
-from tests.report.invented import read_csv
+from gpcore.report.assemble import all_sections
+from gpcore.report.document import Picture
+from tests.report.invented import read_csv, table
 
 AWKWARD = "_<b>$x^$ 名前"
 
@@ -40,6 +44,7 @@ def test_a_whole_report(study, tmp_path):
     files = [*figures, *(out / "tables").iterdir()]
     assert sorted(links) == sorted(file.relative_to(out).as_posix() for file in files)
     assert set(re.findall(r'(?:src|href)="(data:|#|.)', page)) == {"data:", "#"}
+    assert all(len(alt.split()) > 10 for alt in re.findall(r'alt="([^"]*)"', page))
     for fact in ("0123abc", "numpy 2.9", "Some CPU", "sum-of-mine", "seed 1", "early exit"):
         assert fact in readme
         assert fact in page
@@ -66,3 +71,59 @@ def test_a_study_of_auxiliary_methods_alone_still_has_a_report(study, tmp_path):
     study.write()
     write_report(study.folder, tmp_path / "out", refit=None)
     assert "1 run on 1 data set" in (tmp_path / "out" / "README.md").read_text("utf-8")
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_a_method_never_wins_by_the_runs_that_survived(study):
+    study.config["comparisons"] = [["steady", name] for name in ("lucky", "dead", "lucky", "dead")]
+    for dataset in "de":
+        study.add(dataset, "steady", [0.3, 0.31, 0.32])
+        study.add(dataset, "lucky", [0.1, np.nan, 0.12])
+        study.add(dataset, "dead", [np.nan] * 3)
+    study.add("f", "steady", [0.3])
+    answer, failures, overview, *_ = all_sections(study.write(), refit=None)
+    *sentences, picture = answer.summary
+    assert isinstance(picture, Picture)
+    assert len(sentences) == 5
+    assert "steady has the best average rank" in sentences[0]
+    assert "counting only the runs that finished" in sentences[2]
+    assert sentences[-1].startswith("Of 19 runs, 8 failed, in dead and lucky")
+    assert [list(row.values()) for row in table(failures, "failures")] == [
+        [method, dataset, count, 3, "Oops: no luck"]
+        for method, count in (("dead", 3), ("lucky", 1))
+        for dataset in "de"
+    ]
+    scores = next(each for each in overview.elements if getattr(each, "name", "") == "test_error")
+    cells = [(cell.text, cell.bold) for cell in scores.rows[0][1:]]
+    assert cells == [("0.310", True), ("0.110†", False), ("–†", False)]
+
+
+def test_a_study_in_which_every_run_failed_has_a_report(study, tmp_path):
+    study.config["report"] = {
+        "contest": {"method": "a"},
+        "coevolution": {"pgpc": "a", "archives": ["a"]},
+        "vicinal": {"erm": "a", "vrm": "b"},
+    }
+    study.add("d", "a", [np.nan])
+    study.add("d", "b", [np.nan], swept={"sigma2": 1})
+    study.write()
+    write_report(study.folder, tmp_path / "out", refit=None)
+    assert "Of 2 runs, 2 failed" in (tmp_path / "out" / "README.md").read_text("utf-8")
+    assert list((tmp_path / "out" / "figures").iterdir())
+
+
+def test_tables_of_version_1_still_give_a_report(study, tmp_path):
+    study.config["comparisons"] = [["a", "b"]]
+    study.add("d", "a", [0.1, 0.2, 0.4], history=[{"step": 1, "best_risk": 0.5}])
+    study.add("d", "b", [0.3, 0.3, 0.3])
+    study.write()
+    added = {"runs": "failure", "history": "evaluations seconds n_nodes train_error test_error"}
+    for name, columns in added.items():
+        path = study.folder / f"{name}.parquet"
+        old = pq.read_table(path).drop_columns(columns.split())
+        pq.write_table(old.replace_schema_metadata({"gpcore_format": "1"}), path)
+    facts = json.loads((study.folder / "study.json").read_text())
+    del facts["metrics"]
+    (study.folder / "study.json").write_text(json.dumps(facts))
+    write_report(study.folder, tmp_path / "out", refit=None)
+    assert "corrected resampled t-test" in (tmp_path / "out" / "README.md").read_text("utf-8")

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from gpcore.report import claims
-from gpcore.report.coevolution.section import coevolution_section
-from tests.report.invented import table, verdict
+from gpcore.report.papers.claims import CONTRADICTED, NOT_DECIDED, SUPPORTED
+from gpcore.report.papers.coevolution.section import coevolution_section
+from tests.report.invented import claim, table, verdict, words
 
 pytestmark = pytest.mark.usefixtures("undrawn")
-SEEDS = 0.001 * np.arange(-5, 6)
+SEEDS = 0.001 * np.arange(-7, 8)
 # The learner of lowest risk is worse than the vote, and another is better by luck.
 LEARNERS = [(5, 0.1, 0.03), (3, 0.2, -0.01)]
 
@@ -22,32 +22,40 @@ def section_where(study, *, pgpc, balanced):
 
 
 @pytest.mark.parametrize(
-    ("pgpc", "balanced", "beats_baselines", "is_the_cause", "answer"),
+    ("pgpc", "balanced", "expected", "answer"),
     [
-        (0.2, 0.3, claims.HOLDS, claims.HOLDS, "better in 2 of 2 comparisons"),
-        (0.2, 0.2, claims.HOLDS, claims.PAPER_ONLY, "better in 0 of 2 comparisons"),
-        (0.5, 0.2, claims.FAILS, claims.FAILS, "significantly worse in 2"),
+        (0.2, 0.3, SUPPORTED, "better by 0.100 on adult and better by 0.100 on kdd99."),
+        (0.2, 0.2, SUPPORTED, "not clearly better or worse."),
+        (0.5, 0.2, CONTRADICTED, "worse by 0.300 on kdd99."),
     ],
 )
-def test_verdicts_follow_the_data(study, pgpc, balanced, beats_baselines, is_the_cause, answer):
+def test_verdicts_follow_the_data_and_the_control_is_no_claim(
+    study, pgpc, balanced, expected, answer
+):
     section = section_where(study, pgpc=pgpc, balanced=balanced)
-    for words in ("PGPC matches", "beats the paper's other", "PGPC avoids"):
-        assert verdict(section, "coevolution_claims", words) == beats_baselines
-    assert verdict(section, "coevolution_claims", "Coevolution is what") == is_the_cause
-    assert answer in section.findings[2]
+    for part in ("PGPC matches", "PGPC betters", "On adult, PGPC avoids"):
+        assert verdict(section, "coevolution_claims", part) == expected
+    assert section.summary[2].endswith(answer)
+    assert "with one way of numbering" in section.summary[0]
+    assert not any(
+        word in row["Claim"].lower()
+        for row in table(section, "coevolution_claims")
+        for word in ("vote", "balanced")
+    )
 
 
 def test_table_3_and_the_vote(study):
     section = section_where(study, pgpc=0.2, balanced=0.2)
     assert list(table(section, "coevolution_table_3")[0].values())[2:] == pytest.approx(
-        [11, 0.736611, 0.8, 41.38, 1, 1973.74 / 41.38, 50, 2]
+        [0.736611, 0.8, 41.38, 1, 1973.74 / 41.38, 50, 2]
     )
     vote = table(section, "coevolution_vote")[0]
     assert [vote[key] for key in ("Vote", "Best learner", "Best on test")] == pytest.approx(
         [0.8, 0.77, 0.81]
     )
-    for words in ("far cheaper", "saving grows", "their vote", "usually give"):
-        assert verdict(section, "coevolution_claims", words) == claims.HOLDS
+    for part in ("adult, PGPC is faster", "speed-up grows", "kdd99, Random usually"):
+        assert verdict(section, "coevolution_claims", part) == SUPPORTED
+    assert claim(section, "coevolution_claims", "speed-up grows")["Ours"] == 9
     assert [row["Near chance"] for row in table(section, "coevolution_rates")[:3]] == [0, 0, 1]
 
 
@@ -61,27 +69,45 @@ def test_pruning_with_one_run_of_each(study):
     section = coevolution_section(study.write(), {"pgpc": "pgpc", "archives": ["pgpc", "unpruned"]})
     row = table(section, "coevolution_pruning")[1]
     assert (row["Learners"], row["Forgetting"]) == pytest.approx((300, 0.15))
-    assert "too few runs to test" in section.findings[1]
-    assert verdict(section, "coevolution_claims", "their vote") == claims.UNCONFIRMED
+    assert "too few runs to test" in words(section)
 
 
-def test_a_median_just_behind_is_a_match(study):
-    section = section_where(study, pgpc=0.351, balanced=0.2)
-    assert verdict(section, "coevolution_claims", "PGPC matches") == claims.HOLDS
+@pytest.mark.parametrize(("pgpc", "expected"), [(0.351, SUPPORTED), (0.36, NOT_DECIDED)])
+def test_a_match_needs_its_whole_interval_within_the_margin(study, pgpc, expected):
+    section = section_where(study, pgpc=pgpc, balanced=0.2)
+    assert verdict(section, "coevolution_claims", "PGPC matches") == expected
 
 
-def test_random_and_cycling_are_judged_apart(study):
-    errors = {"pgpc": 0.2, "random": 0.1, "cycling": 0.5}
+def test_a_few_runs_decide_nothing(study):
+    study.add("adult", "pgpc", [0.2 + SEEDS[:5]])
+    study.add("adult", "regular", [0.4 + SEEDS[:5]], fit_seconds=50.0)
+    section = coevolution_section(study.write(), {"pgpc": "pgpc", "regular": "regular"})
+    assert {row["Verdict"] for row in table(section, "coevolution_claims")} == {NOT_DECIDED}
+
+
+def test_many_codings_decide_and_the_files_own_stands_beside_them(study):
+    study.config["row_order"] = "each_run"
+    errors = {"pgpc": 0.2, "regular": 0.3, "dss": 0.3, "random": 0.25, "cycling": 0.3}
     for method, error in errors.items():
-        study.add("d", method, [error])
-    section = coevolution_section(study.write(), {role: role for role in errors})
-    assert verdict(section, "coevolution_claims", "Random subsets") == claims.FAILS
-    assert verdict(section, "coevolution_claims", "Cycling subsets") == claims.HOLDS
+        study.add("adult", method, [error + SEEDS])
+    for method, error in (errors | {"regular": 0.1, "cycling": 0.5}).items():
+        study.add("adult", f"{method}_file", [[*(error + SEEDS[1:-2]), 0.0, 0.4, 0.4]])
+    roles = {role: role for role in errors} | {"file_order": {r: f"{r}_file" for r in errors}}
+    section = coevolution_section(study.write(), roles)
+    row = claim(section, "coevolution_claims", "betters")
+    assert row["Verdict"] == SUPPORTED
+    assert (row["Ours"], row["File's coding"]) == pytest.approx((0.1, -0.1))
+    assert claim(section, "coevolution_claims", "other ways")["Ours"] == pytest.approx(0.05)
+    assert verdict(section, "coevolution_claims", "Random usually") == CONTRADICTED
+    assert claim(section, "coevolution_claims", "Cycling along")["Ours"] == 12 / 15
+    spread = table(section, "coevolution_spread")[0]
+    assert (spread["Failed to learn"], spread["Failed to learn, file's coding"]) == (0, 2 / 15)
+    assert spread["Mean, file's coding"] < spread["Median, file's coding"]
 
 
 def test_the_finding_on_pruning_says_where_and_which_way(study):
     for method, error in (("pgpc", 0.2), ("small", 0.3), ("same", 0.2)):
         study.add("mine", method, [error + SEEDS])
     roles = {"pgpc": "pgpc", "archives": ["pgpc", "small", "same"]}
-    finding = coevolution_section(study.write(), roles).findings[1]
-    assert finding.endswith("the score is significantly worse with “small” on mine (−0.100).")
+    section = coevolution_section(study.write(), roles)
+    assert "Against “pgpc”, “small” is significantly worse on mine." in words(section)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from gpcore.report.contest import contest_section
-from tests.report.invented import table
+from gpcore.report.sections.contest import contest_section
+from tests.report.invented import table, words
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 SMALL = list("abcdefg")
@@ -22,11 +22,15 @@ def test_groups_are_judged_apart_and_losses_are_named(study):
     section = contest_section(
         study.write(), {"method": "ours", "groups": groups, "held_out": ["a"]}
     )
-    small, big, held_out, losses = section.findings
-    assert "is 0.200: behind forest (0.187, significantly); ahead of tree (0.300, sig" in small
-    assert "balanced accuracy of ours is 0.900: ahead of tree (0.600)." in big
-    assert "behind forest (0.190); ahead" in held_out
-    assert "better on 7 of 8 data sets. At worst it gives up 0.016 to forest on g" in losses
+    assert section.summary[:3] == [
+        "ours comes second of 3 on small sets and first of 2 on Big.",
+        "Allowing for luck, it is beaten by forest on small sets, but there are too few runs to "
+        "tell on Big.",
+        "On small sets, its mean test error is 0.200, against 0.187 for the best rival, forest.",
+    ]
+    assert "significantly better than tree, and significantly worse than forest" in words(section)
+    assert "This leaves out forest" in words(section)
+    assert table(section, "contest_summary_2")[0]["Balanced accuracy"] == 0.9
     assert [
         (row["Method"], row["Mean rank"], row["ours wins / ties / loses"])
         for row in table(section, "contest_summary_1")
@@ -38,12 +42,28 @@ def test_groups_are_judged_apart_and_losses_are_named(study):
 
 
 @pytest.mark.parametrize(
-    ("rival", "words"), [(0.3, "No rival does better"), (0.1, "loses significantly to rival on d")]
+    ("rival", "ending"),
+    [
+        (0.3, "it beats every rival."),
+        (0.202, "no rival is shown to beat it."),
+        (0.1, "it is beaten by rival on all its data."),
+    ],
 )
-def test_the_last_finding_follows_the_data(study, rival, words):
-    study.add("d", "ours", 0.2 + 0.001 * np.arange(5))
-    study.add("d", "rival", [rival] * 5)
-    assert words in contest_section(study.write(), {"method": "ours"}).findings[-1]
+def test_one_data_set_is_tested_over_its_seeds(study, rival, ending):
+    study.add("d", "ours", [0.2 + 0.001 * np.arange(5)])
+    study.add("d", "rival", [[rival] * 5])
+    section = contest_section(study.write(), {"method": "ours"})
+    assert section.summary[1] == f"Allowing for luck, {ending}"
+    assert "mean" not in section.summary[2]
+
+
+@pytest.mark.parametrize("errors", [[0.1, np.nan], [np.nan, np.nan]])
+def test_a_method_with_a_failed_run_comes_last(study, errors):
+    study.add("d", "ours", errors)
+    study.add("d", "rival", [0.3, 0.4])
+    section = contest_section(study.write(), {"method": "ours"})
+    assert section.summary[0] == "ours comes second of 2 on all its data."
+    assert "†" in section.summary[2]
 
 
 def test_there_is_no_contest_without_a_rival(study):
@@ -51,16 +71,10 @@ def test_there_is_no_contest_without_a_rival(study):
     assert contest_section(study.write(), {"method": "ours"}) is None
 
 
-def test_a_gap_too_small_to_print_is_level(study):
-    study.add("d", "ours", [0.2] * 5)
-    study.add("d", "rival", [0.2] * 4 + [0.201])
-    standing = contest_section(study.write(), {"method": "ours"}).findings[0]
-    assert "is 0.200: level with rival (0.200). That is too few data sets" in standing
-
-
 def test_a_lead_in_the_mean_does_not_borrow_the_significance_of_the_losses(study):
     for index in range(16):
         study.add(f"d{index}", "ours", [0.2])
         study.add(f"d{index}", "rival", [0.199 if index else 0.9])
-    standing = contest_section(study.write(), {"method": "ours"}).findings[0]
-    assert "ahead of rival (0.243). No" in standing
+    section = contest_section(study.write(), {"method": "ours"})
+    assert section.summary[0] == "ours comes first of 2 on all its data."
+    assert "it is beaten by rival" in section.summary[1]

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from gpcore.report.comparison import Comparison
-from gpcore.report.overview import overview_section
-from gpcore.report.record import record_section
-from gpcore.report.statistics import Difference
-from tests.report.invented import table
+from gpcore.report.sections.overview import overview_section
+from gpcore.report.sections.record import record_section
+from gpcore.report.statistics import Difference, corrected_t, diebold_mariano
+from tests.report.invented import pictures, table, words
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 WOBBLE = np.array([0, 0.002, 0.001, 0.003, 0.005, 0.004])
@@ -26,9 +26,10 @@ def test_a_comparison_follows_the_data(study, metric, error, outcome, shape):
     study.add("d", "old", (0.2 + 2 * WOBBLE).reshape(shape))
     study.add("d", "new", (error + WOBBLE[::-1]).reshape(shape))
     section = overview_section(study.write())
-    assert section.findings[0].endswith("by new." if error < 0.2 else "by old.")
-    assert section.findings[1].startswith("Against old, the")
-    assert section.findings[1].endswith(f", {outcome}).")
+    assert f"{'new' if error < 0.2 else 'old'} has the best" in section.summary[0]
+    assert section.summary[1].startswith(f"new is {'ahead of' if error < 0.2 else 'behind'} old")
+    assert section.summary[1].endswith("could be luck." if "not" in outcome else "would explain.")
+    assert table(section, "comparison_1")[0]["Outcome"] == outcome
 
 
 def test_a_lead_that_the_correction_removes_is_told_apart(study):
@@ -37,8 +38,8 @@ def test_a_lead_that_the_correction_removes_is_told_apart(study):
         study.add(dataset, "old", [0.2 + WOBBLE[:4]])
         study.add(dataset, "new", [0.1 + WOBBLE[:4]])
     row = table(overview_section(study.write()), "comparison_1")[0]
-    assert (row["p"], row["Holm's p"]) == pytest.approx((2 / 70, 4 / 70))
-    assert row["Outcome"] == "better, but significantly only before Holm's correction"
+    assert (row["p"], row["Corrected p"]) == pytest.approx((2 / 70, 4 / 70))
+    assert row["Outcome"] == "better, but significantly only before the correction"
 
 
 def test_a_tuned_method_counts_with_its_choice_and_a_sweep_with_each_value(study):
@@ -58,7 +59,7 @@ def test_methods_with_one_label_are_told_apart(study):
     for name in "ab":
         study.method(name, label="Same")
         study.add("d", name, [0.1])
-    assert overview_section(study.write()).findings[0].endswith("by Same (a) and Same (b).")
+    assert "Same (a) and Same (b) share the best" in overview_section(study.write()).summary[0]
 
 
 def test_ranks_use_the_methods_that_ran_everywhere(study):
@@ -67,13 +68,12 @@ def test_ranks_use_the_methods_that_ran_everywhere(study):
             study.add(dataset, method, [error])
     study.add("d", "rare", [0.0])
     section = overview_section(study.write())
-    assert section.findings == [
-        "Of 6 data sets, the best test error, alone or tied, goes to a on 5 and rare on 1.",
-        "Ranked by test error over 6 data sets, a comes first of 3 methods (mean rank 1). "
-        "Friedman's test finds that the methods differ (p = 0.0025), and Nemenyi's puts c "
-        "significantly behind the first.",
-    ]
-    assert section.blocks[-1].endswith("leave out rare.")
+    assert section.summary[0] == (
+        "Of 3 methods, a has the best average rank by test error, and comes first on 6 of 6 data "
+        "sets."
+    )
+    assert section.summary[1].startswith("That leaves out rare,")
+    assert "(p = 0.0025), and Nemenyi's puts c significantly behind the first." in words(section)
 
 
 def test_one_split_of_one_data_set_is_not_tested(study):
@@ -81,8 +81,8 @@ def test_one_split_of_one_data_set_is_not_tested(study):
     for method, error in (("a", 0.1), ("b", 0.2), ("c", 0.3)):
         study.add("d", method, [error])
     section = overview_section(study.write())
-    assert section.findings[-1].endswith("(too few runs to test).")
-    assert section.blocks[-1].startswith("Friedman's test needs")
+    assert section.summary[1].endswith("cannot tell whether that is luck.")
+    assert section.detail[-1].startswith("Friedman's test needs")
 
 
 def test_the_record_says_which_speed_ups_and_how_many_runs(study):
@@ -95,9 +95,9 @@ def test_the_record_says_which_speed_ups_and_how_many_runs(study):
     study.add("e", "plain", [0.1, 0.1])
     study.add("d", "fast", [0.1])
     section = record_section(study.write())
-    assert "Every speed-up is turned off in plain." in section.blocks
-    (fast,) = (block for block in section.blocks if str(block).startswith("Speed-ups of fast"))
-    assert all(words in fast for words in ("early exit", "binned", "jump-out after 5"))
+    assert "Every speed-up is turned off in plain." in section.elements
+    (fast,) = (block for block in section.elements if str(block).startswith("Speed-ups of fast"))
+    assert all(part in fast for part in ("early exit", "binned", "jump-out after 5"))
     assert table(section, "methods")[0]["Runs"] == "1 split × 3 runs on d; 2 splits × 1 run on e"
 
 
@@ -109,11 +109,10 @@ def test_the_record_lists_jump_out_only_where_a_row_has_samples_to_skip(study):
     study.add("d", "few", [0.1])
     for sigma2 in (0, 0.1):
         study.add("d", "swept", [0.1], swept={"sigma2": sigma2})
-    blocks = record_section(study.write()).blocks
+    blocks = record_section(study.write()).elements
     assert [block for block in blocks if str(block).startswith("Speed-ups of")] == [
-        "Speed-ups of erm, few and some runs of swept: a binned threshold during the search "
-        "(settled on the early samples where rows have many; returned models get the exact one).",
-        "Speed-ups of some runs of swept: a binned threshold and jump-out after 8 correct samples "
+        "Speed-ups of erm, few and some runs of swept: a binned threshold.",
+        "Speed-ups of some runs of swept: a binned threshold, jump-out after 8 correct samples "
         "of a row.",
     ]
 
@@ -121,13 +120,13 @@ def test_the_record_lists_jump_out_only_where_a_row_has_samples_to_skip(study):
 @pytest.mark.parametrize(
     ("estimate", "corrected_p", "outcome"),
     [
-        (0.1, 0.2, "worse, but significantly only before Holm's correction"),
-        (-0.1, 0.2, "better, but significantly only before Holm's correction"),
+        (0.1, 0.2, "worse, but significantly only before the correction"),
+        (-0.1, 0.2, "better, but significantly only before the correction"),
         (0.0, 0.02, "significantly different"),
     ],
 )
 def test_an_outcome_gives_its_direction(estimate, corrected_p, outcome):
-    one = Comparison("d", "a", "b", "test_error", Difference(estimate, p=0.01), corrected_p)
+    one = Comparison("d", "a", "b", 1, Difference(estimate, p=0.01), corrected_p=corrected_p)
     assert one.outcome == outcome
 
 
@@ -136,4 +135,65 @@ def test_a_data_set_with_one_method_has_no_winner(study):
         study.add(dataset, "ours", [0.1])
     for dataset in "abc":
         study.add(dataset, "rival", [0.2])
-    assert overview_section(study.write()).findings[0].startswith("Of 3 data sets,")
+    assert overview_section(study.write()).summary[0].endswith("on 3 of 3 data sets.")
+
+
+@pytest.mark.parametrize(
+    ("kind", "test", "name"),
+    [
+        ("resampled", lambda gaps: corrected_t(gaps, 1 / 4), "Nadeau and Bengio"),
+        ("folds", lambda gaps: corrected_t(gaps, 1 / 4), "cross-validation folds"),
+        ("time", diebold_mariano, "Diebold and Mariano"),
+    ],
+)
+def test_the_test_suits_the_splitter_and_is_named(study, kind, test, name):
+    study.add("d", "old", 0.2 + 3 * WOBBLE, n_train=4000)
+    study.add("d", "new", [0.19] * 6, n_train=4000)
+    study.datasets["d"]["splitter"] = {"kind": kind, "name": "Any", "grouped": kind == "folds"}
+    section = overview_section(study.write())
+    assert table(section, "comparison_1")[0]["p"] == pytest.approx(test(0.01 + 3 * WOBBLE).p)
+    assert name in words(section)
+    assert ("new groups" in words(section)) == (kind == "folds")
+
+
+def test_a_pair_picked_by_its_results_pays_for_all_the_pairs(study):
+    for method, error in (("a", 0.1), ("b", 0.2), ("c", 0.3)):
+        study.add("d", method, [error + WOBBLE[:5]])
+    row = table(overview_section(study.write()), "comparison_1")[0]
+    assert (row["Method"], row["Against"]) == ("a", "b")
+    assert row["Corrected p"] == pytest.approx(3 * 2 / 252)
+
+
+def test_a_single_variant_counts_with_all_its_runs_even_if_tuning_passed_it_over(study):
+    study.config["comparisons"] = [["tuned", "tuned[k=1]"], ["swept[k=1]", "swept[k=2]"]]
+    study.method("tuned", tune=["k"])
+    study.add("d", "tuned", [0.1], swept={"k": 1}, chosen=False)
+    study.add("d", "tuned", [0.3], swept={"k": 2})
+    for k in (1, 2, 3):
+        study.add("d", "swept", [0.1 * k], swept={"k": k})
+    section = overview_section(study.write())
+    differences = [table(section, f"comparison_{n}")[0]["Difference"] for n in (1, 2)]
+    assert differences == pytest.approx([-0.2, 0.1])
+
+
+@pytest.mark.parametrize(("lower", "best"), [(True, "a"), (False, "b")])
+def test_a_metric_of_ones_own_has_its_direction_and_may_be_absent(study, lower, best):
+    study.config["metrics"], study.metrics = (
+        ["mine.cost"],
+        {"mine.cost": {"lower_is_better": lower}},
+    )
+    for method, cost in (("a", 1200.0), ("b", 3400.0), ("c", None)):
+        study.add("d", method, [0.1], **{"mine.cost": cost})
+    section = overview_section(study.write())
+    assert f"{best} has the best mine.cost, {'1,200' if lower else '3,400'}." in section.summary[0]
+    assert section.summary[1].startswith("That leaves out c,")
+    assert table(section, "mine.cost")[0]["b"] == 3400
+
+
+def test_many_data_sets_are_drawn_and_tested_together(study):
+    for index in range(30):
+        study.add(f"d{index}", "a", [0.1] * (1 + index % 2))
+        study.add(f"d{index}", "b", [0.2] * (1 + index % 2))
+    section = overview_section(study.write())
+    assert section.summary[1].endswith("taken together, its lead is more than luck would explain.")
+    assert len(pictures(section)) == 1

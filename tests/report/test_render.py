@@ -1,10 +1,12 @@
+import re
 from html.parser import HTMLParser
 
 import pytest
 from markdown_it import MarkdownIt
 
 from gpcore.report import render
-from gpcore.report.document import Heading, Section, Table, bold_best, rate, signed
+from gpcore.report.document import Heading, Picture, Section, Tabular, bold_best, rate, signed
+from gpcore.report.latex import latex_table
 from tests.pdflatex import typeset
 from tests.report.invented import read_csv
 
@@ -33,22 +35,22 @@ class Page(HTMLParser):
 
 
 def as_html(name):
-    table = Table("t", name, [name, "n"], [[name, rate(0.5)]])
-    sections = [Section(name, [name, Heading(name), table], [name])]
+    table = Tabular("t", [name, "n"], [[name, rate(0.5)]], caption=name)
+    sections = [Section(name, [name, Picture("p", "", name, name)], [Heading(name), table])]
     markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-    return render.html(name, sections), markdown.render(render.markdown(name, sections))
+    return render.as_html(name, sections), markdown.render(render.as_markdown(name, sections))
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_name_stays_text_in_html_and_markdown(name):
     for awkward, plain in zip(map(Page, as_html(name)), map(Page, as_html("plain")), strict=True):
         assert awkward.tags == plain.tags
-        assert awkward.texts.count(name) == plain.texts.count("plain") > 8
+        assert awkward.texts.count(name) == plain.texts.count("plain") > 7
 
 
 def test_latex_escapes_names_and_marks_the_best():
     row = ["[a] & 5% \\x_{1}^~#$\n\nb", *bold_best([rate(0.25), rate(0.5)])]
-    source = render.latex(Table("t", "σ² < 1", ["Name", "A", "B"], [row]))
+    source = latex_table(Tabular("t", ["Name", "A", "B"], [row], caption="σ² < 1"))
     assert r"\caption{$\sigma$$^2$ \textless{} 1}" in source
     assert r"\begin{tabular}{lrr}" in source
     assert (
@@ -57,11 +59,17 @@ def test_latex_escapes_names_and_marks_the_best():
     ) in source
 
 
-def test_latex_compiles_and_a_wide_table_stays_on_the_page(tmp_path):
-    header = ["Name", *(f"Method {number}" for number in range(12)), "Formula"]
+def test_wide_long_and_wordy_tables_stay_on_their_pages(tmp_path):
+    header = ["Name", *(f"The method number {number}" for number in range(12)), "Formula"]
     rows = [[name, *bold_best([rate(0.25)] * 12), "*".join(["radius"] * 30)] for name in NAMES]
-    source = render.latex(Table("t", "σ² ≤ 1 × −2", header, rows))
-    assert "Overfull" not in typeset(tmp_path, "booktabs,graphicx", source)
+    tables = [
+        Tabular("wide", header, rows, caption="σ² ≤ 1 × −2 †"),
+        Tabular("long", ["Name", "n"], [["a", rate(n)] for n in range(150)], caption="Long. " * 80),
+        Tabular("wordy", ["Text"], [["0123456789abcdef" * 4], ["WW " * 900]]),
+    ]
+    source = "".join(map(latex_table, tables))
+    assert not re.search("Overfull|too large", typeset(tmp_path, "booktabs,graphicx", source))
+    assert all(f"a & {n}.000" in source for n in range(150))
 
 
 def test_csv_keeps_numbers_whole_and_formulas_inert(tmp_path):

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from gpcore.report.vicinal.section import vicinal_section
-from gpcore.report.vicinal.speed_ups import speed_up_costs
-from tests.report.invented import table
+from gpcore.report.papers.vicinal.section import vicinal_section
+from gpcore.report.papers.vicinal.speed_ups import speed_up_costs
+from tests.report.invented import table, words
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 FRONT = [(9, 0.1, 0)]
@@ -40,8 +40,9 @@ def test_runs_then_splits_then_data_sets_are_averaged(study):
     assert numbers(section, "vicinal_speed_ups") == pytest.approx(np.array(expected))
     change, low, high, *rest = numbers(section, "vicinal_speed_ups_summary")[0]
     assert [change, (low + high) / 2, *rest] == pytest.approx([0.01, 0.01, 4, 5, 11, 9])
-    assert "“off” takes 4 times as long" in section.findings[-2]
-    assert "over 2 data sets by +0.0100 (95% interval" in section.findings[-2]
+    assert "“off” takes 4 times as long, and changes the mean test error by +0.0100" in words(
+        section
+    )
 
 
 def test_each_run_meets_vrm_at_its_own_sigma2(study):
@@ -56,7 +57,7 @@ def test_each_run_meets_vrm_at_its_own_sigma2(study):
 
 
 @pytest.mark.parametrize(
-    ("thousandths", "words"),
+    ("thousandths", "ending"),
     [
         ([0, 1, 0, 1], "is under 0.002 in size, and so is the whole interval."),
         ([-9, 9, -9, 8], "is under 0.002 in size, but part of the interval is not"),
@@ -66,12 +67,11 @@ def test_each_run_meets_vrm_at_its_own_sigma2(study):
         ([1], "is under 0.002 in size, but these splits give no interval."),
     ],
 )
-def test_the_finding_claims_no_more_than_the_numbers(study, thousandths, words):
+def test_the_finding_claims_no_more_than_the_numbers(study, thousandths, ending):
     study.add("a", "off", 0.2 + np.array(thousandths) / 1000, swept={"sigma2": 0.1})
-    (finding,), _ = speed_up_costs(study.write(), "vrm", ["off"])
-    assert words in finding
+    assert ending in words(section_of(study, "off"))
 
 
 def test_a_method_that_shares_no_split_with_vrm_is_left_out(study):
     study.add("elsewhere", "off", [0.2], swept={"sigma2": 0.1})
-    assert speed_up_costs(study.write(), "vrm", ["off"]) == ([], [])
+    assert speed_up_costs(study.write(), "vrm", ["off"]) is None

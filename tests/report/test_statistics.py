@@ -1,3 +1,4 @@
+import itertools
 import math
 
 import numpy as np
@@ -19,7 +20,7 @@ def test_wilcoxon_drops_zeros_and_shares_tied_ranks():
     assert statistics.wilcoxon([0, -2]) == (0, 1, 1)
 
 
-@pytest.mark.parametrize(("count", "spread"), [(6, 3), (9, 3), (15, 10**6), (40, 10**6), (90, 9)])
+@pytest.mark.parametrize(("count", "spread"), [(6, 3), (9, 3), (15, 10**6), (40, 10**6), (190, 9)])
 def test_wilcoxon_agrees_with_scipy(count, spread):
     differences = np.random.default_rng(count).integers(-spread, 2 * spread, count)
     expected = stats.wilcoxon(differences, zero_method="wilcox")
@@ -87,10 +88,36 @@ def test_bootstrap_interval_has_the_width_that_theory_gives():
     assert test.high - test.low == pytest.approx(2 * 1.96 * math.sqrt(math.pi / 500), rel=0.25)
 
 
-def test_paired_median():
-    test = statistics.paired_median([1, 2, 3, 4, 5, 6, 70])
-    assert (test.estimate, test.p) == (4, pytest.approx(2 / 2**7))
-    assert 1 <= test.low < 4 < test.high
+@pytest.mark.parametrize("seed", range(4))
+def test_mann_whitney_with_ties_agrees_with_trying_every_division(seed):
+    a, b = np.split(np.random.default_rng(seed).integers(4, size=11), [5])
+    ranks = stats.rankdata([*a, *b]) - 6
+    sums = np.abs([sum(chosen) for chosen in itertools.combinations(ranks, 5)])
+    assert statistics.mann_whitney(a, b).p == pytest.approx(np.mean(sums >= abs(ranks[:5].sum())))
+
+
+def test_a_few_tied_seeds_are_not_significant():
+    assert statistics.mann_whitney([0.1] * 6, [0.2] * 4 + [0.1] * 2).p == pytest.approx(2 / 33)
+
+
+@pytest.mark.parametrize("count", [6, 11, 30])
+def test_the_interval_of_hodges_and_lehmann_ends_where_wilcoxons_test_rejects(count):
+    values = np.random.default_rng(count).normal(size=count)
+    estimate, low, high, _ = statistics.hodges_lehmann(values)
+    assert low < estimate < high
+    shifts = low - 1e-9, low + 1e-9, high - 1e-9, high + 1e-9
+    rejected = [stats.wilcoxon(values - shift).pvalue < 0.05 for shift in shifts]
+    assert rejected == [True, False, False, True]
+
+
+def test_diebold_mariano_by_hand():
+    # The autocovariances are 2 and 0.8, so the plain statistic is 3 / sqrt(3.6 / 5). Harvey's
+    # factor for two steps is sqrt((5 + 1 - 4 + 2 / 5) / 5).
+    statistic = 3 / math.sqrt(3.6 / 5) * math.sqrt(2.4 / 5)
+    assert statistics.diebold_mariano([1, 2, 3, 4, 5]).p == pytest.approx(
+        2 * stats.t.sf(statistic, 4)
+    )
+    assert math.isnan(statistics.diebold_mariano([1, 2]).p)
 
 
 def test_one_stratum_gives_students_interval():

@@ -11,21 +11,14 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.lines import Line2D
 
-from gpcore.report.document import Cell, Figure, Section, Table, amount, rate
-from gpcore.report.plotting import (
-    COLOURS,
-    GREY,
-    finish,
-    label_axes,
-    legend,
-    look,
-    panels,
-    short,
-)
+from gpcore.report.document import Picture, Section, TableCell, Tabular, amount, clipped, rate
+from gpcore.report.plotting import COLOURS, GREY, Panels, look
+from gpcore.report.prose import worded
 from gpcore.report.results import Refit, Results
 
 _WITHOUT_PARETO_FRONT = ("CoevolutionGPClassifier", "SubsetGPClassifier")
 _LONGEST_FORMULA = 400  # characters
+_MOST_PANELS = 24
 _GRID = 200  # points a side, for a decision boundary
 _MOST_POINTS = 150  # of a class, so that the boundary shows
 
@@ -39,81 +32,72 @@ def models_section(results: Results, refit: Refit) -> Section | None:
     runs = pd.concat(firsts or [results.runs.iloc[:0]]).dropna(subset="formula")
     if runs.empty:
         return None
+    # Another package's front may be no Pareto front, and its fit may be too slow to repeat.
     ours = runs[runs["estimator"].str.startswith("gpcore.")]
-    figures = [_front_figure(results, ours), _boundary_figure(results, ours, refit)]
-    opening = "Each model here is from its method's first run on the first split, not its best."
-    return Section("The models", [opening, *filter(None, figures), _formula_table(results, runs)])
+    fronts = ours[~ours["estimator"].str.endswith(_WITHOUT_PARETO_FRONT)]
+    fronts = fronts[["run_id", "dataset", "contender"]].merge(results.fronts, on="run_id")
+    fronts = fronts[fronts["dataset"].isin(fronts["dataset"].unique()[:_MOST_PANELS])]
+    fits = _fits_in_a_plane(results, ours, refit)
+    return worded(
+        "sections/models.j2",
+        results,
+        fronts=fronts,
+        front_figure=_front_figure(results, fronts) if len(fronts) else None,
+        planes=list(fits),
+        boundary_figure=_boundary_figure(fits) if fits else None,
+        formulas=_formula_table(results, runs),
+    )
 
 
-def _formula_table(results: Results, runs: pd.DataFrame) -> Table:
-    rows: list[list[Cell]] = [
+def _formula_table(results: Results, runs: pd.DataFrame) -> Tabular:
+    rows: list[list[TableCell]] = [
         [
             results.title(run.dataset),
             results.label(run.contender),
             amount(run.n_nodes),
             rate(run.test_error),
-            short(run.formula.replace("\n", "; "), _LONGEST_FORMULA),
+            clipped(run.formula.replace("\n", "; "), _LONGEST_FORMULA),
         ]
         for run in runs.itertuples()
     ]
-    caption = (
-        "Formulas, in the units that each method was given. Semicolons part the members of a "
-        "vote. Long ones are cut short here; runs.parquet has every run's in full."
-    )
     header = ["Data set", "Method", "Nodes", "Test error", "Formula"]
-    return Table("formulas", caption, header, rows, folded=len(rows) > 8)
+    return Tabular("formulas", header, rows, folded=len(rows) > 8)
 
 
-def _front_figure(results: Results, runs: pd.DataFrame) -> Figure | None:
-    runs = runs[~runs["estimator"].str.endswith(_WITHOUT_PARETO_FRONT)]
-    members = runs[["run_id", "dataset", "contender"]].merge(results.fronts, on="run_id")
-    if members.empty:
-        return None
+def _front_figure(results: Results, members: pd.DataFrame) -> Picture:
     contenders = list(members["contender"].unique())
     datasets = list(members["dataset"].unique())
-    canvas, grid = panels([results.title(dataset) for dataset in datasets], height=2)
-    handles = {}
+    panels = Panels([results.title(dataset) for dataset in datasets], height=1.5)
     for (dataset, name), front in members.sort_values("size").groupby(["dataset", "contender"]):
-        axes, style = grid[datasets.index(dataset)], look(contenders.index(name))
+        axes, style = panels.axes[datasets.index(dataset)], look(contenders.index(name))
         axes.step(front["size"], front["train_error"], ":", where="post", color=style["color"])
-        (handles[results.label(name)],) = axes.step(
+        (panels.handles[results.label(name)],) = axes.step(
             front["size"], front["test_error"], where="post", markersize=3, **style
         )
         axes.locator_params(axis="x", integer=True)
-    handles["test error"] = Line2D([], [], color=GREY)
-    handles["training error"] = Line2D([], [], color=GREY, linestyle=":")
-    legend(canvas, handles)
-    label_axes(canvas, "size in nodes", "error")
-    caption = (
-        "Pareto fronts: the models of one run that no other beats in both size and training risk. "
-        "Where the dotted line falls and the solid one does not, the extra nodes only fit noise."
-    )
-    return finish(canvas, "fronts", caption)
+    panels.handles["test error"] = Line2D([], [], color=GREY)
+    panels.handles["training error"] = Line2D([], [], color=GREY, linestyle=":")
+    return panels.picture("fronts", "size in nodes", "error")
 
 
-def _boundary_figure(results: Results, runs: pd.DataFrame, refit: Refit) -> Figure | None:
-    fits = []
+def _fits_in_a_plane(results: Results, runs: pd.DataFrame, refit: Refit) -> dict[str, Any]:
+    """By title, the estimator, rows and labels of each run that saw two numeric attributes."""
+    fits: dict[str, Any] = {}
     for run in runs.itertuples():
-        if results.study["datasets"][run.dataset]["attributes"] == 2:
+        if results.study["datasets"][run.dataset]["attributes"] == 2 and len(fits) < _MOST_PANELS:
             estimator, X, y = refit(run.run_id)
-            table = pd.DataFrame(X)
-            if (
-                table.shape[1]
-                == table.select_dtypes("number").dropna(axis=1, how="all").shape[1]
-                == 2
-            ):
+            numbers = pd.DataFrame(X).select_dtypes("number").dropna(axis=1, how="all")
+            if X.shape[1] == numbers.shape[1] == 2:
                 title = f"{results.title(run.dataset)}: {results.label(run.contender)}"
-                fits.append((title, estimator, X, np.asarray(y)))
-    if not fits:
-        return None
-    canvas, grid = panels([fit[0] for fit in fits], columns=3 if len(fits) % 3 == 0 else 4)
-    for axes, (_, *fit) in zip(grid, fits, strict=True):
+                fits[title] = estimator, X, np.asarray(y)
+    return fits
+
+
+def _boundary_figure(fits: dict[str, Any]) -> Picture:
+    panels = Panels(list(fits), columns=3 if len(fits) % 3 == 0 else 4, height=2)
+    for axes, fit in zip(panels.axes, fits.values(), strict=True):
         _draw_boundary(axes, *fit)
-    caption = (
-        "Decision boundaries on the problems with two attributes, as the method saw them. Markers "
-        "are training rows, and the shade is the class that the model predicts."
-    )
-    return finish(canvas, "boundaries", caption)
+    return panels.picture("boundaries")
 
 
 def _draw_boundary(axes: Axes, estimator: Any, X: Any, y: np.ndarray) -> None:
@@ -141,4 +125,4 @@ def _draw_boundary(axes: Axes, estimator: Any, X: Any, y: np.ndarray) -> None:
         shown = table[y == label].head(_MOST_POINTS).to_numpy()
         axes.plot(*shown.T, linestyle="", markersize=2.5, **look(index))
     if isinstance(X, pd.DataFrame):
-        axes.set(xlabel=short(str(X.columns[0]), 30), ylabel=short(str(X.columns[1]), 30))
+        axes.set(xlabel=clipped(str(X.columns[0]), 30), ylabel=clipped(str(X.columns[1]), 30))

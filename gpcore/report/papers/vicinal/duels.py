@@ -1,12 +1,16 @@
 """ERM against VRM on one data set, for each way of choosing σ² and a model from a run's front."""
 
 import json
-from typing import NamedTuple
+import math
+from collections import defaultdict
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from gpcore.report.results import Results, score, split_medians
+from gpcore.report.document import ABSENT
+from gpcore.report.papers.claims import paper
+from gpcore.report.results import Results, score_of, split_medians
 from gpcore.report.statistics import Difference, SignedRanks, corrected_t, wilcoxon
 
 LOWEST_RISK, BEST_ON_TEST, WITHIN_ONE_ERROR = "lowest_risk", "best_on_test", "within_one_error"
@@ -19,7 +23,7 @@ def with_sigma2(results: Results, method: str) -> pd.DataFrame:
     return runs.assign(sigma2=runs["params"].map(widths).astype(float))
 
 
-def pick(runs: pd.DataFrame, fronts: pd.DataFrame, rule: str) -> pd.DataFrame:
+def picked_members(runs: pd.DataFrame, fronts: pd.DataFrame, rule: str) -> pd.DataFrame:
     """The runs, each with the errors of the member of its front that the rule picks."""
     if rule == LOWEST_RISK:
         return runs
@@ -41,26 +45,22 @@ class Duel(NamedTuple):
     vrm: pd.DataFrame
 
     def errors(self, column: str = "test_error") -> tuple[float, float]:
-        return score(self.erm, column), score(self.vrm, column)
+        return score_of(self.erm, column), score_of(self.vrm, column)
 
-    def _saved(self, column: str) -> pd.Series:
-        return split_medians(self.erm, column) - split_medians(self.vrm, column)
+    def saved(self, column: str) -> pd.Series:
+        return (split_medians(self.erm, column) - split_medians(self.vrm, column)).dropna()
 
     @property
     def gain(self) -> float:
         """The test error that VRM saves."""
-        return round(float(self._saved("test_error").mean()), 12)
-
-    @property
-    def splits(self) -> int:
-        return self.erm["split"].nunique()
+        return round(float(self.saved("test_error").mean()), 12)
 
     def signed_ranks(self) -> SignedRanks:
-        return wilcoxon(self._saved("test_errors"))  # counts, so that ties stay ties
+        return wilcoxon(self.saved("test_errors"))  # counts, so that ties stay ties
 
     def corrected_t(self) -> Difference:
         ratio = self.erm["n_test"].mean() / self.erm["n_train"].mean()
-        return corrected_t(self._saved("test_error"), ratio)
+        return corrected_t(self.saved("test_error"), ratio)
 
     def at(self, sigma2: float) -> "Duel":
         return Duel(self.erm, self.vrm[self.vrm["sigma2"] == sigma2])
@@ -68,13 +68,24 @@ class Duel(NamedTuple):
     def tuned_on_test(self) -> "Duel":
         """The paper's protocol: the σ² with the lowest test error, the larger on a tie."""
         errors = {
-            sigma2: round(score(runs, "test_error"), 12)
+            sigma2: round(score_of(runs, "test_error"), 12)
             for sigma2, runs in self.vrm.groupby("sigma2")
         }
         return self.at(min(errors, key=lambda sigma2: (errors[sigma2], -sigma2)))
 
     def cross_validated(self) -> "Duel":
         return Duel(self.erm, self.vrm[self.vrm["chosen"]])
+
+
+def published(dataset: str, rule: str) -> dict[str, Any]:
+    """The paper's row, or NaNs for a data set that it did not use."""
+    row = paper("vicinal")["datasets"].get(dataset, {}).get(rule, {"p": ABSENT})
+    return defaultdict(lambda: math.nan, row)
+
+
+def published_gain(dataset: str, rule: str = LOWEST_RISK) -> float:
+    row = published(dataset, rule)
+    return row["erm"] - row["vrm"]
 
 
 Duels = dict[str, Duel]  # by data set
@@ -84,18 +95,18 @@ class Protocols:
     """Each attribute maps a picking rule to its duels."""
 
     def __init__(self, results: Results, erm: str, vrm: str) -> None:
+        self.methods = erm, vrm
         both = [results.runs[results.runs["method"] == erm], with_sigma2(results, vrm)]
-        keys = ["dataset", "split"]
-        shared = both[0][keys].drop_duplicates().merge(both[1][keys].drop_duplicates())
-        facts = results.study["datasets"]  # only two-class runs have a front to pick from
+        # Only two-class runs have a front to pick from.
+        both = [runs[runs["run_id"].isin(results.fronts["run_id"])] for runs in both]
+        splits = [runs.loc[runs["chosen"], ["dataset", "split"]].drop_duplicates() for runs in both]
+        shared = splits[0].merge(splits[1])
         self.datasets = [
-            name
-            for name in results.datasets_of(erm)
-            if name in set(shared["dataset"]) and len(facts[name]["class_counts"]) == 2
+            name for name in results.datasets_of(erm) if name in set(shared["dataset"])
         ]
         self.swept: dict[str, Duels] = {}
         for rule in (LOWEST_RISK, BEST_ON_TEST, WITHIN_ONE_ERROR):
-            picked = [pick(runs.merge(shared), results.fronts, rule) for runs in both]
+            picked = [picked_members(runs.merge(shared), results.fronts, rule) for runs in both]
             self.swept[rule] = {
                 name: Duel(*(runs[runs["dataset"] == name] for runs in picked))
                 for name in self.datasets

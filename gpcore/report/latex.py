@@ -1,0 +1,98 @@
+"""A table as LaTeX floats, each of which fits an article's page."""
+
+import math
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from gpcore.report.document import Number, TableCell, Tabular, one_line
+
+_ESCAPES = str.maketrans(
+    {
+        **{character: "\\" + character for character in "&%$#_{}"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "[": "{[}",  # after a line break, LaTeX would read these two as its options
+        "*": r"{*}\allowbreak{}",
+        "σ": r"$\sigma$",
+        "²": "$^2$",
+        "−": "$-$",
+        "×": r"$\times$",
+        "≤": r"$\le$",
+        "≥": r"$\ge$",
+        "–": "--",
+        "†": r"\dag{}",
+    }
+)
+_PROSE_WIDTH = 20  # em, which hold twice as many characters
+_HEADER_WIDTH = 14  # characters
+_LINES_A_PAGE = 36
+# These only ever shrink. A quarter of the page is left for the caption.
+_FIT_HEIGHT = r"\resizebox*{!}{\ifdim\totalheight>.75\textheight.75\textheight\else\totalheight\fi}"
+_FIT_WIDTH = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
+
+
+def latex_table(table: Tabular) -> str:
+    """A long table goes on in further floats, under the same number."""
+    alignment = {"number": "r", "name": "l", "prose": f"p{{{_PROSE_WIDTH}em}}"}
+    columns = [alignment[kind] for kind in table.column_kinds]
+    header = " & ".join(map(_stacked, table.header, columns))
+    lines = [r"% Needs \usepackage{booktabs,graphicx}"]
+    for page, rows in enumerate(_pages(table)):
+        opening = [r"\clearpage", r"\begin{table}", r"\addtocounter{table}{-1}"]
+        opening.append(r"\caption[]{Continued.}")
+        if page == 0:
+            opening = [r"\begin{table}", rf"\caption{{{_escaped(table.caption)}}}"]
+            opening.append(rf"\label{{tab:{table.name}}}")
+        lines += [
+            *opening,
+            r"\centering",
+            f"{_FIT_HEIGHT}{{%",
+            f"{_FIT_WIDTH}{{%",
+            rf"\begin{{tabular}}{{{''.join(columns)}}}",
+            r"\toprule",
+            header + r" \\",
+            r"\midrule",
+            *(" & ".join(map(_cell_source, row, columns)) + r" \\" for row in rows),
+            r"\bottomrule",
+            r"\end{tabular}}}",
+            r"\end{table}",
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def _pages(table: Tabular) -> Iterator[list[Sequence[TableCell]]]:
+    rows: list[Sequence[TableCell]] = []
+    used = 0
+    for row in table.rows:
+        height = max(math.ceil(len(str(cell)) / (2 * _PROSE_WIDTH)) for cell in row)
+        if rows and used + height > _LINES_A_PAGE:
+            yield rows
+            rows, used = [], 0
+        rows.append(row)
+        used += height
+    yield rows
+
+
+def _escaped(text: TableCell) -> str:
+    """With places to break inside a word that is longer than a line, such as a checksum."""
+    pieces = re.sub(r"\S{20}(?=\S)", "\\g<0>\n", one_line(text)).translate(_ESCAPES)
+    return pieces.replace("\n", r"\allowbreak{}")
+
+
+def _cell_source(cell: TableCell, column: str) -> str:
+    if isinstance(cell, Number) and cell.bold:
+        return rf"\textbf{{{_escaped(cell)}}}"
+    return (r"\rightskip=0pt plus 1fil " if column.startswith("p") else "") + _escaped(cell)
+
+
+def _stacked(title: str, column: str) -> str:
+    lines = [_escaped(line) for line in textwrap.wrap(title, _HEADER_WIDTH, break_long_words=False)]
+    if len(lines) < 2:
+        return "".join(lines)
+    side, stack = "r" if column == "r" else "l", r"\\".join(lines)
+    return rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{stack}\end{{tabular}}"
