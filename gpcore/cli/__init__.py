@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from gpcore import __version__
-from gpcore.cli import fit, models, predict, study
+from gpcore.cli import compiling, fit, models, predict, study
 from gpcore.cli.terminal import tell
 
 
@@ -75,6 +75,7 @@ app.command()(fit.fit)
 app.command()(predict.predict)
 app.command()(models.show)
 app.command()(models.export)
+app.command("compile")(compiling.compile_ahead)
 study.register(app)
 
 

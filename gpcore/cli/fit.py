@@ -98,7 +98,8 @@ def fit(
         _option(SEARCH, "Above 1, a shorter and surer formula; below, a closer fit.", "X", min=0),
     ] = None,
     primitives: Annotated[
-        str | None, _option(SEARCH, "What formulas are made of, such as add,mul,log.", "LIST")
+        str | None,
+        _option(SEARCH, "What formulas are made of, such as 'add,mul,cube(a) = a*a*a'.", "LIST"),
     ] = None,
     max_nodes: Annotated[int | None, _option(SEARCH, "Cap a formula's size.", "N", min=2)] = None,
     max_time: Annotated[

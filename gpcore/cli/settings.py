@@ -42,9 +42,21 @@ def search_settings(
     if primitives is not None:
         from gpcore.estimators.parameters import check_primitives
 
-        settings["primitives"] = tuple(primitives.replace(",", " ").split())
+        settings["primitives"] = _entries(primitives)
         check_primitives(settings["primitives"])
     return settings
+
+
+def _entries(text: str) -> tuple[str, ...]:
+    """Commas outside brackets part them, and so do spaces outside definitions."""
+    parts, depth = [""], 0
+    for character in text:
+        depth += (character in "([") - (character in ")]")
+        if character == "," and depth <= 0:
+            parts.append("")
+        else:
+            parts[-1] += character
+    return tuple(e for part in parts for e in ([part.strip()] if "=" in part else part.split()))
 
 
 def check_method(method: Method, given: dict[str, object]) -> None:

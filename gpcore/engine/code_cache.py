@@ -26,6 +26,8 @@ from gpcore.engine.compiler import identity
 
 ADVICE = "Set NUMBA_CACHE_DIR to a folder that can be written, or every run compiles again."
 
+losses: list[str] = []  # why this process could not keep code that it compiled
+
 
 class Folders(NamedTuple):
     read: list[Path]
@@ -68,6 +70,7 @@ class CodeCache(NullCache):
         if write:
             _tell("compiling for this CPU; later fits start at once.")
         else:
+            losses.append("no folder for it can be written")
             _tell(f"compiling for this CPU, with nowhere to keep the code. {ADVICE}")
         return None
 
@@ -78,6 +81,7 @@ class CodeCache(NullCache):
                 draft.write_bytes(hashlib.sha256(code).digest() + code)
                 draft.replace(folder / self._name(sig, cres.target_context))
             except OSError as error:
+                losses.append(str(error.strerror))
                 _tell(f"cannot keep the compiled code ({error.strerror}). {ADVICE}")
                 with suppress(OSError):
                     draft.unlink()

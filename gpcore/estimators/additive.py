@@ -9,12 +9,15 @@ import numpy as np
 from gpcore.estimators.base import FormulaClassifier, Found, Training
 from gpcore.estimators.budget import Budget
 from gpcore.estimators.front import Front, Option
+from gpcore.estimators.history import History
 from gpcore.estimators.knowledge import checked_terms, given_sources, read_constraints
 from gpcore.estimators.parameters import COMMON_CONSTRAINTS, one_of, real
 from gpcore.estimators.rows import repeated_rows
+from gpcore.model.definitions import read_primitives
 from gpcore.model.encoding import Encoding, Feature, fit_encoding
 from gpcore.model.tree import Tree
 from gpcore.search.additive.constraints import Constraints
+from gpcore.search.additive.evolution import OVERHEAD
 from gpcore.search.additive.levels import Source, choose_features
 from gpcore.search.additive.search import search
 from gpcore.search.additive.settings import Settings
@@ -38,7 +41,8 @@ class GPClassifier(FormulaClassifier):
     Parameters
     ----------
     primitives : sequence of str
-        What terms are made of. The sum itself needs "add" and "mul".
+        What terms are made of: names, or definitions such as "cube(a) = a*a*a".
+        The sum itself needs "add" and "mul".
     max_nodes : int
         The most nodes in one class's formula, with every constant and weight counted.
     parsimony : float
@@ -50,6 +54,8 @@ class GPClassifier(FormulaClassifier):
         Which columns an evolved term may combine.
     terms : sequence of str
         Expressions, such as "debt / `net income`", that the formula must hold.
+    record_history : bool
+        Keep `history_` and the models behind `staged_predict`. The fit then uses one thread.
     max_time, class_weight, n_jobs, verbose, random_state
         As for every estimator: see docs/estimators.md.
     """
@@ -60,12 +66,14 @@ class GPClassifier(FormulaClassifier):
         "monotonic_cst": [dict, "array-like", None],
         "interaction_cst": [one_of("no_interactions", "pairwise"), list, tuple, None],
         "terms": [list, tuple, None],
+        "record_history": ["boolean"],
     }
     # For an estimator that was pickled without these.
     parsimony = 1.0
     monotonic_cst: Any = None
     interaction_cst: Any = None
     terms: Sequence[str] | None = None
+    record_history = False
 
     def __init__(
         self,
@@ -76,6 +84,7 @@ class GPClassifier(FormulaClassifier):
         monotonic_cst: Any = None,
         interaction_cst: Any = None,
         terms: Sequence[str] | None = None,
+        record_history: bool = False,
         max_time: float | None = None,
         class_weight: dict[Any, float] | str | None = None,
         n_jobs: int | None = None,
@@ -88,6 +97,7 @@ class GPClassifier(FormulaClassifier):
         self.monotonic_cst = monotonic_cst
         self.interaction_cst = interaction_cst
         self.terms = terms
+        self.record_history = record_history
         self.max_time = max_time
         self.class_weight = class_weight
         self.n_jobs = n_jobs
@@ -104,28 +114,47 @@ class GPClassifier(FormulaClassifier):
         return ROWS_PER_CLASS
 
     def _settings(self, constraints: Constraints, given: tuple[Tree, ...]) -> Settings:
-        if not {"add", "mul"} <= set(self.primitives):
+        names, definitions = read_primitives(self.primitives)
+        if not {"add", "mul"} <= set(names):
             raise ValueError(
                 "GPClassifier's formula is a weighted sum, so primitives must include "
                 f"'add' and 'mul'; got {list(self.primitives)}."
             )
-        limits = tuple(self.primitives), int(self.max_nodes), float(self.parsimony)
-        return Settings(*limits, constraints, given)
+        for name, (_, body) in definitions.items():
+            if len(body) + OVERHEAD > self.max_nodes:
+                raise ValueError(
+                    f"A term with {name} needs {len(body) + OVERHEAD} nodes, but max_nodes is "
+                    f"{self.max_nodes}."
+                )
+        parts = [node for _, body in definitions.values() for node in body if isinstance(node, str)]
+        return Settings(
+            tuple(name for name in (*names, *parts) if name not in definitions),
+            int(self.max_nodes),
+            float(self.parsimony),
+            constraints,
+            given,
+            tuple(definitions.values()),
+            bool(self.record_history),
+        )
 
     def _search_all(self, training: Training, seed: int, budget: Budget) -> Found:
         task, coded, terms = training.task, training.encoding, self.terms or ()
-        wanted, trees = given_sources(terms, coded)
+        wanted, trees = given_sources(terms, coded, read_primitives(self.primitives).definitions)
         features = choose_features(task, coded, self.parsimony, wanted)
         encoding = replace(coded, features=tuple(_feature(coded, s) for s in features.sources))
         constraints = read_constraints(
             self.monotonic_cst, self.interaction_cst, encoding, features.groups, len(self.classes_)
         )
         given = checked_terms(terms, trees, wanted, features, task, constraints, self.max_nodes)
-        chosen, members, work = search(
+        if self.record_history:  # so that its steps follow one another
+            budget = replace(budget, threads=1)
+        (chosen, members, work), steps = search(
             task, features, self._settings(constraints, given), seed, budget
         )
         front = Front([Option(*member) for member in members])
-        return Found(chosen.scorers, front, work.evaluations, work.rows_evaluated, (), encoding)
+        histories = [History(steps)] if self.record_history else []
+        counts = work.evaluations, work.rows_evaluated
+        return Found(chosen.scorers, front, *counts, histories, encoding)
 
 
 def _feature(encoding: Encoding, source: Source) -> Feature:

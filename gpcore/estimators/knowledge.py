@@ -9,7 +9,7 @@ import numpy as np
 from gpcore.engine.primitives import SMALLEST_DIVISOR
 from gpcore.engine.trees import encode
 from gpcore.model.encoding import Encoding
-from gpcore.model.expressions import parse
+from gpcore.model.expressions import Definition, parse
 from gpcore.model.tree import Tree, evaluate, fold
 from gpcore.search.additive import constraints as bits
 from gpcore.search.additive.breeding import LONGEST_TERM
@@ -34,7 +34,9 @@ def _position(column: Any, encoding: Encoding, parameter: str) -> int:
     raise ValueError(f"{parameter} names {column!r}, which is not a column.{hint}")
 
 
-def given_sources(terms: Sequence[str], encoding: Encoding) -> tuple[list[Source], list[Tree]]:
+def given_sources(
+    terms: Sequence[str], encoding: Encoding, definitions: Mapping[str, Definition]
+) -> tuple[list[Source], list[Tree]]:
     """What the terms read, and their trees over that. `encoding` holds categories as codes."""
     sources: list[Source] = []
 
@@ -57,7 +59,7 @@ def given_sources(terms: Sequence[str], encoding: Encoding) -> tuple[list[Source
         if not isinstance(text, str):
             raise ValueError(f"terms must be expressions in quotes; got {text!r}.")
         try:
-            trees.append(parse(text, resolve))
+            trees.append(parse(text, resolve, definitions))
             if len(trees[-1]) > LONGEST_TERM:
                 raise ValueError(f"it has {len(trees[-1])} nodes, and the limit is {LONGEST_TERM}.")
         except ValueError as error:

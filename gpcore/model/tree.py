@@ -34,6 +34,17 @@ def fold(
     return stack[0]
 
 
+def branch_starts(tree: Tree) -> list[int]:
+    """For each node, where the subtree that it ends begins."""
+    starts: list[int] = []
+    for position, node in enumerate(tree):
+        start = position
+        for _ in range(PRIMITIVES[node].arity if isinstance(node, str) else 0):
+            start = starts[start - 1]
+        starts.append(start)
+    return starts
+
+
 class ArrayMaths:
     """`Maths` on numpy arrays."""
 

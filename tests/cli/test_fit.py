@@ -99,10 +99,11 @@ def test_positive_names_the_class_of_the_formula(table):
 
 def test_options_reach_the_estimator_and_the_reader(table):
     table.assign(id=range(120)).to_csv("data.csv", index=False)
-    options = "--parsimony 2 --primitives add,mul --verbatim region --use id"
-    run(*FIT, *QUICK, *options.split())
+    options = "--parsimony 2 --verbatim region --use id"
+    run(*FIT, *QUICK, *options.split(), "--primitives", "add mul, gap(a, b) = abs(a - b),log")
     model = gpcore.load("model.json")
-    assert (model.parsimony, model.primitives) == (2, ("add", "mul"))
+    assert model.parsimony == 2
+    assert model.primitives == ("add", "mul", "gap(a, b) = abs(a - b)", "log")
     verbatim = {column.name: column.reading.verbatim for column in model.model_.encoding.columns}
     assert verbatim == {"income": False, "region": True, "joined": False, "id": False}
 

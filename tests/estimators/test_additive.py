@@ -1,11 +1,13 @@
 """What is particular to GPClassifier. test_cases.py and test_sklearn.py cover the rest."""
 
+import pickle
 import tracemalloc
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit, softmax
+from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import log_loss
 
@@ -171,3 +173,37 @@ def test_memory_follows_the_cells_of_categories_and_not_their_levels():
 
     peak(3)  # imports and compilation are not the fit's memory
     assert peak(500) < 1.5 * peak(3)
+
+
+def test_a_sum_breeds_with_a_defined_primitive_and_given_terms_may_call_it():
+    random = np.random.default_rng(0)
+    X = random.uniform(-3, 3, (1000, 3))
+    y = 3 * np.sin(4 * X[:, 0]) + X[:, 1] ** 3 / 5 > random.logistic(size=1000)
+    own = ["add", "mul", "wave(a) = sin(4*a)", "cube(a) = a*a*a"]
+    fitted = GPClassifier(primitives=own, terms=["cube(x1)"], random_state=0).fit(X, y)
+    assert {"x1^3", "sin"} <= {term.split("(")[0] for term in fitted.terms_["term"]}
+    assert fitted.n_nodes_ < 30
+    with pytest.raises(ValueError, match="A term with cube needs 8 nodes, but max_nodes is 7"):
+        GPClassifier(primitives=own, max_nodes=7).fit(X, y)
+
+
+@pytest.mark.parametrize("kind", ["law", "sum", "three classes"])
+def test_a_history_ends_with_the_model_and_never_changes_it(kind):
+    X, y = load_breast_cancer(return_X_y=True)
+    X = X[:, :6]
+    y = {"law": X[:, 0] * X[:, 1] > 270, "sum": y, "three classes": y + (X[:, 1] > 20)}[kind]
+    plain = GPClassifier(max_nodes=40, n_jobs=2, random_state=0)
+    recorded = clone(plain).set_params(record_history=True).fit(X, y)
+    assert recorded.model_ == plain.fit(X, y).model_
+    assert not hasattr(plain, "history_")
+    copy = pickle.loads(pickle.dumps(recorded))
+    history, stages = copy.history_, list(copy.staged_predict(X))
+    assert history.columns.tolist() == ["step", "evaluations", "seconds", "n_nodes"]
+    assert 8 < len(history) == len(stages) <= 50
+    assert (history[["step", "evaluations", "seconds"]].diff().dropna() >= 0).all(axis=None)
+    last = history.iloc[-1]
+    assert (last["evaluations"], last["n_nodes"]) == (plain.n_evaluations_, plain.n_nodes_)
+    assert stages[-1].tolist() == plain.predict(X).tolist()
+    errors = [np.mean(stage != y) for stage in stages]
+    assert errors[0] > errors[-3] + 0.1
+    assert np.float64(X[0, 5]).tobytes() not in pickle.dumps(recorded)

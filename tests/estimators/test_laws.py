@@ -83,3 +83,21 @@ def test_a_law_keeps_to_the_primitives(primitives):
     trees = [fitted.select(row).model_.scorers[0].rules[0].tree for row in fitted.front_.index]
     assert {node for tree in trees for node in tree if isinstance(node, str)} <= set(primitives)
     assert fitted.score(X, index > 30) > 0.98
+
+
+@pytest.mark.parametrize(
+    ("definition", "truth", "printed"),
+    [
+        ("softplus(a) = log(1 + exp(a))", lambda a, b, _: np.logaddexp(0, a) - b, "log("),
+        ("aq", lambda a, b, c: a / np.hypot(1, b) - c / 3, "sqrt("),
+        ("gate(a, b) = (a > 0)*b", lambda a, b, c: (a > 0) * b + c, "> 0]"),
+    ],
+)
+def test_a_law_made_of_a_defined_primitive_is_found(definition, truth, printed):
+    random = np.random.default_rng(0)
+    X, wide = random.uniform(-3, 3, (1500, 4)), random.uniform(-6, 6, (5000, 4))
+    fitted = GPClassifier(primitives=["add", "mul", definition], random_state=0)
+    fitted.fit(X, truth(*X.T[:3]) > 0)
+    assert len(fitted.terms_) == 2  # with the intercept
+    assert printed in condition(fitted)
+    assert fitted.score(wide, truth(*wide.T[:3]) > 0) > 0.99

@@ -11,6 +11,7 @@ import numpy as np
 
 from gpcore.engine.jit import entry, kernel
 from gpcore.engine.pool import Loader, evaluate_rows, new_loader
+from gpcore.engine.primitives import MAX_OPERANDS
 from gpcore.engine.reductions import LANES
 from gpcore.engine.references import by_reference
 from gpcore.engine.streams import below, new_stream, spin, uniform
@@ -23,10 +24,11 @@ from gpcore.engine.trees import (
     subtree_start,
     tree_at,
 )
+from gpcore.model.expressions import Definition
 from gpcore.model.tree import Tree
 from gpcore.search.additive.sample import Sample
 
-LONGEST_TERM = 15
+LONGEST_TERM = 15  # unless a defined primitive needs more
 CONSTANTS_PER_CHILD = 16  # at most, with those of its drafts
 MOST_PAIRS, PAIR_SHARE = 16, 0.3  # of random terms start from a pair that seems to interact
 GIVEN_SHARE = 0.1  # and these from one of the user's terms
@@ -37,12 +39,13 @@ PRIMITIVE_WEIGHTS = {
     **{"square": 0.7, "div": 0.4, "log": 0.4, "sqrt": 0.1},
     **dict.fromkeys(["neg", "pow", "exp", "sin", "cos"], 1e-6),  # hard to read in a long sum
 }
+DEFINITION_WEIGHT = 2.0
 MUTATION_WEIGHTS = {"nudge": 0.3, "hoist": 0.12, "graft": 0.1, "extend": 0.48}
 NUDGE, HOIST, GRAFT, EXTEND = range(4)
 _MUTATION_WHEEL = np.cumsum(list(MUTATION_WEIGHTS.values()))
 
-ADD, MUL, DIV, MIN, MAX, LESS, ABS, SQUARE, SQRT, LOG, POW = primitive_codes(
-    ["add", "mul", "div", "min", "max", "less", "abs", "square", "sqrt", "log", "pow"]
+ADD, MUL, DIV, MIN, MAX, LESS, ABS, SQUARE, SQRT, LOG, POW, EXP = primitive_codes(
+    ["add", "mul", "div", "min", "max", "less", "abs", "square", "sqrt", "log", "pow", "exp"]
 ).tolist()
 ANY_SIGN, NOT_NEGATIVE, POSITIVE = range(3)
 
@@ -56,14 +59,17 @@ class Breeder(NamedTuple):
     pool_size: np.ndarray  # as its one element
     given: Forest  # the user's terms
     stream: np.ndarray
-    primitives: np.ndarray
+    primitives: np.ndarray  # their codes, or from 0 up, the number of a definition
+    bodies: Forest  # of the definitions: codes from 0 are operands, and then places in the pool
+    arities: np.ndarray  # of the definitions
+    longest: int  # term
     primitive_wheel: np.ndarray
     feature_wheel: np.ndarray
     pairs: np.ndarray  # of features
     pair_wheel: np.ndarray  # zeros, if no pair seems to interact
     row_wheel: np.ndarray  # over the rows that constants are read from
     signs: np.ndarray  # of the features
-    drafts: np.ndarray  # room for children, which may be too long to keep, and for a stack
+    drafts: np.ndarray  # room for children, which may be too long to keep, and two rows of scratch
     probe: np.ndarray  # a block of values
 
     def with_room(self, children: int) -> "Breeder":
@@ -77,34 +83,50 @@ class Breeder(NamedTuple):
 
 
 def new_breeder(
-    sample: Sample, primitives: Sequence[str], given: Sequence[Tree], seed: int
+    sample: Sample,
+    primitives: Sequence[str],
+    given: Sequence[Tree],
+    seed: int,
+    definitions: Sequence[Definition] = (),
 ) -> Breeder:
     names = [name for name in PRIMITIVE_WEIGHTS if name in primitives]
     columns, low = sample.columns, sample.lows
     # A column that comes near zero may reach it in other rows.
     signs = (low >= 0).astype(np.int64) + (low > 0.02 * columns.mean(axis=1)) * (low > 1e-100)
     terms, pool = encode([*given, (0,)], len(columns))
+    bodies, constants = encode([*(own.body for own in definitions), (0,)], MAX_OPERANDS)
+    bodies.codes[bodies.codes >= MAX_OPERANDS] += len(pool)
+    pool, longest = np.append(pool, constants), LONGEST_TERM + extra_nodes(definitions)
+    weights = [PRIMITIVE_WEIGHTS[name] for name in names] + [DEFINITION_WEIGHT] * len(definitions)
     return Breeder(
-        new_loader(columns, 4 * LONGEST_TERM),
+        new_loader(columns, 4 * longest),
         np.append(pool, 0.0),
         np.array([len(pool)]),
         Forest(terms.codes[: len(given)], terms.sizes[: len(given)]),
         new_stream(seed),
-        primitive_codes(names),
-        np.cumsum([PRIMITIVE_WEIGHTS[name] for name in names]),
+        np.append(primitive_codes(names), np.arange(len(definitions), dtype=np.int32)),
+        bodies,
+        np.array([own.arity for own in definitions], np.int64),
+        longest,
+        np.cumsum(weights),
         np.arange(1.0, len(columns) + 1),
         np.zeros((MOST_PAIRS, 2), np.int32),
         np.zeros(MOST_PAIRS),
         np.zeros(columns.shape[1]),
         signs,
-        np.zeros((4, 4 * LONGEST_TERM), np.int32),
+        np.zeros((5, 4 * longest), np.int32),
         np.zeros(LANES),
     )
 
 
-def new_terms(count: int) -> Forest:
+def extra_nodes(definitions: Sequence[Definition]) -> int:
+    """By how much terms may be longer than usual, so that a definition is as one primitive."""
+    return max((len(own.body) - 1 - own.arity for own in definitions), default=0)
+
+
+def new_terms(count: int, longest: int) -> Forest:
     """Each starts as the first feature."""
-    return new_forest(count, LONGEST_TERM)._replace(sizes=np.ones(count, np.int64))
+    return new_forest(count, longest)._replace(sizes=np.ones(count, np.int64))
 
 
 @kernel
@@ -129,7 +151,7 @@ def sign_of(breeder: Breeder, term: np.ndarray) -> int:
             elif code in (MUL, DIV, MIN, SQRT):
                 stack[top] = min(first, last)
             else:
-                stack[top] = max(first, 1) if code in (ABS, SQUARE, POW) else code == LESS
+                stack[top] = max(first, 1) if code in (ABS, SQUARE, POW, EXP) else code == LESS
         top += 1
     return stack[0]
 
@@ -179,6 +201,32 @@ def _branch(breeder: Breeder, term: np.ndarray) -> tuple[int, int]:
 
 
 @kernel
+def _write_out(
+    breeder: Breeder, definition: int, draft: np.ndarray, length: int, other: np.ndarray
+) -> int:
+    """Make the draft one operand of a definition, `other` the next, and any more random features.
+
+    A result that would be too long leaves the draft as it is.
+    """
+    own, n_features, count = breeder.drafts[3], len(breeder.signs), breeder.arities[definition]
+    first, spares, end = below(breeder.stream, count), breeder.drafts[4], 0
+    _append(own, 0, draft[:length])
+    for slot in range(2, count):
+        spares[slot] = spin(breeder.stream, breeder.feature_wheel)
+    for code in tree_at(breeder.bodies, definition):
+        slot = (code + first) % count
+        if 0 <= code < MAX_OPERANDS and slot < 2:
+            end = _append(draft, end, other if slot else own[:length])
+        else:
+            is_constant = code >= MAX_OPERANDS
+            leaf = n_features + code - MAX_OPERANDS if is_constant else spares[slot]
+            draft[end], end = code if code < 0 else leaf, end + 1
+        if end > breeder.longest:
+            return _append(draft, 0, own[:length])
+    return end
+
+
+@kernel
 def _extend(breeder: Breeder, own: np.ndarray, other: np.ndarray, draft: np.ndarray) -> int:
     """Draft a random primitive of `own` and, if it takes two operands, a constant or `other`."""
     stream = breeder.stream
@@ -186,6 +234,12 @@ def _extend(breeder: Breeder, own: np.ndarray, other: np.ndarray, draft: np.ndar
     value, spread = _probe(breeder, own)
     compares = primitive in (MIN, MAX, LESS)
     length = _append(draft, 0, own)
+    if primitive >= 0:  # what a definition expects of its operand is not known
+        if uniform(stream) < 0.4:
+            length = _apply(breeder, draft, length, -value, ADD)
+        if uniform(stream) < 0.3:
+            length = _apply(breeder, draft, length, (6 * uniform(stream) - 3) / spread, MUL)
+        return _write_out(breeder, primitive, draft, length, other)
     if primitive in (LOG, SQRT, POW):
         if sign_of(breeder, own) < POSITIVE and primitive != SQRT:
             length = _apply(breeder, draft, length, uniform(stream) * spread, ADD)
@@ -279,7 +333,7 @@ def random_term(breeder: Breeder, steps: int) -> int:
     for _ in range(steps):
         mate[0] = partner if partner >= 0 else spin(stream, breeder.feature_wheel)
         drafted = breed(breeder, term[:length], mate, child)
-        if drafted <= LONGEST_TERM:
+        if drafted <= breeder.longest:
             length = _append(term, 0, child[:drafted])
     return length
 

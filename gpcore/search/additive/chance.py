@@ -58,10 +58,12 @@ def feature_evidence(training: Sample, bins: np.ndarray, label: int) -> np.ndarr
     return np.maximum(own - 1, slopes)
 
 
-def suspicions(training: Sample, bins: np.ndarray) -> np.ndarray:
-    """For each column, from 0 to 1: the share of noise among the columns, less its own evidence."""
-    groups = training.groups
-    evidence = np.max([feature_evidence(training, bins, k) for k in training.scored_labels], axis=0)
+def suspicions(training: Sample, evidence: np.ndarray) -> np.ndarray:
+    """For each column, from 0 to 1: the share of noise among the columns, less its own evidence.
+
+    `evidence` has a row of `feature_evidence` for each scored class.
+    """
+    groups, evidence = training.groups, evidence.max(axis=0)
     # A column's best level, or its best class, is the best of several tries.
     tries = np.bincount(groups) * len(training.scored_labels)
     best = np.zeros(len(tries))

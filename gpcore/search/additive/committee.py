@@ -67,10 +67,23 @@ class Member(NamedTuple):
     losses: np.ndarray  # on the held-out rows, after each term
 
 
-class Opinion(NamedTuple):
-    probabilities: np.ndarray
+class Committee(NamedTuple):
+    """The terms of all members, end to end, each with the effect that `Member` describes."""
+
+    terms: Forest
+    pool: np.ndarray
+    effects: np.ndarray
+    n_members: int
     held_out_loss: float
     work: Work
+
+    def probabilities(self, columns: np.ndarray) -> np.ndarray:
+        rows, loader = (
+            np.zeros((2, columns.shape[1])),
+            new_loader(columns, LONGEST_TERM),
+        )
+        _add_scores(loader, self.terms, self.pool, self.effects, rows)
+        return sigmoid(rows[0] / self.n_members)
 
 
 @entry
@@ -116,13 +129,13 @@ def _boost(
 
 @entry
 def _add_scores(
-    loader: Loader, pool: np.ndarray, member: Member, steps: int, rows: np.ndarray
+    loader: Loader, terms: Forest, pool: np.ndarray, effects: np.ndarray, rows: np.ndarray
 ) -> None:
     """Add to `rows[0]`. No term goes further from its centre than it did on the training rows."""
     scores, values = rows[0], rows[1]
-    for step in range(steps):
-        evaluate_rows(loader, tree_at(member.terms, step), pool, 0, values)
-        effect = member.effects[step]
+    for step in range(len(effects)):
+        evaluate_rows(loader, tree_at(terms, step), pool, 0, values)
+        effect = effects[step]
         weight, centre, reach, intercept = effect[0], effect[1], effect[2], effect[3]
         for i in range(len(scores)):
             scores[i] += weight * max(-reach, min(values[i] - centre, reach)) + intercept
@@ -138,7 +151,7 @@ def _new_members(targets: np.ndarray, weights: np.ndarray) -> list[Member]:
             Rows(targets, weights * (folds != fold)),
             weights * (folds == fold),
             np.zeros(len(targets)),
-            new_terms(MOST_STEPS),
+            new_terms(MOST_STEPS, LONGEST_TERM),
             np.zeros((MOST_STEPS, 4)),
             np.zeros(MOST_STEPS),
         )
@@ -150,15 +163,14 @@ def fit_committee(
     training: Sample,
     bins: np.ndarray,
     label: int,
-    points: Sample,
     settings: Settings,
     seed: int,
     proceed: Proceed,
-) -> Opinion:
-    """Learn one class against the rest, and give its probability at each of `points`."""
+) -> Committee:
+    """Learn one class against the rest."""
     n_features, n_rows = training.columns.shape
-    members = _new_members(training.targets[label], training.weights)
     breeder = new_breeder(training, PRIMITIVES, settings.given, seed)
+    members = _new_members(training.targets[label], training.weights)
     slopes, ones, scratch = new_slopes(n_rows), np.ones((1, n_rows)), np.zeros((3, n_rows))
     free = 0.0, np.zeros(n_features), LONGEST_TERM, no_constraints(training.groups)
     test = ScoreTest(slopes.residual, slopes.curvature, ones, ones, RIDGE, *free, scratch)
@@ -178,9 +190,14 @@ def fit_committee(
         steps = int(OVERRUN * np.argmin(losses)) + 4
         if not proceed(taken / MOST_STEPS) or taken >= steps + STRIDE:
             break
-    rows, loader = np.zeros((2, len(points.weights))), new_loader(points.columns, LONGEST_TERM)
-    for member in members:
-        _add_scores(loader, breeder.pool, member, min(steps, taken), rows)
+    kept = ((*member.terms, member.effects) for member in members)
+    codes, sizes, effects = (
+        np.concatenate([array[: min(steps, taken)] for array in arrays])
+        for arrays in zip(*kept, strict=True)
+    )
+    is_constant = codes >= n_features
+    pool = breeder.pool[codes[is_constant] - n_features]
+    codes[is_constant] = n_features + np.arange(len(pool))
     evaluations = len(members) * taken * pace.tries
     work = Work(evaluations, evaluations * min(WINDOW, n_rows))
-    return Opinion(sigmoid(rows[0] / len(members)), losses.min(), work)
+    return Committee(Forest(codes, sizes), pool, effects, len(members), losses.min(), work)

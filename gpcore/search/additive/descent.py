@@ -1,7 +1,8 @@
 """Formulas of every size: the classes' sums grow and are revised as the price of a node falls."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -82,6 +83,11 @@ class Formulas:
             yield
 
     @property
+    def work(self) -> Work:
+        evaluations = sum(reviser.evaluations for reviser in self.revisers.values())
+        return Work(evaluations, evaluations * len(self._sample.weights))
+
+    @property
     def is_monotonic(self) -> bool:
         return all(reviser.is_monotonic for reviser in self.revisers.values())
 
@@ -102,10 +108,12 @@ def descend(
     column_prices: np.ndarray,
     random: np.random.Generator,
     proceed: Proceed,
+    watch: Callable[[Work, Callable[[], Result]], None] = lambda *_: None,
 ) -> Result:
     """Halve the price step by step, and choose the best buy at the last price.
 
-    A column also has a price, which the first term to use it pays.
+    A column also has a price, which the first term to use it pays. After each round, `watch` is
+    told of the work so far, and how to get the result of stopping there.
     """
     formulas = Formulas(sample, settings, column_prices, random)
     revisers, candidates = formulas.revisers.values(), [formulas.candidate()]
@@ -119,8 +127,19 @@ def descend(
     while 2 * prices[0] < FIRST_PRICE_SHARE * constant_loss / len(revisers):
         prices.insert(0, 2 * prices[0])
 
+    def cost(candidate: Candidate) -> float:
+        columns = np.unique(sample.groups[candidate.features])
+        price = prices[-1] * candidate.size + math.fsum(column_prices[columns])
+        return candidate.risk * total_weight + price
+
+    def result(count: int, work: Work) -> Result:
+        chosen = min(candidates[:count], key=cost)
+        return Result(chosen, front_through(chosen, candidates[:count]), work)
+
     for count, done in enumerate(_rounds(formulas, prices, settings.revisit, sample.is_small), 1):
         candidates += [formulas.candidate()] * formulas.is_monotonic
+        if candidates:
+            watch(formulas.work, partial(result, len(candidates), formulas.work))
         if not proceed(done) and count * len(revisers) >= REVISIONS_DESPITE_THE_CLOCK:
             break
 
@@ -129,16 +148,7 @@ def descend(
             "The data give one of the terms a weight that would move the score against "
             "monotonic_cst. Leave out the term or the constraint."
         )
-
-    def cost(candidate: Candidate) -> float:
-        columns = np.unique(sample.groups[candidate.features])
-        price = prices[-1] * candidate.size + math.fsum(column_prices[columns])
-        return candidate.risk * total_weight + price
-
-    chosen = min(candidates, key=cost)
-    evaluations = sum(reviser.evaluations for reviser in revisers)
-    work = Work(evaluations, evaluations * len(sample.weights))
-    return Result(chosen, front_through(chosen, candidates), work)
+    return result(len(candidates), formulas.work)
 
 
 def _rounds(

@@ -4,7 +4,9 @@ With more than two classes, each needs a law of its own, but for one that may be
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from gpcore.engine.logistic import inner, log_sum_exp
 from gpcore.model.digits import rounded
 from gpcore.model.formula import Scorer, Sum, Term
 from gpcore.search.additive.candidates import Candidate, Result, Work, front_through
-from gpcore.search.additive.chance import feature_evidence
+from gpcore.search.additive.history import Watch
 from gpcore.search.additive.sample import Sample
 from gpcore.search.additive.settings import Settings
 from gpcore.search.laws.evolution import evolve
@@ -32,18 +34,32 @@ FINALISTS, SHORTER_LAWS = 4, 2
 
 def find_laws(
     training: Sample,
-    bins: np.ndarray,
+    evidence: np.ndarray,
     held_out_losses: list[float],
     settings: Settings,
     seed: int,
     proceed: Proceed,
+    watch: Watch,
 ) -> tuple[Result | None, Work]:
-    """The laws, if they rival the committee's loss for each class, and the work of looking."""
+    """The laws, if they rival the committee's loss for each class, and the work of looking.
+
+    `evidence` has a row for each scored class, and a column for each feature.
+    """
     random, has_many = np.random.default_rng([seed, 1]), len(training.targets) > 2
-    winners, work = [], Work()
-    for label, held_out_loss in zip(training.scored_labels, held_out_losses, strict=True):
-        rival = Rival(training, bins, label, settings)
-        laws = rival.winners(held_out_loss, random, proceed)
+    constant, winners, work = best_constant(training), [], Work()
+
+    def stopped_at(rival: Rival, leader: Law) -> Candidate:
+        """One class's law is of no use among many, until the others have theirs."""
+        laws = [] if has_many else rival.winners([leader])
+        return _candidate(training, (rival.scorer(laws[0]),)) if laws else constant
+
+    def after_generation(done: float, leader: Law) -> bool:
+        watch(work + rival.work, partial(stopped_at, rival, leader))
+        return proceed(done)
+
+    for label, own, loss in zip(training.scored_labels, evidence, held_out_losses, strict=True):
+        rival = Rival(training, label, own, loss, settings)
+        laws = rival.winners(rival.evolve(random, after_generation))
         winners.append([rival.scorer(law) for law in laws[: 1 if has_many else None]])
         work += rival.work
         if winners.count([]) > has_many:
@@ -56,47 +72,57 @@ def find_laws(
             return None, work  # they suit their own classes, but not each other
     else:
         candidates = [_candidate(training, (scorer,)) for scorer in winners[0]]
-    front = front_through(candidates[0], [_constant(training), *candidates])
-    return Result(candidates[0], front), work
+    return Result(candidates[0], front_through(candidates[0], [constant, *candidates])), work
 
 
 class Rival:
     """Looks for one class's law, among the features with the most evidence."""
 
-    def __init__(self, training: Sample, bins: np.ndarray, label: int, settings: Settings) -> None:
-        evidence = feature_evidence(training, bins, label)
+    def __init__(
+        self,
+        training: Sample,
+        label: int,
+        evidence: np.ndarray,
+        held_out_loss: float,
+        settings: Settings,
+    ) -> None:
         self._features = np.sort(np.argsort(-evidence, kind="stable")[:MOST_FEATURES])
         self._relevance, self._settings = 1 + np.minimum(evidence[self._features], 10), settings
         column_price = rounded(math.log(len(evidence)) + COLUMN_PRICE)
-        rules = Rules(settings.primitives, settings.max_nodes, settings.parsimony, column_price)
+        limits = settings.primitives, settings.max_nodes, settings.parsimony
+        rules = Rules(*limits, column_price, settings.definitions)
         columns = training.columns[self._features]
         self._fitters = [Fitter(columns, training.targets[label], training.weights, rules)]
+        self._explained = max(self._fitters[0].constant().loss - held_out_loss, 0)
+        self._sharpness = min(self._explained / (held_out_loss + 1), 1)
+        most = MOST_ALLOWANCE * held_out_loss + FREE_ALLOWANCE
+        self._bar = held_out_loss + min(ALLOWANCE * self._explained, most) - LEAD
 
     @property
     def work(self) -> Work:
         return sum((Work(own.evaluations, own.rows_evaluated) for own in self._fitters), Work())
 
-    def winners(
-        self, held_out_loss: float, random: np.random.Generator, proceed: Proceed
+    def evolve(
+        self, random: np.random.Generator, proceed: Callable[[float, Law], bool]
     ) -> list[Law]:
-        """The best law and then some shorter ones; or none, if the committee is better."""
+        """Laws by rising cost, perhaps on only some of the rows; none, if the signal is faint."""
         fitter = few = self._fitters[0]
         if len(fitter.weights) > MOST_ROWS:
             self._fitters.append(few := _on_some_rows(fitter, random))
-        explained = max(fitter.constant().loss - held_out_loss, 0)
-        share, sharpness = few.total_weight / fitter.total_weight, explained / (held_out_loss + 1)
-        generations = share * explained * min(sharpness, 1) / NATS_PER_GENERATION
+        share, settings = few.total_weight / fitter.total_weight, self._settings
+        generations = share * self._explained * self._sharpness / NATS_PER_GENERATION
         if generations < FEWEST_GENERATIONS:
             return []
-        generations = min(generations, MOST_GENERATIONS)
-        allowance = min(ALLOWANCE * explained, MOST_ALLOWANCE * held_out_loss + FREE_ALLOWANCE)
-        bar, settings = held_out_loss + allowance - LEAD, self._settings
-        limit = int(settings.effort * generations)
-        laws = evolve(few, self._relevance, limit, share * bar, random, proceed, settings.breed)
-        if few is not fitter:
+        limit, bar = int(settings.effort * min(generations, MOST_GENERATIONS)), share * self._bar
+        return evolve(few, self._relevance, limit, bar, random, proceed, settings.breed)
+
+    def winners(self, laws: list[Law]) -> list[Law]:
+        """On all rows, the best law and then some shorter ones; none if the committee is better."""
+        fitter = self._fitters[0]
+        if laws and len(self._fitters) > 1:
             sound = (law for law in laws[:FINALISTS] + _shorter(laws) if fitter.is_sound(law.tree))
             laws = sorted([fitter.constant(), *map(fitter.refit, sound)], key=lambda law: law.cost)
-        has_won = laws[0].price and fitter.expected_loss(laws[0]) < bar
+        has_won = laws and laws[0].price and fitter.expected_loss(laws[0]) < self._bar
         return [laws[0], *_shorter(laws)] if has_won else []
 
     def scorer(self, law: Law) -> Scorer:
@@ -138,7 +164,7 @@ def _candidate(training: Sample, scorers: tuple[Scorer, ...]) -> Candidate:
     return Candidate(scorers, inner(losses, training.weights) / math.fsum(training.weights))
 
 
-def _constant(training: Sample) -> Candidate:
+def best_constant(training: Sample) -> Candidate:
     logs = [math.log(inner(targets, training.weights)) for targets in training.targets]
     scores = [round(logs[label] - logs[0], 2) + 0.0 for label in training.scored_labels]
     return _candidate(training, tuple(Scorer((Sum(score),)) for score in scores))

@@ -8,34 +8,39 @@
 """
 
 import math
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import Protocol, TypeVar
 
 import numpy as np
 
 from gpcore.engine.logistic import log_sum_exp
-from gpcore.search.additive.candidates import Candidate, Result
-from gpcore.search.additive.chance import has_trends, suspicions
-from gpcore.search.additive.committee import Opinion, fit_committee
+from gpcore.search.additive.candidates import Candidate, Result, Work
+from gpcore.search.additive.chance import feature_evidence, has_trends, suspicions
+from gpcore.search.additive.committee import Committee, fit_committee
 from gpcore.search.additive.descent import descend
+from gpcore.search.additive.history import Log
 from gpcore.search.additive.interactions import quantile_bins
 from gpcore.search.additive.levels import Features
-from gpcore.search.additive.rival import find_laws
+from gpcore.search.additive.rival import best_constant, find_laws
 from gpcore.search.additive.sample import Sample, scarcity, training_sample, vicinal_sample
 from gpcore.search.additive.settings import Settings
 from gpcore.search.additive.subset import as_evidence, draw_subset
+from gpcore.search.history import Steps
 from gpcore.search.task import Proceed, Task
 
 MOST_ROWS, PILOT_ROWS, BLOCK_ROWS = 16_000, 2000, 16_384
 PILOT_PARSIMONY = 20.0
-COMMITTEE_SHARE, LAW_SHARE = 0.35, 0.2  # of the work, and of the time allowed
+COMMITTEE_SHARE = 0.3  # of the work, and of the time allowed
 OWN_LABEL_SHARE = 1 / 3  # of a point's target, on a small table; the rest is the committee's
 # These three are in nats.
 COLUMN_PRICE = 2.6  # of using a column at all, where all look like noise
 LEAST_EVIDENCE = 2.5  # by which the committee must beat a constant
 OPTIMISM = 1.0  # what a node is taken to hide of a sum's loss on its own training rows
 
+Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 
@@ -45,52 +50,95 @@ class Schedule(Protocol):
     def proceed(self, done: float) -> bool: ...
     def part(self, work: float, time_left: float = 1.0) -> "Schedule": ...
     def map(
-        self, job: Callable[[int, "Schedule"], Outcome], items: Sequence[int]
+        self, job: Callable[[Item, "Schedule"], Outcome], items: Sequence[Item]
     ) -> list[Outcome]: ...
 
 
 def search(
     task: Task, features: Features, settings: Settings, seed: int, schedule: Schedule
-) -> Result:
-    """The formulas read `features`, which are derived from the task's."""
-    random, work = np.random.default_rng(seed), []
+) -> tuple[Result, Steps]:
+    """The formulas read `features`, which are derived from the task's.
+
+    A history needs a schedule of one thread.
+    """
+    random, log = np.random.default_rng(seed), Log(settings.record_history)
     if len(task.labels) > MOST_ROWS:
         pilot = _pilot(task, features, settings, random, lambda _: schedule.proceed(0.0))
         task = _hard_rows(task, features, pilot.chosen, random)
-        work.append(pilot.work)
+        log.work += pilot.work
     else:
         task = as_evidence(task)
     training = training_sample(task, features, random)
-    points, bins = vicinal_sample(training, settings.noise, random), quantile_bins(training.columns)
-
+    bins, constant = quantile_bins(training.columns), partial(best_constant, training)
+    points = vicinal_sample(training, settings.noise, random)
     seeds = random.integers(2**31, size=len(training.targets)).tolist()
-    opinions = schedule.part(COMMITTEE_SHARE, COMMITTEE_SHARE).map(
-        lambda k, part: fit_committee(training, bins, k, points, settings, seeds[k], part.proceed),
+    committees = schedule.part(COMMITTEE_SHARE, COMMITTEE_SHARE).map(
+        lambda k, part: fit_committee(training, bins, k, settings, seeds[k], part.proceed),
         training.scored_labels,
     )
-    work += [opinion.work for opinion in opinions]
-    losses = [opinion.held_out_loss for opinion in opinions]
+    log.work = sum((committee.work for committee in committees), log.work)
+    log.watch(Work(), constant)
+    losses = [committee.held_out_loss for committee in committees]
+    evidence = np.array([feature_evidence(training, bins, k) for k in training.scored_labels])
+    has_law = threading.Event()
 
-    result = None
-    if settings.laws and not settings.given and not settings.constraints.is_active:
-        proceed = schedule.part(LAW_SHARE, LAW_SHARE / (1 - COMMITTEE_SHARE)).proceed
-        result, spent = find_laws(training, bins, losses, settings, seed, proceed)
-        work.append(spent)
-    if result is None:
-        if settings.committee:
-            points = _relabelled(
-                points, opinions, OWN_LABEL_SHARE * scarcity(len(task.labels)) ** 4
-            )
-        prices = settings.parsimony * COLUMN_PRICE * suspicions(training, bins)
-        proceed = schedule.part(1 - COMMITTEE_SHARE - LAW_SHARE).proceed
-        result = descend(points, settings, prices, random, proceed)
-        constant, held_out_loss = result.front[0], math.fsum(losses)
+    def by_law(part: Schedule) -> Result | None:
+        laws, work = find_laws(training, evidence, losses, settings, seed, part.proceed, log.watch)
+        log.work += work
+        if laws:
+            has_law.set()
+            log.watch(Work(), lambda: laws.chosen)
+        return laws
+
+    def by_sum(part: Schedule) -> Result | None:
+        """On a second thread this starts at once, and is dropped if a law wins."""
+
+        def proceed(done: float) -> bool:
+            return part.proceed(done) and not has_law.is_set()
+
+        if has_law.is_set():
+            return None
+        return _find_sums(
+            training, points, bins, committees, evidence, settings, random, proceed, log
+        )
+
+    tries_laws = settings.laws and not settings.given and not settings.constraints.is_active
+    ways = [by_law, by_sum] if tries_laws else [by_sum]
+    found = schedule.part(1 - COMMITTEE_SHARE).map(lambda way, part: way(part), ways)
+    result = next(filter(None, found))
+    return result._replace(work=log.work + result.work), log.steps
+
+
+def _find_sums(
+    training: Sample,
+    points: Sample,
+    bins: np.ndarray,
+    committees: list[Committee],
+    evidence: np.ndarray,
+    settings: Settings,
+    random: np.random.Generator,
+    proceed: Proceed,
+    log: Log,
+) -> Result:
+    if settings.committee:
+        own_share = OWN_LABEL_SHARE * scarcity(int(np.count_nonzero(training.weights))) ** 4
+        points = _relabelled(points, committees, own_share)
+    prices = settings.parsimony * COLUMN_PRICE * suspicions(training, evidence)
+    held_out_loss = math.fsum(committee.held_out_loss for committee in committees)
+    shows_trends = cache(lambda: has_trends(training, bins, random))
+
+    def choose(result: Result) -> Candidate:
+        constant = result.front[0]
         is_weak = constant.loss(training) - held_out_loss < LEAST_EVIDENCE * settings.parsimony
-        if is_weak and not has_trends(training, bins, random):
-            result = result._replace(chosen=constant)
-        else:
-            result = result._replace(chosen=_plainest(result, training, held_out_loss))
-    return result._replace(work=sum(work, result.work))
+        if is_weak and not shows_trends():
+            return constant
+        return _plainest(result, training, held_out_loss)
+
+    def watch(work: Work, so_far: Callable[[], Result]) -> None:
+        log.watch(work, lambda: choose(so_far()))
+
+    result = descend(points, settings, prices, random, proceed, watch)
+    return result._replace(chosen=choose(result))
 
 
 def _pilot(
@@ -116,9 +164,9 @@ def _hard_rows(
     return as_evidence(subset, losses[kept])
 
 
-def _relabelled(points: Sample, opinions: list[Opinion], own_share: float) -> Sample:
+def _relabelled(points: Sample, committees: list[Committee], own_share: float) -> Sample:
     """A committee that stops early is too unsure, which a share of each row's own label mends."""
-    shares = [opinion.probabilities for opinion in opinions]
+    shares = [committee.probabilities(points.columns) for committee in committees]
     if len(shares) == 1:
         shares.insert(0, 1 - shares[0])
     targets = np.array(shares) / sum(shares)

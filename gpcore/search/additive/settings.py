@@ -2,17 +2,20 @@
 
 from dataclasses import dataclass
 
+from gpcore.model.expressions import Definition
 from gpcore.model.tree import Tree
 from gpcore.search.additive.constraints import Constraints
 
 
 @dataclass(frozen=True)
 class Settings:
-    primitives: tuple[str, ...]
+    primitives: tuple[str, ...]  # the basic ones, with those that the definitions are made of
     max_nodes: int  # of each class's formula
     parsimony: float  # as a multiple of the usual prices of a node and of a column
     constraints: Constraints
     given: tuple[Tree, ...] = ()  # terms that every sum holds
+    definitions: tuple[Definition, ...] = ()
+    record_history: bool = False
     noise: float = 1.0  # as a multiple of the usual distance of a vicinal point from its row
     committee: bool = True  # without it, a vicinal point takes its row's label
     laws: bool = True  # without it, no law is looked for

@@ -18,7 +18,7 @@ from gpcore.engine.pool import evaluate_rows
 from gpcore.engine.trees import decode
 from gpcore.model.digits import rounded
 from gpcore.model.formula import Sum, Term
-from gpcore.search.additive.breeding import new_breeder, new_terms
+from gpcore.search.additive.breeding import extra_nodes, new_breeder, new_terms
 from gpcore.search.additive.constraints import is_against, movement
 from gpcore.search.additive.evolution import (
     OVERHEAD,
@@ -89,8 +89,12 @@ class Reviser:
         self.evaluations = 0
         self._sample, self._settings = sample, settings
         self._rows, self._slopes = Rows(sample.targets[label], sample.weights), new_slopes(n_rows)
-        self._breeder = new_breeder(sample, settings.primitives, settings.given, seed)
-        self._population = Population(new_terms(POPULATION), np.zeros(POPULATION))
+        self._breeder = new_breeder(
+            sample, settings.primitives, settings.given, seed, settings.definitions
+        )
+        self._population = Population(
+            new_terms(POPULATION, self._breeder.longest), np.zeros(POPULATION)
+        )
         children = FEW_CHILDREN if sample.is_small else CHILDREN
         self._children = int(settings.effort * (children + 2 * min(n_features, 1000)))
         for codes, size in zip(*self._breeder.given, strict=True):
@@ -122,7 +126,8 @@ class Reviser:
     def _room(self, rest: Design) -> int:
         """The longest term that may join `rest`."""
         used = sum(len(term.codes) + OVERHEAD for term in rest.terms)
-        return min(LONGEST, self._settings.max_nodes - used - OVERHEAD)
+        longest = LONGEST + extra_nodes(self._settings.definitions)
+        return min(longest, self._settings.max_nodes - used - OVERHEAD)
 
     def sum(self) -> Sum:
         """With short weights, whose rounding the intercept makes up for, and tidied."""

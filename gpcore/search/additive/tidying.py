@@ -6,8 +6,8 @@ import numpy as np
 
 from gpcore.model.digits import rounded
 from gpcore.model.formula import Sum, Term
+from gpcore.model.tree import branch_starts
 from gpcore.search.additive.evolution import OVERHEAD
-from gpcore.search.laws.algebra import branch_starts
 
 
 def tidied(

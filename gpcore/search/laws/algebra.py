@@ -9,12 +9,14 @@ import math
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from functools import lru_cache, reduce
+from operator import lt
 
-from gpcore.engine.primitives import PRIMITIVES
 from gpcore.model.tree import Tree, fold
 
 Monomial = tuple[tuple[Tree, float], ...]  # bases with their exponents; () is the number 1
 Signomial = dict[Monomial, float]  # with their coefficients
+
+_FUNCTIONS: dict[str, Callable[..., float]] = {"abs": abs, "min": min, "max": max, "less": lt}
 
 
 def normalise(tree: Tree) -> Tree:
@@ -126,17 +128,6 @@ def restrict(tree: Tree, primitives: Collection[str]) -> Tree | None:
         return tree
     tree = fold(tree, lambda index: (index,), lambda value: (value,), spell)
     return tree if all(node in primitives for node in tree if isinstance(node, str)) else None
-
-
-def branch_starts(tree: Tree) -> list[int]:
-    """For each node, where the subtree that it ends begins."""
-    starts: list[int] = []
-    for position, node in enumerate(tree):
-        start = position
-        for _ in range(PRIMITIVES[node].arity if isinstance(node, str) else 0):
-            start = starts[start - 1]
-        starts.append(start)
-    return starts
 
 
 def shape(tree: Tree) -> Tree:
@@ -254,9 +245,8 @@ def _power(total: Signomial, exponent: float) -> Signomial:
 
 def _constant(name: str, *operands: float) -> Signomial:
     """To ten digits, since C libraries differ in the last bit, and a seed must not."""
-    functions: dict[str, Callable[..., float]] = {"abs": abs, "min": min, "max": max}
     try:
-        value = (functions.get(name) or getattr(math, name))(*operands)
+        value = (_FUNCTIONS.get(name) or getattr(math, name))(*operands)
     except ValueError:
         raise ArithmeticError from None
     return _scaled({(): 1.0}, float(f"{value:.10g}"))
@@ -279,6 +269,10 @@ def _apply(name: str, *operands: Signomial) -> Signomial:
         return _added(first, last if name == "add" else _scaled(last, -1))
     if name in ("mul", "div"):
         return _times(first, last, 1 if name == "mul" else -1)
+    if name == "neg":
+        return _scaled(first, -1)
+    if name == "pow" and any(last):
+        return _apply("exp", _times(last, _apply("log", first)))
     if name in ("square", "sqrt", "pow"):
         return _power(first, {"square": 2.0, "sqrt": 0.5}.get(name) or last.get((), 0.0))
     if not any(first) and not any(last):
@@ -296,4 +290,4 @@ def _apply(name: str, *operands: Signomial) -> Signomial:
     if name == "exp":
         shift = first.pop((), 0.0)
         return _scaled(_lone((*write(first), name)), _constant(name, shift).get((), 0.0))
-    return _lone((*write(first), name))
+    return _lone((*sum(map(write, operands), ()), name))

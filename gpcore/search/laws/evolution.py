@@ -8,7 +8,7 @@ so each is given up as soon as it stalls, and the next starts from another kind 
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import cycle
 
 import numpy as np
@@ -18,8 +18,7 @@ from gpcore.search.laws.algebra import normalise, shape
 from gpcore.search.laws.fitting import Fitter, Law
 from gpcore.search.laws.mutation import Mutator, restatements
 from gpcore.search.laws.pruning import shorter_trees, simpler_trees
-from gpcore.search.laws.screening import Screen
-from gpcore.search.task import Proceed
+from gpcore.search.laws.screening import WRAPPER, Screen
 
 SCREENED, MUTANTS = 4, 2  # children of each kind in a generation
 MARGIN = 10.0  # a child that would cost this much more than its parent is given up
@@ -145,21 +144,30 @@ class Population:
                 return
 
 
+def _openings(fitter: Fitter, random: np.random.Generator) -> Iterator[Callable[[Tree], bool]]:
+    """With defined primitives, every other population starts from a random half of their calls."""
+    for opening in cycle(OPENINGS.values()):
+        if fitter.rules.definitions:
+            yield lambda donor: donor[-2:] == WRAPPER and random.random() < 0.5
+        yield opening
+
+
 def evolve(
     fitter: Fitter,
     relevance: np.ndarray,
     generations: int,
     rival_loss: float,
     random: np.random.Generator,
-    proceed: Proceed,
+    proceed: Callable[[float, Law], bool],
     mate: bool = True,
 ) -> list[Law]:
     """All the laws that were met, by rising cost. Without `mate`, only random ones are tried.
 
-    Stops early once two populations agree, or when `rival_loss` is out of reach.
+    Stops early once two populations agree, or when `rival_loss` is out of reach. After each
+    generation, `proceed` is given the share of the work done and the best law so far.
     """
     screen, mutator = Screen(fitter, random), Mutator(fitter, relevance, random)
-    constant, openings = fitter.constant(), cycle(OPENINGS.values())
+    constant, openings = fitter.constant(), _openings(fitter, random)
     populations = [population := Population(screen, mutator, random)]
     with np.errstate(all="ignore"):
         if mate:  # rules of bounds alone are quickly tried, and bred from only if they look right
@@ -179,10 +187,11 @@ def evolve(
                 population.found(constant, next(openings))
         best = (population.ranked or [constant])[0]
         least, stalled = (best.cost, 0) if best.cost < least - 1 else (least, stalled + 1)
+        leader = min([best, *champions], key=lambda law: law.cost)
         nearest = min(map(fitter.expected_loss, [best, *champions]))
         is_behind = generation > GRACE and nearest > rival_loss * (1 + REACH / generation)
         is_behind |= generation > LAST_CHANCE and nearest > rival_loss
-        if not proceed(generation / generations) or (is_behind and mate):
+        if not proceed(generation / generations, leader) or (is_behind and mate):
             break
         if stalled >= PATIENCE and mate:
             champions = sorted([*champions, best], key=lambda law: law.cost)

@@ -11,9 +11,10 @@ from gpcore.engine.pool import evaluate_trees, new_loader
 from gpcore.engine.primitives import SMALLEST_DIVISOR
 from gpcore.engine.trees import decode, encode
 from gpcore.model.digits import rounded
-from gpcore.model.tree import Tree
+from gpcore.model.expressions import Definition
+from gpcore.model.tree import Tree, branch_starts
 from gpcore.search.laws import likelihood
-from gpcore.search.laws.algebra import branch_starts, expand, restrict, tunable
+from gpcore.search.laws.algebra import expand, restrict, tunable
 from gpcore.search.laws.likelihood import MOST_CONSTANTS, new_workspace, tune
 
 LONGEST_LAW = 33
@@ -56,6 +57,7 @@ class Rules(NamedTuple):
     max_nodes: int  # with the weight and the intercept
     parsimony: float
     column_price: float  # it grows with the number of columns that one is picked from
+    definitions: Sequence[Definition] = ()
 
 
 class Fitter:

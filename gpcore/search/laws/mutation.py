@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Callable, Iterator
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import NamedTuple
 
 import numpy as np
 
 from gpcore.engine.logistic import log_sum_exp
 from gpcore.model.digits import rounded
-from gpcore.model.tree import Tree
+from gpcore.model.tree import Tree, branch_starts
 from gpcore.search.laws.algebra import (
-    branch_starts,
     expand,
     factorings,
     multiplied_out,
@@ -19,8 +18,8 @@ from gpcore.search.laws.algebra import (
     restrict,
     write,
 )
-from gpcore.search.laws.fitting import Fitter, Law
-from gpcore.search.laws.screening import sites
+from gpcore.search.laws.fitting import LONGEST_LAW, Fitter, Law
+from gpcore.search.laws.screening import WRAPPER, sites
 
 A, B = 0, 1  # stand for two features
 SINGLE_DONORS: list[Tree] = [(A,), (A, "log"), (A, "square")]
@@ -41,7 +40,10 @@ PAIR_DONORS: list[Tree] = [
     (A, B, "sub", "cos"),
 ]
 JOINTS: list[Tree] = [("mul",), ("div",), (0.5, "mul", "add")]
+OPERANDS: list[Tree] = [(A, B, name) for name in ("mul", "div", "add", "sub")]  # of a definition
 FOCUS = 6  # features, whose pairs are all donors
+MOST_CALLS = 240  # of each definition, among the donors
+CALL_SHARE = 0.3  # of the mutants put a branch into a definition, if there is one
 
 
 class Mutator:
@@ -52,6 +54,7 @@ class Mutator:
         self._order = np.argsort(fitter.columns, axis=1, kind="stable")
         self._sorted = np.take_along_axis(fitter.columns, self._order, axis=1)
         self._medians = self._sorted[:, self._sorted.shape[1] // 2].tolist()
+        self._definitions = [d for d in fitter.rules.definitions if len(d.body) < LONGEST_LAW]
         self._donors: dict[tuple[int, ...], list[Tree]] = {}
         self._singles = [
             donor for a in range(len(relevance)) for donor in self._filled(SINGLE_DONORS, a)
@@ -89,7 +92,20 @@ class Mutator:
         for branch in dict.fromkeys([*_branches(law.tree), *_branches(mate.tree)]):
             if 1 < len(branch) < 16 and branch[-1] != "log":
                 donors += [branch, (*branch, "log")]
-        return donors
+        return donors + [(*call, *WRAPPER) for call in self._calls(focus)]
+
+    def _calls(self, focus: list[int]) -> Iterator[Tree]:
+        """Each definition, written out on the features in focus. One of one operand takes more."""
+        for definition in self._definitions:
+            orders = permutations(focus * -(-definition.arity // len(focus)), definition.arity)
+            choices: list[list[Tree]] = [[(feature,) for feature in order] for order in orders]
+            if definition.arity == 1:
+                choices += [[self._centred(feature)] for feature in focus]
+                pairs = permutations(focus, 2)
+                choices += [[tree] for pair in pairs for tree in self._filled(OPERANDS, *pair)]
+            for choice in self._random.permutation(len(choices))[:MOST_CALLS]:
+                if len(call := definition.applied(*choices[choice])) <= LONGEST_LAW:
+                    yield call
 
     def conditions(self, law: Law, scores: np.ndarray) -> Iterator[Tree]:
         """The law "and", and "or", the bound on one feature that would most lower its loss.
@@ -130,6 +146,11 @@ class Mutator:
         start, stop, _ = places[random.integers(len(places))]
         branches = _branches(mate.tree) if random.random() < 0.3 else donors
         own, donor = tree[start:stop], branches[random.integers(len(branches))]
+        if self._definitions and random.random() < CALL_SHARE:
+            definition = self._definitions[random.integers(len(self._definitions))]
+            operands = [own, *[donor] * (definition.arity - 1)]
+            call = definition.applied(*(operands[i] for i in random.permutation(len(operands))))
+            return (*tree[:start], *call, *tree[stop:])
         rows = self._rows[random.integers(len(self._rows), size=32)]
         pair = map(Branch, (own, donor), self._fitter.values([own, donor])[:, rows])
         _, move = list(MUTATIONS.values())[_WHEEL.searchsorted(random.random() * _WHEEL[-1])]

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gpcore.model.tree import Tree
-from gpcore.search.laws.algebra import branch_starts, expand, product, tunable
+from gpcore.model.tree import Tree, branch_starts
+from gpcore.search.laws.algebra import expand, product, tunable
 from gpcore.search.laws.fitting import Fitter, Law
 
 USUAL_EXPONENTS = (0.0, 0.5, 1.0, 2.0, 3.0, 4.0)

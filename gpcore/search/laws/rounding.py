@@ -7,9 +7,8 @@ from gpcore.engine.logistic import inner
 from gpcore.model.calibration import fit_link
 from gpcore.model.digits import rounded
 from gpcore.model.formula import Link, Sum, Term
-from gpcore.model.tree import Tree
+from gpcore.model.tree import Tree, branch_starts
 from gpcore.search.laws.algebra import (
-    branch_starts,
     expand,
     normalise,
     product,

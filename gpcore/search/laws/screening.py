@@ -13,12 +13,13 @@ import numpy as np
 from gpcore.engine.evaluation import new_columns
 from gpcore.engine.logistic import inner_products, sigmoid
 from gpcore.engine.pool import evaluate_trees, new_loader
-from gpcore.model.tree import Tree
-from gpcore.search.laws.algebra import branch_starts, tunable
+from gpcore.model.tree import Tree, branch_starts
+from gpcore.search.laws.algebra import tunable
 from gpcore.search.laws.fitting import LONGEST_LAW, Fitter, Law
 
 ROWS = 256
 FIRST_STEP = 0.02  # of a change's estimated size; the fit then moves all constants together
+WRAPPER: Tree = (1.0, "mul")  # marks a donor as a defined primitive, however its body ends
 _SUMS, _PRODUCTS = ("add", "sub"), ("mul", "div", "square", "sqrt", "pow")
 
 
@@ -130,7 +131,7 @@ class Screen:
         fitter = self.fitter
         used = {node for node in tree if isinstance(node, int)}
         prices = [
-            fitter.node_price * (len(donor) + 2)
+            fitter.node_price * ((2 if donor[-2:] == WRAPPER else len(donor)) + 2)
             + fitter.column_price * len({n for n in donor if isinstance(n, int)} - used)
             for donor in donors
         ]
@@ -164,7 +165,7 @@ def _changed(tree: Tree, site: Site, donor: Tree, size: float, reach: float) -> 
             (1.0, size, *donor, "mul", "add", "mul"),
             (1.0, size, *donor, "mul", "sub", "div"),
         ]
-        if donor[-1] in ("sin", "cos"):
+        if donor[-1] in ("sin", "cos") or donor[-2:] == WRAPPER:
             changes[1] = (*donor, "mul")
     for change in changes:
         yield (*tree[: site.stop], *change, *tree[site.stop :])

@@ -9,14 +9,13 @@ from tests.search.additive.samples import sample_of, settings_for
 POINTS = np.random.default_rng(1).normal(size=(4, 448))
 
 
-def opinion(log_odds, rows=600, proceed=always, points=POINTS):
+def committee(log_odds, rows=600, proceed=always):
     random = np.random.default_rng(0)
     features = random.normal(size=(rows, 4))
     labels = (log_odds(features.T) > random.logistic(size=rows)) * 1
     training = sample_of(Task(features, labels, np.ones(rows)))
-    points = training._replace(columns=points, weights=np.ones(points.shape[1]))
     bins = quantile_bins(training.columns)
-    return fit_committee(training, bins, 1, points, settings_for(training), 0, proceed)
+    return fit_committee(training, bins, 1, settings_for(training), 0, proceed)
 
 
 def interaction(x):
@@ -24,23 +23,26 @@ def interaction(x):
 
 
 def test_it_learns_the_probabilities_of_a_pure_interaction():
-    assert np.abs(opinion(interaction).probabilities - expit(interaction(POINTS))).mean() < 0.08
+    assert (
+        np.abs(committee(interaction).probabilities(POINTS) - expit(interaction(POINTS))).mean()
+        < 0.08
+    )
 
 
 def test_it_stops_early_on_noise_and_stays_unsure():
-    noise = opinion(lambda x: 0 * x[0])
-    assert np.abs(noise.probabilities - 0.5).mean() < 0.05
+    noise = committee(lambda x: 0 * x[0])
+    assert np.abs(noise.probabilities(POINTS) - 0.5).mean() < 0.05
     assert abs(noise.held_out_loss / 600 - np.log(2)) < 0.01
-    assert noise.work.evaluations < opinion(interaction).work.evaluations
+    assert noise.work.evaluations < committee(interaction).work.evaluations
 
 
 def test_it_stops_when_told():
     assert (
-        opinion(interaction, proceed=lambda _: False).work.evaluations
+        committee(interaction, proceed=lambda _: False).work.evaluations
         <= MEMBERS_ON_FEW_ROWS * STRIDE * 20
     )
 
 
 def test_it_does_not_extrapolate():
-    far, farther = (opinion(interaction, 100, points=POINTS * 0 + x) for x in (1e20, 1e21))
-    assert (far.probabilities == farther.probabilities).all()
+    far, farther = (committee(interaction, 100).probabilities(POINTS * 0 + x) for x in (1e20, 1e21))
+    assert (far == farther).all()

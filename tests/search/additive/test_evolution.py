@@ -41,7 +41,7 @@ def appraised(tree, test):
 
 def evolved(test, primitives, children, seed=0):
     """The breeder, and its population's terms from the best down."""
-    population = Population(new_terms(16), np.zeros(16))
+    population = Population(new_terms(16, 15), np.zeros(16))
     breeder = new_breeder(SAMPLE, primitives, [], seed).with_room(children)
     evolve(breeder, test, population, children, True)
     assert breeder.pool_size[0] <= len(breeder.pool)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from gpcore.model.encoding import fit_encoding
-from gpcore.search.additive.chance import has_trends, suspicions
+from gpcore.search.additive.chance import feature_evidence, has_trends, suspicions
 from gpcore.search.additive.interactions import BINS, _screen, quantile_bins, screen
 from gpcore.search.additive.levels import choose_features
 from gpcore.search.task import Task
@@ -59,8 +59,11 @@ def weak_effects(n_related, n_noise, rows=400):
 
 
 def test_columns_are_suspected_as_far_as_their_table_holds_noise():
-    assert suspicions(*weak_effects(20, 0)).max() < 0.05
-    assert np.median(suspicions(*weak_effects(3, 17))[3:]) > 0.15
+    def suspected(training, bins):
+        return suspicions(training, feature_evidence(training, bins, 1)[None])
+
+    assert suspected(*weak_effects(20, 0)).max() < 0.05
+    assert np.median(suspected(*weak_effects(3, 17))[3:]) > 0.15
 
 
 def test_many_weak_trends_are_seen_together():
