@@ -365,6 +365,50 @@ hastie_large:
   split: fixed
   sample: {problem: hastie, seed: 6, rows: [500, 500], test_rows: [10000, 10000]}
 
+hastie_100:
+  title: Hastie, samples of 100
+  credit: *hastie
+  positive: "1"
+  split: 0.01
+  sample: {problem: hastie, seed: 7, rows: [5000, 5000]}
+
+hastie_1000:
+  title: Hastie, samples of 1,000
+  credit: *hastie
+  positive: "1"
+  split: 0.1
+  sample: {problem: hastie, seed: 8, rows: [5000, 5000]}
+
+digits:
+  title: Digits
+  rows: 1797
+  credit: E. Alpaydin and C. Kaynak (1998); UCI Machine Learning Repository, as bundled with
+    scikit-learn
+  scikit_learn: digits
+
+twonorm:
+  title: Twonorm
+  <<: &breiman
+    credit: Generated, after L. Breiman, Bias, Variance, and Arcing Classifiers (1996)
+    positive: "1"
+  sample: {problem: twonorm, seed: 30, rows: [2000, 2000]}
+
+threenorm:
+  title: Threenorm
+  <<: *breiman
+  sample: {problem: threenorm, seed: 31, rows: [2000, 2000]}
+
+ringnorm:
+  title: Ringnorm
+  <<: *breiman
+  sample: {problem: ringnorm, seed: 32, rows: [2000, 2000]}
+
+waveform:
+  title: Waveform
+  credit: Generated, after L. Breiman, J. Friedman, R. Olshen and C. Stone, Classification and
+    Regression Trees (1984)
+  sample: {problem: waveform, seed: 33, rows: [1300, 1300, 1300]}
+
 # Known rules, from gpcore/datasets/laws.py
 
 law_heater:

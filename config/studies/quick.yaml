@@ -1,4 +1,5 @@
 # Every method at full strength on built-in data, with few splits and runs. Needs no network.
+# It is a tour: these are too few of the papers' data sets for the report to pass a verdict.
 title: A quick tour of gpcore's methods
 seed: 1
 splits: 6
@@ -132,5 +133,3 @@ report:
     balanced: balanced
     balanced_improved: balanced_improved
     archives: [paper_pruning, random_pruning]
-  contest:
-    method: gp

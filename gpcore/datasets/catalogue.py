@@ -53,7 +53,7 @@ class Layout:
 
 @dataclass(frozen=True)
 class Sample:
-    """A draw from a problem in `generators.PROBLEMS`: so many rows of class 0 and of class 1."""
+    """A draw from a problem in `generators.PROBLEMS`: so many rows of each class, from class 0."""
 
     problem: str
     seed: int

@@ -1,4 +1,4 @@
-"""Generated two-class problems. Each is a function that draws rows of one class.
+"""Generated problems. Each is a function that draws rows of one class.
 
 The values are the same on every machine: `RandomState` is the stream that numpy has frozen, and
 rounding removes the last bits, in which maths libraries differ.
@@ -55,6 +55,28 @@ def unbalanced(label: int, count: int, random: RandomState) -> Rows:
     return origins + units * rows[:count]
 
 
+def threenorm(label: int, count: int, random: RandomState) -> Rows:
+    """Breiman's: class 0 is twonorm's two clouds, and class 1 lies beside them both."""
+    centres = [[_SHIFT, -_SHIFT], [_SHIFT * np.resize([1, -1], len(_SHIFT))] * 2]
+    return Mixture(np.array(centres), variance=1.0)(label, count, random)
+
+
+def ringnorm(label: int, count: int, random: RandomState) -> Rows:
+    """Breiman's: class 0 is a wide cloud around the narrow one of class 1."""
+    noise = random.standard_normal((count, len(_SHIFT)))
+    return _SHIFT / 2 + noise if label else 2 * noise
+
+
+def waveform(label: int, count: int, random: RandomState) -> Rows:
+    """Breiman's: each of three classes blends two of three triangular waves, plus noise."""
+    first, second = WAVES[label]
+    blend = random.random_sample((count, 1))
+    return blend * first + (1 - blend) * second + random.standard_normal((count, len(first)))
+
+
+_SHIFT = np.full(20, 2 / np.sqrt(20))
+_PEAKS = np.array([[11, 15], [11, 7], [15, 7]])
+WAVES = np.maximum(6 - np.abs(np.arange(1, 22) - _PEAKS[..., None]), 0)
 RIPLEY = Mixture(np.array([[[-0.7, 0.3], [0.3, 0.3]], [[-0.3, 0.7], [0.4, 0.7]]]), variance=0.03)
 HASTIE = hastie_mixture(HASTIE_SEED)
 GAUSSIAN10 = Mixture(np.array([[np.zeros(10)], [np.full(10, 1 / np.sqrt(10))]]), variance=1.0)
@@ -64,13 +86,17 @@ PROBLEMS: dict[str, Callable[[int, int, RandomState], Rows]] = {
     "hastie": HASTIE,
     "gaussian10": GAUSSIAN10,
     "unbalanced": unbalanced,
+    "twonorm": Mixture(np.array([[_SHIFT], [-_SHIFT]]), variance=1.0),
+    "threenorm": threenorm,
+    "ringnorm": ringnorm,
+    "waveform": waveform,
 }
 
 
 def draw(
     problem: str, counts: Sequence[int], seed: Sequence[int], wide: bool = False, wrong: float = 0
 ) -> tuple[pd.DataFrame, pd.Series]:
-    """`counts[0]` rows of class "0" and `counts[1]` of class "1", shuffled.
+    """`counts[0]` rows of class "0", `counts[1]` of class "1" and so on, shuffled.
 
     `wide` and `wrong` apply to a law alone: its ranges are widened, or a share of labels flipped.
     """
@@ -81,8 +107,11 @@ def draw(
     if problem not in PROBLEMS:
         choices = ", ".join([*PROBLEMS, *LAWS])
         raise ValueError(f"There is no problem {problem!r}. Choose from {choices}.")
+    if len(counts) != (needed := len(WAVES) if problem == "waveform" else 2):
+        raise ValueError(f"The problem {problem!r} has {needed} classes: give rows for each.")
     rows = np.vstack([PROBLEMS[problem](label, n, random) for label, n in enumerate(counts)])
     order = random.permutation(len(rows))
-    labels = pd.Categorical.from_codes(np.repeat([0, 1], counts)[order], ["0", "1"])
+    classes = range(len(counts))
+    labels = pd.Categorical.from_codes(np.repeat(classes, counts)[order], [*map(str, classes)])
     attributes = pd.DataFrame(rows[order].round(_DECIMALS)).add_prefix("x")
     return attributes, pd.Series(labels, name="class")

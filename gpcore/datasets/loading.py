@@ -12,7 +12,7 @@ from gpcore.datasets.generators import draw
 from gpcore.datasets.laws import WRONG_SHARE
 from gpcore.datasets.parsing import parse_files
 
-FRESH_ROWS = (10_000, 10_000)
+FRESH_ROWS = 10_000  # of each class
 
 
 class Dataset(NamedTuple):
@@ -44,7 +44,7 @@ def load_dataset(entry: Entry, raw_dir: str | Path) -> Dataset:
 
 def _generate(sample: Sample) -> Dataset:
     X, y = draw(sample.problem, sample.rows, [sample.seed, 0], wrong=WRONG_SHARE)
-    fresh = draw(sample.problem, FRESH_ROWS, [sample.seed, 1])
+    fresh = draw(sample.problem, [FRESH_ROWS] * len(sample.rows), [sample.seed, 1])
     if sample.test_rows is None:
         return Dataset(X, y, fresh=fresh)
     X_test, y_test = draw(sample.problem, sample.test_rows, [sample.seed, 2], wide=True)
@@ -61,5 +61,6 @@ def _from_scikit_learn(loader: str) -> Dataset:
 
     bunch = getattr(sklearn.datasets, loader)()
     names = [name.replace(" ", "_") for name in bunch.feature_names]
-    classes = pd.Series(bunch.target_names[bunch.target].tolist(), name="class", dtype="category")
+    labels = bunch.target_names[bunch.target].astype(str).tolist()
+    classes = pd.Series(labels, name="class", dtype="category")
     return Dataset(pd.DataFrame(bunch.data, columns=names), classes)

@@ -46,7 +46,7 @@ def latex_table(table: Tabular) -> str:
         opening = [r"\clearpage", r"\begin{table}", r"\addtocounter{table}{-1}"]
         opening.append(r"\caption[]{Continued.}")
         if page == 0:
-            opening = [r"\begin{table}", rf"\caption{{{_escaped(table.caption)}}}"]
+            opening = [r"\begin{table}", rf"\caption{{{_latex_text(table.caption)}}}"]
             opening.append(rf"\label{{tab:{table.name}}}")
         lines += [
             *opening,
@@ -78,7 +78,7 @@ def _pages(table: Tabular) -> Iterator[list[Sequence[TableCell]]]:
     yield rows
 
 
-def _escaped(text: TableCell) -> str:
+def _latex_text(text: TableCell) -> str:
     """With places to break inside a word that is longer than a line, such as a checksum."""
     pieces = re.sub(r"\S{20}(?=\S)", "\\g<0>\n", one_line(text)).translate(_ESCAPES)
     return pieces.replace("\n", r"\allowbreak{}")
@@ -86,12 +86,14 @@ def _escaped(text: TableCell) -> str:
 
 def _cell_source(cell: TableCell, column: str) -> str:
     if isinstance(cell, Number) and cell.bold:
-        return rf"\textbf{{{_escaped(cell)}}}"
-    return (r"\rightskip=0pt plus 1fil " if column.startswith("p") else "") + _escaped(cell)
+        return rf"\textbf{{{_latex_text(cell)}}}"
+    return (r"\rightskip=0pt plus 1fil " if column.startswith("p") else "") + _latex_text(cell)
 
 
 def _stacked(title: str, column: str) -> str:
-    lines = [_escaped(line) for line in textwrap.wrap(title, _HEADER_WIDTH, break_long_words=False)]
+    lines = [
+        _latex_text(line) for line in textwrap.wrap(title, _HEADER_WIDTH, break_long_words=False)
+    ]
     if len(lines) < 2:
         return "".join(lines)
     side, stack = "r" if column == "r" else "l", r"\\".join(lines)

@@ -120,7 +120,7 @@ def _side_margin(axes: Axes) -> float:
     return 0.2 + _LETTER * longest + _LINE * bool(axes.get_ylabel())
 
 
-def brief_tick(value: float, _: int) -> str:
+def brief_tick(value: float, _: float) -> str:
     """0.01, 100, 20k or 3M."""
     unit, letter = (1e6, "M") if value >= 1e6 else (1e3, "k") if value >= 1e3 else (1, "")
     return f"{value / unit:,.10g}{letter}"

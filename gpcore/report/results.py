@@ -168,11 +168,11 @@ class Results:
 
     @cached_property
     def _titles(self) -> dict[str, str]:
-        return _distinct({name: facts["title"] for name, facts in self.study["datasets"].items()})
+        return _told_apart({name: facts["title"] for name, facts in self.study["datasets"].items()})
 
     @cached_property
     def _labels(self) -> dict[str, str]:
-        return _distinct({name: method.get("label") for name, method in self.methods.items()})
+        return _told_apart({name: method.get("label") for name, method in self.methods.items()})
 
 
 def _by_name(runs: pd.DataFrame) -> dict[tuple[str, str], pd.DataFrame]:
@@ -181,7 +181,7 @@ def _by_name(runs: pd.DataFrame) -> dict[tuple[str, str], pd.DataFrame]:
     return dict([*runs[runs["chosen"]].groupby(["dataset", "contender"]), *variants])
 
 
-def _distinct(titles: dict[str, str | None]) -> dict[str, str]:
+def _told_apart(titles: dict[str, str | None]) -> dict[str, str]:
     """Titles on one line, with the name added to any that repeats."""
     lines = {name: one_line(title or name) for name, title in titles.items()}
     uses = Counter(lines.values())

@@ -40,6 +40,35 @@ def test_the_bayes_rule_makes_the_bayes_error_on_drawn_rows(problem, error):
     assert np.mean(predicted != y.cat.codes) == pytest.approx(error, abs=0.005)
 
 
+def breimans_classes(problem):
+    """For each class, the centres of an even mixture and their variance."""
+    a = np.full(20, 2 / 20**0.5)
+    blend, place = np.linspace(0.02, 0.98, 25)[:, None], np.arange(1, 22)
+    h1, h2, h3 = (np.maximum(6 - abs(place - peak), 0) for peak in (11, 15, 7))
+    return {
+        "twonorm": [([a], 1), ([-a], 1)],
+        "threenorm": [([a, -a], 1), ([a * np.tile([1, -1], 10)], 1)],
+        "ringnorm": [([0 * a], 4), ([a / 2], 1)],
+        "waveform": [(blend * p + (1 - blend) * q, 1) for p, q in ((h1, h2), (h1, h3), (h2, h3))],
+    }[problem]
+
+
+@pytest.mark.parametrize(
+    ("problem", "error"),
+    [("twonorm", 0.023), ("threenorm", 0.105), ("ringnorm", 0.015), ("waveform", 0.135)],
+)
+def test_breimans_problems_have_their_bayes_errors(problem, error):
+    classes = breimans_classes(problem)
+    X, y = draw(problem, [8000] * len(classes), [0])
+    each = [densities(generators.Mixture(np.array([c]), v), X.to_numpy()) for c, v in classes]
+    assert np.mean(np.hstack(each).argmax(axis=1) != y.cat.codes) == pytest.approx(error, rel=0.1)
+
+
+def test_a_problem_needs_rows_for_each_of_its_classes():
+    with pytest.raises(ValueError, match="has 3 classes"):
+        draw("waveform", [5, 5], [0])
+
+
 def test_unbalanced_is_learnable_but_not_by_a_line():
     from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
     from sklearn.tree import DecisionTreeClassifier

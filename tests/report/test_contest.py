@@ -26,9 +26,11 @@ def test_groups_are_judged_apart_and_losses_are_named(study):
         "ours comes second of 3 on small sets and first of 2 on Big.",
         "Allowing for luck, it is beaten by forest on small sets, but there are too few runs to "
         "tell on Big.",
-        "On small sets, its mean test error is 0.200, against 0.187 for the best rival, forest.",
+        "On small sets, its mean test error is 0.200, against 0.187 for the best rival, forest, "
+        "and its typical model has 9 nodes.",
     ]
     assert "significantly better than tree, and significantly worse than forest" in words(section)
+    assert section.summary[3].startswith("Its design was tuned with Big in view")
     assert "This leaves out forest" in words(section)
     assert table(section, "contest_summary_2")[0]["Balanced accuracy"] == 0.9
     assert [

@@ -51,7 +51,7 @@ class Claim(NamedTuple):
         return NOT_DECIDED
 
 
-def weakest(effects: Iterable[Difference]) -> Difference:
+def least_effect(effects: Iterable[Difference]) -> Difference:
     """The least of several effects, for a claim that needs them all to be above its bar."""
     return Difference(*map(float, np.min([effect[:3] for effect in effects], axis=0)))
 

@@ -89,7 +89,8 @@ def contest_section(results: Results, settings: dict[str, Any]) -> Section | Non
     if not leagues:
         return None
     unseen = League(results, ours, {"title": "the held-out sets alone", "datasets": held_out})
-    shown = [*leagues, unseen] if unseen.datasets and unseen.rivals else leagues
+    is_new = all(unseen.datasets != league.datasets for league in leagues)
+    shown = [*leagues, unseen] if unseen.datasets and unseen.rivals and is_new else leagues
     tests = [one for league in leagues for one in league.tests]
     return worded(
         "sections/contest.j2",
@@ -98,6 +99,7 @@ def contest_section(results: Results, settings: dict[str, Any]) -> Section | Non
         design=settings.get("design", ""),
         held_out=held_out,
         leagues=leagues,
+        seen=[e for e in leagues if "held_out" in settings and not set(e.datasets) & set(held_out)],
         summaries=[(each, _summary_table(each, number)) for number, each in enumerate(shown, 1)],
         trade_off=_trade_off_figure(leagues),
         by_dataset=_best_rival_table(leagues, held_out),

@@ -52,6 +52,9 @@ class Cast:
         """The score below which a run has failed to learn: halfway from chance to PGPC's median."""
         return max((0.5 + self.median(dataset, "pgpc")) / 2, NEAR_CHANCE)
 
+    def failed_to_learn(self, dataset: str, role: str) -> float:
+        return float((self.runs(dataset, role)[SCORE] < self.failure_bar(dataset)).mean())
+
     def label(self, role: str) -> str:
         return self.results.label(self.methods[role])
 

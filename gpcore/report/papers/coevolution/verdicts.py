@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from gpcore.report.document import amount, percent
-from gpcore.report.papers.claims import Claim, paper, weakest
+from gpcore.report.papers.claims import Claim, least_effect, paper
 from gpcore.report.papers.coevolution.cast import NEAR_CHANCE, PAPER_SUBSETS, SCORE, Cast, table_3
 from gpcore.report.statistics import Difference, bootstrap_medians, proportion
 
@@ -29,7 +29,7 @@ def _lead(cast: Cast, dataset: str, rivals: list[str]) -> Difference:
     if not cast.has(dataset, "pgpc", *rivals):
         return Difference(math.nan)
     family = cast.tests(*(("pgpc", rival) for rival in rivals))
-    lead = weakest(one.difference for one in family if one.dataset == dataset)
+    lead = least_effect(one.difference for one in family if one.dataset == dataset)
     return _if_enough(lead, cast, [dataset], rivals)
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.lines import Line2D
 
 from gpcore.report.document import Picture, in_full, rate
-from gpcore.report.papers.claims import Claim, paper, weakest
+from gpcore.report.papers.claims import Claim, least_effect, paper
 from gpcore.report.papers.vicinal.duels import (
     BEST_ON_TEST,
     LOWEST_RISK,
@@ -123,7 +123,9 @@ class FineSweep:
         if widths[0] != 0 or middle not in widths[2:-1] or "wdbc" not in self._dataset:
             return []
         theirs, sound = (
-            weakest(Duel(runs[w], runs[middle]).corrected_t() for w in (0, widths[1], widths[-1]))
+            least_effect(
+                Duel(runs[w], runs[middle]).corrected_t() for w in (0, widths[1], widths[-1])
+            )
             for runs in self._picked.values()
         )
         return [Claim("dip", [self._method], sound, theirs.estimate, place=self.title)]
