@@ -28,7 +28,7 @@ _ESCAPES = str.maketrans(
         "†": r"\dag{}",
     }
 )
-_PROSE_WIDTH = 20  # em, which hold twice as many characters
+_PROSE_WIDTH = 16  # em, which hold twice as many characters
 _HEADER_WIDTH = 14  # characters
 _LINES_A_PAGE = 36
 # These only ever shrink. A quarter of the page is left for the caption.
@@ -50,7 +50,7 @@ def latex_table(table: Tabular) -> str:
             opening.append(rf"\label{{tab:{table.name}}}")
         lines += [
             *opening,
-            r"\centering",
+            r"\smallskip\centering",
             f"{_FIT_HEIGHT}{{%",
             f"{_FIT_WIDTH}{{%",
             rf"\begin{{tabular}}{{{''.join(columns)}}}",

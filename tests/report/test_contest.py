@@ -23,7 +23,7 @@ def test_groups_are_judged_apart_and_losses_are_named(study):
         study.write(), {"method": "ours", "groups": groups, "held_out": ["a"]}
     )
     assert section.summary[:3] == [
-        "ours comes second of 3 on small sets and first of 2 on Big.",
+        "By its average score, ours comes second of 3 on small sets and first of 2 on Big.",
         "Allowing for luck, it is beaten by forest on small sets, but there are too few runs to "
         "tell on Big.",
         "On small sets, its mean test error is 0.200, against 0.187 for the best rival, forest, "
@@ -64,7 +64,7 @@ def test_a_method_with_a_failed_run_comes_last(study, errors):
     study.add("d", "ours", errors)
     study.add("d", "rival", [0.3, 0.4])
     section = contest_section(study.write(), {"method": "ours"})
-    assert section.summary[0] == "ours comes second of 2 on all its data."
+    assert section.summary[0] == "By its average score, ours comes second of 2 on all its data."
     assert "†" in section.summary[2]
 
 
@@ -78,5 +78,5 @@ def test_a_lead_in_the_mean_does_not_borrow_the_significance_of_the_losses(study
         study.add(f"d{index}", "ours", [0.2])
         study.add(f"d{index}", "rival", [0.199 if index else 0.9])
     section = contest_section(study.write(), {"method": "ours"})
-    assert section.summary[0] == "ours comes first of 2 on all its data."
+    assert section.summary[0] == "By its average score, ours comes first of 2 on all its data."
     assert "it is beaten by rival" in section.summary[1]

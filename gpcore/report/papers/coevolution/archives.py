@@ -93,5 +93,7 @@ class Pruning:
             if column in ("learners", "points") and axes.dataLim.ymax > 200:
                 axes.set_yscale("log")
                 plain_log_ticks(axes.yaxis)
+            elif column != "probe_score":
+                axes.set_ylim(0, 1.1 * axes.dataLim.ymax or 1)
         panels.handles = {results.label(self.methods[i]): lines[i] for i in sorted(lines)}
         return panels.picture("coevolution_archives", "generation")

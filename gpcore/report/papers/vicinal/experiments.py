@@ -34,7 +34,10 @@ class Stages:
         keys = ["run_id", "method", "split", "n_train", "sigma2"]
         self.trees = self._runs[keys].merge(results.fronts, on="run_id")
         self.correlations = pd.Series(
-            {key: _spearman(each) for key, each in self.trees.groupby(keys[:1:-1])}
+            {
+                key: _spearman(each)
+                for key, each in self.trees.groupby(["sigma2", "n_train", "split"])
+            }
         )
 
     def picture(self) -> Picture:
@@ -94,14 +97,9 @@ class FineSweep:
         runs = with_sigma2(results, method)
         self._method, self._dataset = method, runs["dataset"].iloc[0]
         self.title = results.title(self._dataset)
+        runs = runs[runs["dataset"] == self._dataset]
         self._picked = {
-            rule: dict(
-                iter(
-                    picked_members(
-                        runs[runs["dataset"] == self._dataset], results.fronts, rule
-                    ).groupby("sigma2")
-                )
-            )
+            rule: dict(iter(picked_members(runs, results.fronts, rule).groupby("sigma2")))
             for rule in (BEST_ON_TEST, LOWEST_RISK)
         }
         self.errors = {
