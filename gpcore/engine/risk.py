@@ -28,6 +28,7 @@ from gpcore.engine.evaluation import Evaluator, run
 from gpcore.engine.jit import kernel, view
 from gpcore.engine.machine import aligned_zeros
 from gpcore.engine.pareto import Bars
+from gpcore.engine.references import by_reference
 from gpcore.engine.thresholds import Sorter, exact_errors, golden_errors, new_sorter
 from gpcore.engine.vicinity import Vicinity
 
@@ -47,6 +48,7 @@ _MEMORY = np.dtype([("fingerprint", "u8"), ("risk", "f8"), ("doubt", "f8")])
 _MULTIPLIERS = np.random.SeedSequence(0).generate_state(CHUNK_ROWS, np.uint32)
 
 
+@by_reference
 class Meter(NamedTuple):
     """How a vicinity is scored, with one worker's scratch space."""
 

@@ -11,12 +11,14 @@ import numpy as np
 from gpcore.engine.evaluation import Evaluator, emit, opcode, run
 from gpcore.engine.jit import entry, kernel
 from gpcore.engine.machine import PUSH
+from gpcore.engine.references import by_reference
 from gpcore.engine.streams import scramble
 from gpcore.engine.trees import Forest, arity, tree_at
 
 CODE, FIRST, SECOND, KEPT = range(4)
 
 
+@by_reference
 class Graph(NamedTuple):
     """Nodes refer to their operands as the evaluator does. A unary node repeats its operand."""
 

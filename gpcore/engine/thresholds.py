@@ -9,6 +9,7 @@ import numpy as np
 
 from gpcore.engine.bins import PILOT_ROWS, place_bins
 from gpcore.engine.jit import entry, kernel
+from gpcore.engine.references import by_reference
 
 ROWS_PER_BIN = 16
 GOLDEN_INTERVALS = 5
@@ -24,6 +25,7 @@ class Cut(NamedTuple):
     sign: int
 
 
+@by_reference
 class Sorter(NamedTuple):
     """Scratch space for `exact_cut`."""
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from gpcore.engine.jit import entry, kernel, view
 from gpcore.engine.primitives import MAX_OPERANDS
+from gpcore.engine.references import by_reference
 from gpcore.engine.streams import below, uniform
 from gpcore.engine.trees import N_BASIC, Forest, arity, depth, put, subtree_start, tree_at
 
@@ -19,6 +20,7 @@ INITIAL_DEPTHS = (2, 3, 4, 5, 6)
 NO_BODIES = np.zeros((0, 1), np.int32)
 
 
+@by_reference
 class Grammar(NamedTuple):
     """Which trees may be made, with scratch space for making them."""
 

@@ -203,7 +203,7 @@ class Bench:
         return next(self.chunks(learners, self._n_rows))[:, : self._n_rows]
 
     def chunks(self, learners: Learners, length: int) -> Iterator[np.ndarray]:
-        """The outputs on `length` rows at a time, with padding after them so as to be contiguous."""
+        """The outputs on `length` rows at a time, with padding that keeps them contiguous."""
         trees, constants = self._language.for_evaluator(learners.trees)
         n_trees, n_nodes = len(trees.sizes), int(trees.sizes.sum())
         if n_nodes > len(self._graph.nodes) or len(constants) > self._room_for_constants:

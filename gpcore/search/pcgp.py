@@ -14,6 +14,7 @@ import numpy as np
 from gpcore.engine.evaluation import Evaluator, load_tree, new_evaluator
 from gpcore.engine.jit import entry, kernel
 from gpcore.engine.pareto import NO_BARS, Ranking, admit, bars_for, weakest
+from gpcore.engine.references import by_reference
 from gpcore.engine.risk import Meter, new_meter, risk_of
 from gpcore.engine.streams import below, new_stream, uniform
 from gpcore.engine.thresholds import best_cut
@@ -56,6 +57,7 @@ class Settings:
             raise ValueError("jump_out fixes the threshold early, so it needs the binned search.")
 
 
+@by_reference
 class State(NamedTuple):
     population_size: int
     early_exit: bool
