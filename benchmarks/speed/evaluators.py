@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,8 +17,10 @@ BINARY = ("add", "sub", "mul", "div")
 UNARY = ("sin", "cos", "exp", "sqrt")
 
 BATCH_OUTPUTS = 500_000  # a search uses its trees' outputs and drops them, so few are kept at once
+BATCH_ROWS = (4096, 32_768)
 
-Evaluate = Callable[[slice], Any]  # gives the outputs of a batch of the trees
+Batch = tuple[slice, slice]  # some of the trees, and some of the rows
+Evaluate = Callable[[slice, slice], Any]  # gives the outputs of a batch
 
 
 class Work(NamedTuple):
@@ -30,9 +32,20 @@ class Work(NamedTuple):
         return sum(map(len, self.trees)) * len(self.rows)
 
     @property
-    def batches(self) -> list[slice]:
-        size = max(1, BATCH_OUTPUTS // len(self.rows))
-        return [slice(start, start + size) for start in range(0, len(self.trees), size)]
+    def orders(self) -> list[list[Batch]]:
+        """A few trees at a time on all rows; and for many rows, all trees on a few at a time."""
+        n_trees, n_rows = len(self.trees), len(self.rows)
+        shapes = [(max(1, BATCH_OUTPUTS // n_rows), n_rows)]
+        if n_rows > BATCH_OUTPUTS:
+            shapes += [(n_trees, rows) for rows in BATCH_ROWS]
+        return [
+            [
+                (slice(tree, min(tree + trees, n_trees)), slice(row, min(row + rows, n_rows)))
+                for row in range(0, n_rows, rows)
+                for tree in range(0, n_trees, trees)
+            ]
+            for trees, rows in shapes
+        ]
 
 
 def random_work(n_trees: int, n_nodes: int, n_rows: int, functions: bool) -> Work:
@@ -58,12 +71,13 @@ def gpcore(work: Work) -> Evaluate:
     for codes, tree in zip(forest.codes, work.trees, strict=True):
         codes[:] = [primitive_codes([n])[0] if isinstance(n, str) else n for n in tree]
     evaluator = new_evaluator(to_columns(work.rows, np.float32), np.empty(0), size)
-    outputs = new_columns(len(work.trees[work.batches[0]]), len(work.rows), np.float32)
+    buffer = cache(partial(new_columns, dtype=np.float32))
 
-    def evaluate(batch: slice) -> np.ndarray:
-        some = Forest(forest.codes[batch], forest.sizes[batch])
-        evaluate_each(evaluator, some, outputs)
-        return outputs[: len(some.sizes), : len(work.rows)]
+    def evaluate(trees: slice, rows: slice) -> np.ndarray:
+        outputs = buffer(trees.stop - trees.start, rows.stop - rows.start)
+        some = Forest(forest.codes[trees], forest.sizes[trees])
+        evaluate_each(evaluator, some, rows.start, rows.stop, outputs)
+        return outputs[:, : rows.stop - rows.start]
 
     return evaluate
 
@@ -85,12 +99,12 @@ def operon(work: Work) -> Evaluate:
 
     nodes = (fold(tree, variable, lambda _: [], apply) for tree in work.trees)
     trees = [op.Tree(tree).UpdateNodes() for tree in nodes]
-    outputs = np.zeros((len(trees[work.batches[0]]), len(work.rows)), np.float32)
+    buffer = cache(partial(np.zeros, dtype=np.float32))
 
-    def evaluate(batch: slice) -> np.ndarray:
-        some = outputs[: len(trees[batch])]
-        op.EvaluateTrees(trees[batch], dataset, op.Range(0, len(work.rows)), some.ravel(), 1)
-        return some
+    def evaluate(some: slice, rows: slice) -> np.ndarray:
+        outputs = buffer((some.stop - some.start, rows.stop - rows.start))
+        op.EvaluateTrees(trees[some], dataset, op.Range(rows.start, rows.stop), outputs.ravel(), 1)
+        return outputs
 
     return evaluate
 
@@ -124,7 +138,7 @@ def gplearn(work: Work) -> Evaluate:
     programs = [_Program.__new__(_Program) for _ in work.trees]  # `execute` needs only the nodes
     for program, tree in zip(programs, work.trees, strict=True):
         program.program = _prefix(tree, int, functions)
-    return lambda batch: [program.execute(work.rows) for program in programs[batch]]
+    return lambda some, rows: [program.execute(work.rows[rows]) for program in programs[some]]
 
 
 def deap_primitives(names: tuple[str, ...]) -> Any:
@@ -144,8 +158,12 @@ def deap(work: Work) -> Evaluate:
     prefix = partial(_prefix, leaf=lambda i: primitives.mapping[f"ARG{i}"])
     trees = (gp.PrimitiveTree(prefix(tree, functions=primitives.mapping)) for tree in work.trees)
     compiled = [gp.compile(tree, primitives) for tree in trees]
-    columns = list(work.rows.T)
-    return lambda batch: [function(*columns) for function in compiled[batch]]
+
+    def evaluate(some: slice, rows: slice) -> list[np.ndarray]:
+        columns = list(work.rows[rows].T)
+        return [function(*columns) for function in compiled[some]]
+
+    return evaluate
 
 
 TOOLS = {"gpcore": gpcore, "Operon": operon, "gplearn": gplearn, "DEAP": deap}

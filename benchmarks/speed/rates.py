@@ -10,19 +10,19 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 from benchmarks.speed import PAGE, Table, against
-from benchmarks.speed.evaluators import TOOLS, Evaluate, Work, random_work
+from benchmarks.speed.evaluators import TOOLS, Batch, Evaluate, Work, random_work
 from benchmarks.speed.limits import LIMITS
 
 ROW_COUNTS = (100, 1000, 10_000, 56_800, 1_000_000)
 ROUNDS = 9
 
 
-def _require_agreement(evaluators: dict[str, Evaluate], batches: list[slice]) -> None:
+def _require_agreement(evaluators: dict[str, Evaluate], batches: list[Batch]) -> None:
     agreements = defaultdict(list)
     for batch in batches:
-        ours = np.array(evaluators["gpcore"](batch))
+        ours = np.array(evaluators["gpcore"](*batch))
         for name, evaluate in evaluators.items():
-            for own, theirs in zip(ours, evaluate(batch), strict=True):
+            for own, theirs in zip(ours, evaluate(*batch), strict=True):
                 # Operon's division is not protected.
                 if np.isfinite(theirs).all() and np.isfinite(own).all():
                     agreements[name].append(np.isclose(theirs, own, rtol=1e-3, atol=1e-4).mean())
@@ -31,31 +31,33 @@ def _require_agreement(evaluators: dict[str, Evaluate], batches: list[slice]) ->
             sys.exit(f"{name} does not compute what gpcore computes.")
 
 
-def _evaluate_all(evaluate: Evaluate, batches: list[slice]) -> None:
+def _evaluate_all(evaluate: Evaluate, batches: list[Batch]) -> None:
     for batch in batches:
-        evaluate(batch)
+        evaluate(*batch)
 
 
 def rates(work: Work) -> dict[str, float]:
-    """The best 10⁹ node-rows a second of each tool and each limit, taken in turns."""
+    """The best 10⁹ node-rows a second of each tool and each limit, taken in turns.
+
+    A tool counts with whichever order of the batches suits it best.
+    """
     evaluators = {name: prepare(work) for name, prepare in TOOLS.items()}
-    _require_agreement(evaluators, work.batches)
-    jobs: dict[str, Callable[[], object]] = {
-        name: partial(_evaluate_all, evaluate, work.batches)
-        for name, evaluate in evaluators.items()
-    }
-    jobs |= {name: prepare(work) for name, prepare in LIMITS.items()}
-    best = dict.fromkeys(jobs, 0.0)
+    jobs: list[tuple[str, Callable[[], object]]] = []
+    for order in work.orders:
+        _require_agreement(evaluators, order)
+        jobs += [(name, partial(_evaluate_all, own, order)) for name, own in evaluators.items()]
+    jobs += [(name, prepare(work)) for name, prepare in LIMITS.items()]
+    best = {name: 0.0 for name, _ in jobs}
     for _ in range(ROUNDS):
-        for name, job in jobs.items():
-            start = time.perf_counter()
+        for name, job in jobs:
+            start = time.process_time()
             job()
-            best[name] = max(best[name], work.node_rows / (time.perf_counter() - start) / 1e9)
+            best[name] = max(best[name], work.node_rows / (time.process_time() - start) / 1e9)
     return best
 
 
 def table() -> Table:
-    cases = [(31, rows, False, 12 if rows == 56_800 else None) for rows in ROW_COUNTS]
+    cases = [(31, rows, False, {56_800: 12, 1_000_000: 10}.get(rows)) for rows in ROW_COUNTS]
     cases += [(7, 56_800, False, None), (501, 56_800, False, 10), (31, 56_800, True, 3)]
     lines = [["Trees", "Rows", *TOOLS, "x Operon", "Target", *LIMITS]]
     measured = []

@@ -11,7 +11,6 @@ import numpy as np
 
 from gpcore.engine.jit import entry, kernel
 from gpcore.engine.lane_maths import LaneMaths
-from gpcore.engine.lanes import BLOCK_BYTES
 from gpcore.engine.machine import (
     ADDRESS,
     FIRST_OPERATION,
@@ -24,6 +23,7 @@ from gpcore.engine.machine import (
     accumulator_machine,
     address_of,
     aligned_zeros,
+    strip_bytes,
 )
 from gpcore.engine.primitives import PRIMITIVES, Primitive
 from gpcore.engine.references import by_reference
@@ -39,8 +39,8 @@ class Evaluator(NamedTuple):
     An operand is a terminal's code, or the number of terminals plus the index of a spare block.
     """
 
-    columns: np.ndarray  # (features, padded rows)
-    blocks: np.ndarray  # a block for each constant, repeated across it, and then the spare ones
+    columns: np.ndarray  # (features, padded rows), from `new_columns`
+    blocks: np.ndarray  # a strip for each constant, repeated across it, and then the spare ones
     n_terminals: int
     program: np.ndarray
     length: np.ndarray  # of the program, as its one element
@@ -69,7 +69,7 @@ def to_columns(features: np.ndarray, dtype: Any) -> np.ndarray:
 
 def new_evaluator(columns: np.ndarray, constants: np.ndarray, max_nodes: int) -> Evaluator:
     """For programs of up to `max_nodes` nodes. `blocks[i] = value` changes constant `i`."""
-    shape = (len(constants) + max_nodes, BLOCK_BYTES // columns.itemsize)
+    shape = (len(constants) + max_nodes, strip_bytes(columns.itemsize) // columns.itemsize)
     blocks = aligned_zeros(shape, columns.dtype)
     with np.errstate(over="ignore"):
         blocks[: len(constants)] = np.reshape(constants, (-1, 1))
@@ -91,7 +91,7 @@ def _operations(primitive: Primitive) -> list[Operation | None]:
     ]
 
 
-_run_block = accumulator_machine([step for row in PRIMITIVES.values() for step in _operations(row)])
+_run_strip = accumulator_machine([step for row in PRIMITIVES.values() for step in _operations(row)])
 
 
 @kernel
@@ -104,7 +104,7 @@ def _location(evaluator: Evaluator, operand: int) -> int:
     columns = evaluator.columns
     if operand < len(columns):
         return address_of(columns) + operand * columns.strides[0]
-    return address_of(evaluator.blocks) + (operand - len(columns)) * BLOCK_BYTES
+    return address_of(evaluator.blocks) + (operand - len(columns)) * evaluator.blocks.strides[0]
 
 
 @kernel
@@ -145,12 +145,14 @@ def load_tree(evaluator: Evaluator, tree: np.ndarray) -> None:
 def run(evaluator: Evaluator, start: int, stop: int, output: np.ndarray) -> None:
     """Write the program's values for rows `start:stop` to `output`, in whole blocks."""
     for row in range(start, stop, evaluator.blocks.shape[1]):
-        _run_block(evaluator.program, evaluator.length[0], row, output, row - start)
+        _run_strip(evaluator.program, evaluator.length[0], row, stop, output, row - start)
 
 
 @entry
-def evaluate_each(evaluator: Evaluator, forest: Forest, outputs: np.ndarray) -> None:
-    """Write each tree's values on all rows to its row of `outputs`."""
+def evaluate_each(
+    evaluator: Evaluator, forest: Forest, start: int, stop: int, outputs: np.ndarray
+) -> None:
+    """Write each tree's values for rows `start:stop` to its row of `outputs`."""
     for index in range(len(forest.sizes)):
         load_tree(evaluator, tree_at(forest, index))
-        run(evaluator, 0, evaluator.columns.shape[1], outputs[index])
+        run(evaluator, start, stop, outputs[index])

@@ -1,20 +1,25 @@
-"""An accumulator machine over blocks of rows, emitted as LLVM, and the addresses that it reads.
+"""An accumulator machine over strips of rows, emitted as LLVM, and the addresses that it reads.
 
-An instruction is a row of (opcode, address, mask, spill address). Its operand is the block at
+An instruction is a row of (opcode, address, mask, spill address). Its operand is the strip at
 `address + (offset & mask)`: mask is -1 for a column, which moves with the rows, and otherwise 0.
+
+A strip is as many blocks as this CPU's registers hold well. Rows never affect each other, so its
+length changes no result.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import cgutils, codegen, config, types
 from numba.extending import intrinsic
 
 from gpcore.engine.lanes import BLOCK_BYTES, INT32, INT64, Lanes
 
-VECTOR_BYTES = 64  # a block is worked through in pieces of this size, to need few temporaries
+VECTOR_BYTES = 64  # a strip is worked through in pieces of this size, to need few temporaries
+LONGEST_STRIP_BYTES = 4 * BLOCK_BYTES
 OPCODE, ADDRESS, MASK, SPILL = range(4)
 INSTRUCTION_WORDS = 4
 # PUSH stores the accumulator at the spill address, and then loads its operand.
@@ -22,16 +27,27 @@ PUSH, FIRST_OPERATION = range(2)
 COMMON_OPCODES, COMMON_WEIGHT = 10, 20  # PUSH and arithmetic get the first claim on registers
 # A large tree reads more columns than the CPU can follow by itself. Fetching ahead at each PUSH
 # spreads the requests out; at every instruction, or in one burst a block, it costs more.
-PREFETCH_BYTES = 2 * BLOCK_BYTES
+LEAST_PREFETCH_BYTES = 2 * BLOCK_BYTES
 LONG_OPERATION = 12  # LLVM instructions for one vector
 
 Operation = Callable[[Lanes, Lanes], Lanes]
 
 
+@cache
+def strip_bytes(itemsize: int) -> int:
+    """With 512-bit vectors, 16 registers of float32, or 8 of float64; otherwise one block.
+
+    float64 stops at 8 because its users have few rows, or a strip for each node of a population.
+    """
+    chosen = getattr(config, "CPU_FEATURES", None)
+    features = codegen.get_host_cpu_features() if chosen is None else chosen
+    return LONGEST_STRIP_BYTES * 4 // itemsize if "+avx512f" in features else BLOCK_BYTES
+
+
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
-    """Zeros that start on a cache line."""
+    """Zeros that start on a cache line, with room after them for a last strip to be read whole."""
     n_bytes = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    raw = np.zeros(n_bytes + 64, np.uint8)
+    raw = np.zeros(n_bytes + 64 + LONGEST_STRIP_BYTES, np.uint8)
     start = -raw.ctypes.data % 64
     return raw[start : start + n_bytes].view(dtype).reshape(shape)
 
@@ -51,9 +67,9 @@ def _prefetch(builder: ir.IRBuilder, address: ir.Value) -> None:
     builder.call(function, [pointer, INT32(0), INT32(3), INT32(1)])  # a read of data, to keep
 
 
-def _vectors(builder: ir.IRBuilder, block: ir.Value) -> list[ir.Value]:
-    """The address of each vector in a block."""
-    return [builder.add(block, INT64(start)) for start in range(0, BLOCK_BYTES, VECTOR_BYTES)]
+def _vectors(builder: ir.IRBuilder, first: ir.Value, n_bytes: int = BLOCK_BYTES) -> list[ir.Value]:
+    """The address of each vector in so many bytes."""
+    return [builder.add(first, INT64(start)) for start in range(0, n_bytes, VECTOR_BYTES)]
 
 
 @intrinsic
@@ -92,44 +108,63 @@ def block_map(compute: Callable[..., Lanes]) -> Any:
 
 
 def accumulator_machine(operations: Sequence[Operation | None]) -> Any:
-    """Make `run(program, length, row, output, at)`, which runs on the block starting at `row`.
+    """Make `run(program, length, row, stop, output, at)`, which runs on the strip from `row`.
 
-    The accumulator starts as the first instruction's operand, stays in registers, and ends up at
-    `output[at:]`. Opcode `FIRST_OPERATION + i` replaces it by `operations[i](itself, operand)`.
+    The accumulator starts as the first instruction's operand and stays in registers. Its blocks
+    that start before `stop` end up at `output[at:]`. Opcode `FIRST_OPERATION + i` replaces it by
+    `operations[i](itself, operand)`.
     """
 
     @intrinsic
-    def run(typing_context: Any, program: Any, length: Any, row: Any, output: Any, at: Any) -> Any:
+    def run(
+        typing_context: Any, program: Any, length: Any, row: Any, stop: Any, output: Any, at: Any
+    ) -> Any:
         def emit(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> None:
-            width = INT64(output.dtype.bitwidth // 8)
-            first = context.make_array(program)(context, builder, arguments[0]).data
-            end = builder.gep(first, [builder.mul(arguments[1], INT64(INSTRUCTION_WORDS))])
-            offset, element = builder.mul(arguments[2], width), context.get_value_type(output.dtype)
-            held = _emit_loop(builder, operations, element, first, end, offset)
-            result = _address(context, builder, output, arguments[3])
-            result = builder.add(result, builder.mul(arguments[4], width))
-            for lanes, address in zip(held, _vectors(builder, result), strict=True):
-                lanes.store(address)
+            instructions, n_instructions, first_row, last_row, results, place = arguments
+            itemsize = output.dtype.bitwidth // 8
+            first = context.make_array(program)(context, builder, instructions).data
+            end = builder.gep(first, [builder.mul(n_instructions, INT64(INSTRUCTION_WORDS))])
+            strip = _Strip(
+                context.get_value_type(output.dtype),
+                strip_bytes(itemsize),
+                builder.mul(first_row, INT64(itemsize)),
+                builder.mul(builder.sub(last_row, first_row), INT64(itemsize)),
+            )
+            held = _emit_loop(builder, operations, strip, first, end)
+            result = _address(context, builder, output, results)
+            result = builder.add(result, builder.mul(place, INT64(itemsize)))
+            addresses, step = _vectors(builder, result, strip.n_bytes), BLOCK_BYTES // VECTOR_BYTES
+            for block in range(0, len(held), step):
+                is_wanted = builder.icmp_signed("<", INT64(block * VECTOR_BYTES), strip.wanted)
+                with builder.if_then(is_wanted, likely=True):
+                    for vector in range(block, block + step):
+                        held[vector].store(addresses[vector])
 
-        return types.void(program, types.int64, types.int64, output, types.int64), emit
+        return types.void(program, *[types.int64] * 3, output, types.int64), emit
 
     return run
+
+
+class _Strip(NamedTuple):
+    element: ir.Type
+    n_bytes: int
+    offset: ir.Value  # into each column, in bytes
+    wanted: ir.Value  # the bytes from there to the last row, which may be more or fewer
 
 
 def _emit_loop(
     builder: ir.IRBuilder,
     operations: Sequence[Operation | None],
-    element: ir.Type,
+    strip: _Strip,
     first: ir.Value,
     end: ir.Value,
-    offset: ir.Value,
 ) -> list[Lanes]:
     def word(instruction: ir.Value, index: int) -> ir.Value:
         return builder.load(builder.gep(instruction, [INT64(index)]))
 
     def operand(instruction: ir.Value) -> list[ir.Value]:
-        moved = builder.and_(offset, word(instruction, MASK))
-        return _vectors(builder, builder.add(word(instruction, ADDRESS), moved))
+        moved = builder.and_(strip.offset, word(instruction, MASK))
+        return _vectors(builder, builder.add(word(instruction, ADDRESS), moved), strip.n_bytes)
 
     def repeat(values: list[ir.Value]) -> None:
         for phi, value in zip(phis, values, strict=True):
@@ -138,7 +173,7 @@ def _emit_loop(
 
     entry = builder.block
     loop, fetch, finish = (builder.append_basic_block() for _ in range(3))
-    initial = [first, *(_load(builder, address, element).value for address in operand(first))]
+    initial = [first, *(_load(builder, at, strip.element).value for at in operand(first))]
     with builder.goto_block(loop):
         phis = [builder.phi(value.type) for value in initial]
         instruction = builder.gep(phis[0], [INT64(INSTRUCTION_WORDS)])
@@ -157,18 +192,23 @@ def _emit_loop(
         # This emits nothing, but stops LLVM from loading all operands early and spilling them.
         builder.asm(ir.FunctionType(ir.VoidType(), [INT64]), "", "i,~{memory}", [INT64(code)], True)
         if code == PUSH:
-            for lanes, spill in zip(held, _vectors(builder, word(instruction, SPILL)), strict=True):
+            spills = _vectors(builder, word(instruction, SPILL), strip.n_bytes)
+            for lanes, spill in zip(held, spills, strict=True):
                 lanes.store(spill)
+            ahead = INT64(max(LEAST_PREFETCH_BYTES, strip.n_bytes))
             for address in addresses:
-                _prefetch(builder, builder.add(address, INT64(PREFETCH_BYTES)))
-        repeat([instruction, *(lanes.value for lanes in _apply(steps[code], held, addresses))])
+                _prefetch(builder, builder.add(address, ahead))
+        results = _apply(steps[code], held, addresses, strip)
+        repeat([instruction, *(lanes.value for lanes in results)])
 
     builder.position_at_end(finish)
     return held
 
 
-def _apply(operation: Any, held: list[Lanes], addresses: list[ir.Value]) -> list[Lanes]:
-    """A long operation loops over the block in memory.
+def _apply(
+    operation: Any, held: list[Lanes], addresses: list[ir.Value], strip: _Strip
+) -> list[Lanes]:
+    """A long operation loops over the strip in memory, as far as the last row.
 
     In line it would need so many registers that LLVM kept the accumulator in memory for all.
     """
@@ -177,11 +217,13 @@ def _apply(operation: Any, held: list[Lanes], addresses: list[ir.Value]) -> list
         pairs = zip(held, addresses, strict=True)
         return [operation(lanes, _load(builder, at, element)) for lanes, at in pairs]
     buffer = cgutils.alloca_once(builder, held[0].value.type, len(held))
-    parked = _vectors(builder, builder.ptrtoint(buffer, INT64))
+    parked = _vectors(builder, builder.ptrtoint(buffer, INT64), strip.n_bytes)
     for lanes, address in zip(held, parked, strict=True):
         lanes.store(address)
-    with cgutils.for_range(builder, INT64(len(held))) as loop:
-        offset = builder.mul(loop.index, INT64(VECTOR_BYTES))
+    blocks = builder.and_(builder.add(strip.wanted, INT64(BLOCK_BYTES - 1)), INT64(-BLOCK_BYTES))
+    whole = INT64(strip.n_bytes)
+    stop = builder.select(builder.icmp_signed("<", blocks, whole), blocks, whole)
+    with cgutils.for_range_slice(builder, INT64(0), stop, INT64(VECTOR_BYTES)) as (offset, _):
         here, there = builder.add(parked[0], offset), builder.add(addresses[0], offset)
         operation(*(_load(builder, at, element) for at in (here, there))).store(here)
     return [_load(builder, address, element) for address in parked]

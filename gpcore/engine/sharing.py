@@ -108,9 +108,10 @@ def run_forest(
     columns, blocks = evaluator.columns, evaluator.blocks
     width = blocks.shape[1]
     for row in range(start, stop, width):
-        run(evaluator, row, row + 1, outputs[0, row - start :])
+        end = min(row + width, stop)
+        run(evaluator, row, end, outputs[0, row - start :])
         for index, root in enumerate(roots):
             values = columns[root, row:] if root < len(columns) else blocks[root - len(columns)]
             target = outputs[index, row - start :]
-            for lane in range(width):
+            for lane in range(end - row):
                 target[lane] = values[lane]

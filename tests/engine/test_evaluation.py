@@ -13,7 +13,7 @@ def vector_outputs(trees, features, dtype):
     forest = reference.plant(trees, features.shape[1], CONSTANTS)
     evaluator = new_evaluator(to_columns(features, dtype), CONSTANTS, forest.sizes.max())
     outputs = new_columns(len(trees), len(features), dtype)
-    evaluate_each(evaluator, forest, outputs)
+    evaluate_each(evaluator, forest, 0, len(features), outputs)
     return outputs[:, : len(features)]
 
 
@@ -28,7 +28,7 @@ def test_the_reference_covers_every_primitive():
     assert {*reference.UNARY, *reference.BINARY} == set(PRIMITIVES)
 
 
-@pytest.mark.parametrize("n_rows", [1, 64, 130])
+@pytest.mark.parametrize("n_rows", [1, 64, 330])
 @pytest.mark.parametrize(("dtype", "extremes"), [(np.float32, []), (np.float64, [1e100, -1e-100])])
 def test_vectors_equal_the_row_at_a_time_interpreter_bit_for_bit(dtype, extremes, n_rows):
     rng = np.random.default_rng(n_rows)
