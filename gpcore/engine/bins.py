@@ -13,9 +13,11 @@ from gpcore.engine.jit import kernel
 from gpcore.engine.lane_maths import LaneMaths
 from gpcore.engine.lanes import Lanes
 from gpcore.engine.machine import block_map
+from gpcore.engine.scans import running_extremes
 
 BINS = 1024  # one more, at this index, takes the outputs that are not finite
 PILOT_ROWS = 32
+_GROUP = 32  # of bins, which `best_edge` passes over at once
 _MIDDLE, _REACH = BINS / 2 + 0.5, BINS / 2 - 1  # where the centre falls, and infinity from there
 
 Scale = tuple[Any, Any]  # the bins' centre and spread, in the precision of the outputs
@@ -91,10 +93,7 @@ def tally(bins: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> bool:
 @kernel
 def least_errors(sums: np.ndarray, total: int) -> int:
     """The weight of the wrong rows at the best edge, where all rows weigh `total`."""
-    running = lowest = highest = 0
-    for index in range(BINS):
-        running += sums[index]
-        lowest, highest = min(lowest, running), max(highest, running)
+    running, lowest, highest = running_extremes(sums[:BINS])
     negatives = (total - running) // 2
     return min(negatives + lowest, total - negatives - highest)
 
@@ -107,6 +106,11 @@ def best_edge(sums: np.ndarray, total: int, errors: int) -> Edge:
         balance += sums[index]
     upward = (total - balance) // 2  # the errors if class 1 starts at this bin
     index = 0
+    while index < BINS:
+        running, lowest, highest = running_extremes(sums[index : index + _GROUP])
+        if min(upward + lowest, total - upward - highest) == errors:
+            break
+        upward, index = upward + running, index + _GROUP
     while upward != errors and total - upward != errors:
         upward += sums[index]
         index += 1

@@ -95,7 +95,7 @@ def new_meter(vicinity: Vicinity, threshold_search: str) -> Meter:
         THRESHOLD_SEARCHES.index(threshold_search),
         aligned_zeros(room, np.float32),
         aligned_zeros(room, np.uint32),
-        np.zeros(BINS + 1, np.int64),
+        aligned_zeros((BINS + 1,), np.int64),
         np.zeros(PILOT_ROWS, np.float32),
         np.empty(len(weights)),
         new_sorter(len(weights)),
