@@ -15,7 +15,7 @@ import llvmlite.binding as llvm
 from numba.core import typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase, compile_result
-from numba.core.compiler_machinery import LoweringPass, PassManager, register_pass
+from numba.core.compiler_machinery import FunctionPass, LoweringPass, PassManager, register_pass
 from numba.core.funcdesc import PythonFunctionDescriptor
 from numba.core.itanium_mangler import mangle
 from numba.core.lowering import Lower
@@ -109,6 +109,22 @@ def _callees(code: Any) -> Iterator[Any]:
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
+class _Typing(FunctionPass):
+    """numba's own refuses to return part of an array, which is safe where nothing is allocated."""
+
+    _name = "gpcore_typing"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        state.typemap, state.return_type, state.calltypes, _ = typed_passes.type_inference_stage(
+            state.typingctx, state.targetctx, state.func_ir, state.args, state.return_type
+        )
+        return True
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
 class _Lowering(LoweringPass):
     _name = "gpcore_lowering"
 
@@ -156,10 +172,9 @@ _PASSES = (
     untyped_passes.FixupArgs,
     untyped_passes.IRProcessing,
     untyped_passes.GenericRewrites,
-    untyped_passes.InlineInlinables,
     untyped_passes.DeadBranchPrune,
     untyped_passes.ReconstructSSA,
-    typed_passes.NopythonTypeInference,
+    _Typing,
     typed_passes.PreLowerStripPhis,
     typed_passes.InlineOverloads,
     typed_passes.IRLegalization,

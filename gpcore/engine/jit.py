@@ -26,11 +26,6 @@ def kernel(function: Function) -> Function:
     return cast(Function, _Kernel(function, {}, _OPTIONS, MergedCompiler))
 
 
-def view(function: Function) -> Function:
-    """A kernel that returns part of an array. Without reference counts, it must be inlined."""
-    return cast(Function, _Kernel(function, {}, _OPTIONS | {"inline": "always"}, MergedCompiler))
-
-
 def entry(function: Function) -> Function:
     """A top-level function with machine code of its own, which is kept on disk if possible.
 

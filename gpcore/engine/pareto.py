@@ -71,9 +71,11 @@ def bars_for(ranking: Ranking, count: int, size: int, rival: int) -> Bars:
     """For a newcomer of this size, who survives by being stronger than the member `rival`."""
     risks, sizes, ranks = ranking
     safe, survival, front = -np.inf, np.inf, np.inf
+    for member in range(count):
+        if sizes[member] <= size and risks[member] < front:
+            front = risks[member]
     for member in range(count):  # a bisection, with the members' risks as the probes
         risk = risks[member]
-        front = min(front, risk if sizes[member] <= size else np.inf)
         if safe < risk < survival:
             rank = rank_of(ranking, count, risk, size)
             if rank > ranks[rival] or (rank == ranks[rival] and risk >= risks[rival]):

@@ -25,7 +25,7 @@ from gpcore.engine.bins import (
     weight_above,
 )
 from gpcore.engine.evaluation import Evaluator, run
-from gpcore.engine.jit import kernel, view
+from gpcore.engine.jit import kernel
 from gpcore.engine.machine import aligned_zeros
 from gpcore.engine.pareto import Bars
 from gpcore.engine.references import by_reference
@@ -53,6 +53,7 @@ class Meter(NamedTuple):
     """How a vicinity is scored, with one worker's scratch space."""
 
     weights: np.ndarray
+    squares: np.ndarray  # of each row's weight, and then their sum
     n_rows: int
     total_weight: int
     stages: np.ndarray  # for each prefix: its end, weight, class 1's weight, 1 / effective size
@@ -63,7 +64,9 @@ class Meter(NamedTuple):
     sums: np.ndarray
     pilot: np.ndarray
     wide_outputs: np.ndarray
-    sorter: Sorter
+    # These two are None unless the settings use them, so that their kernels are not compiled.
+    sorter: Sorter | None
+    tail: int | None  # each row's samples that jump-out may skip
     memory: np.ndarray  # the risks of earlier trees, by their fingerprints
 
 
@@ -81,13 +84,13 @@ def new_meter(vicinity: Vicinity, threshold_search: str) -> Meter:
     stages = np.zeros(len(stops), _STAGE)
     stages["stop"], stages["weight"] = stops, totals[last]
     stages["class_1"] = np.cumsum(vicinity.weights.clip(0), dtype=np.int64)[last]
-    stages["inverse_size"] = (
-        np.cumsum(weights.astype(float) ** 2)[last] / totals[last] / totals[last]
-    )
+    squares = weights.astype(float) ** 2
+    stages["inverse_size"] = np.cumsum(squares)[last] / totals[last] / totals[last]
     stages["inverse_size"] *= 1 - stages["stop"] / len(weights)  # sampled without replacement
     room = vicinity.columns.shape[1:]
     return Meter(
         vicinity.weights,
+        np.append(squares[:n_rows], np.cumsum(squares[:n_rows])[-1]),
         n_rows,
         int(totals[-1]),
         stages,
@@ -98,7 +101,8 @@ def new_meter(vicinity: Vicinity, threshold_search: str) -> Meter:
         aligned_zeros((BINS + 1,), np.int64),
         np.zeros(PILOT_ROWS, np.float32),
         np.empty(len(weights)),
-        new_sorter(len(weights)),
+        None if threshold_search == "binned" else new_sorter(len(weights)),
+        (len(weights) - head) // n_rows if jumps_out else None,
         np.zeros(MEMORY_SLOTS, _MEMORY),
     )
 
@@ -111,7 +115,7 @@ def risk_of(evaluator: Evaluator, meter: Meter, bars: Bars) -> tuple[float, int]
     """
     n_samples, racing = len(meter.weights), min(bars.survival, bars.front) < np.inf
     if meter.search != _BINNED and not racing:
-        return _unbinned_risk(evaluator, meter), n_samples
+        return _unbinned_risk(evaluator, meter, meter.sorter), n_samples
     scale, edge = (np.float32(0), np.float32(1)), Edge(0, 1)
     start, errors, risk, variance, doubt = 0, 0, WORST_RISK, 0.0, 0.0
     fingerprint = np.uint64(0)
@@ -145,9 +149,9 @@ def risk_of(evaluator: Evaluator, meter: Meter, bars: Bars) -> tuple[float, int]
             doubt = margin
             break
     if not doubt and start < n_samples:
-        risk, start = _risk_with_jump_out(evaluator, meter, scale, edge, errors)
+        risk, start = _risk_with_jump_out(evaluator, meter, meter.tail, scale, edge, errors)
     elif not doubt and meter.search != _BINNED:
-        risk = _unbinned_risk(evaluator, meter)
+        risk = _unbinned_risk(evaluator, meter, meter.sorter)
     if fingerprint:
         known = meter.memory[fingerprint % np.uint64(MEMORY_SLOTS)]
         known.fingerprint, known.risk, known.doubt = fingerprint, risk, doubt
@@ -185,7 +189,7 @@ def _count_errors(
     return upward if edge.sign > 0 else after.weight - before.weight - upward, all_finite
 
 
-@view
+@kernel
 def _evaluate_chunk(
     evaluator: Evaluator, meter: Meter, first: int, stop: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -216,16 +220,17 @@ def _loss_variance(meter: Meter, errors: int) -> float:
     if first.stop != 2 * n_rows:
         return errors / first.weight * (1 - errors / first.weight) + floor
     edge = best_edge(meter.sums, first.weight, errors).bin
-    split = total = 0.0
+    split, squares, bins, others = 0.0, meter.squares, meter.bins, meter.bins[n_rows:]
     for row in range(n_rows):
-        square = float(meter.weights[row]) * meter.weights[row]
-        split += square * ((meter.bins[row] < edge) != (meter.bins[row + n_rows] < edge))
-        total += square
-    return split / total / 2 + floor
+        if (bins[row] < edge) != (others[row] < edge):
+            split += squares[row]
+    return split / squares[n_rows] / 2 + floor
 
 
 @kernel
-def _unbinned_risk(evaluator: Evaluator, meter: Meter) -> float:
+def _unbinned_risk(evaluator: Evaluator, meter: Meter, sorter: Sorter | None) -> float:
+    if sorter is None:
+        return np.nan
     outputs, n_finite = meter.wide_outputs, 0
     run(evaluator, 0, len(outputs), meter.outputs)
     for row in range(len(outputs)):
@@ -234,20 +239,21 @@ def _unbinned_risk(evaluator: Evaluator, meter: Meter) -> float:
     if n_finite < len(outputs):
         return WORST_RISK
     if meter.search == _EXACT:
-        return exact_errors(outputs, meter.weights, meter.sorter) / meter.total_weight
+        return exact_errors(outputs, meter.weights, sorter) / meter.total_weight
     return golden_errors(outputs, meter.weights) / meter.total_weight
 
 
 @kernel
 def _risk_with_jump_out(
-    evaluator: Evaluator, meter: Meter, scale: Scale, best: Edge, errors: int
+    evaluator: Evaluator, meter: Meter, tail: int | None, scale: Scale, best: Edge, errors: int
 ) -> tuple[float, int]:
     """Ni and Rockett's jump-out (section 5): skip a row whose first samples are all correct.
 
     On those first samples, `best` is the best edge and has `errors`.
     """
+    if tail is None:
+        return np.nan, 0
     head, n_rows = meter.stages[-1].stop, meter.n_rows
-    tail = (len(meter.weights) - head) // n_rows
     edge, sign = best
     run(evaluator, 0, head, meter.outputs)
     assign_bins(meter.outputs[:head], scale, meter.bins)

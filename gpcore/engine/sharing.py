@@ -48,7 +48,8 @@ def load_forest(evaluator: Evaluator, graph: Graph, forest: Forest) -> None:
     held = evaluator.length[0] = 0
     emit(evaluator, PUSH, held, held)
     for index in range(count):
-        code, first, second = nodes[index, CODE], nodes[index, FIRST], nodes[index, SECOND]
+        code = nodes[index, CODE]
+        first, second = nodes[index, FIRST] + 0, nodes[index, SECOND] + 0  # int64, as `held` is
         if (held != first and held != second) or (index and nodes[index - 1, KEPT]):
             emit(evaluator, PUSH, first, max(held, spare))
             held = first

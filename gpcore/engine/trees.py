@@ -6,11 +6,14 @@ of constants. A lone leaf has depth 0.
 """
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
 
-from gpcore.engine.jit import kernel, view
+from gpcore.engine.jit import kernel
 from gpcore.engine.primitives import MAX_DEFINITIONS, MAX_OPERANDS, PRIMITIVES
 
 NAMES = tuple(PRIMITIVES)
@@ -77,26 +80,39 @@ def arity(code: int) -> int:
     return _ARITIES[-1 - code] if code < 0 else 0
 
 
-@view
+@kernel
 def tree_at(forest: Forest, index: int) -> np.ndarray:
     return forest.codes[index, : forest.sizes[index]]
 
 
+@intrinsic
+def _copy_codes(
+    typing_context: Any, source: Any, start: Any, count: Any, target: Any, at: Any
+) -> Any:
+    """`target[at : at + count] = source[start : start + count]`, which may overlap.
+
+    Each loop that did this would be vectorised, at a cost in compiling and none saved in running.
+    """
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> None:
+        origin, destination = (
+            builder.gep(context.make_array(kind)(context, builder, array).data, [index])
+            for kind, array, index in ((source, *arguments[:2]), (target, *arguments[3:]))
+        )
+        cgutils.raw_memmove(builder, destination, origin, arguments[2], itemsize=4)
+
+    is_plain = all(kind.layout == "C" and kind.dtype == types.int32 for kind in (source, target))
+    index = types.int64
+    return (types.void(source, index, index, target, index), emit) if is_plain else None
+
+
+copy_codes: Any = _copy_codes  # callers leave out the typing context
+
+
 @kernel
 def put(forest: Forest, index: int, tree: np.ndarray) -> None:
-    for node in range(len(tree)):
-        forest.codes[index, node] = tree[node]
+    copy_codes(tree, 0, len(tree), forest.codes, index * forest.codes.shape[1])
     forest.sizes[index] = len(tree)
-
-
-@kernel
-def same(first: np.ndarray, second: np.ndarray) -> bool:
-    if len(first) != len(second):
-        return False
-    node = 0
-    while node < len(first) and first[node] == second[node]:
-        node += 1
-    return node == len(first)
 
 
 @kernel

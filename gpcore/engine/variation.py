@@ -9,11 +9,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpcore.engine.jit import entry, kernel, view
+from gpcore.engine.jit import entry, kernel
 from gpcore.engine.primitives import MAX_OPERANDS
 from gpcore.engine.references import by_reference
 from gpcore.engine.streams import below, uniform
-from gpcore.engine.trees import N_BASIC, Forest, arity, depth, put, subtree_start, tree_at
+from gpcore.engine.trees import (
+    N_BASIC,
+    Forest,
+    arity,
+    copy_codes,
+    depth,
+    put,
+    subtree_start,
+)
 
 INTERNAL_POINT_SHARE = 0.9
 INITIAL_DEPTHS = (2, 3, 4, 5, 6)
@@ -53,7 +61,7 @@ def new_grammar(
     return Grammar(np.array(list(primitives), np.int32), *sizes, sapling, stack, bodies, plain)
 
 
-@kernel
+@entry
 def write_out(grammar: Grammar, tree: np.ndarray) -> int:
     """Put the tree in `grammar.plain`, with each definition's body in place of its node.
 
@@ -79,28 +87,14 @@ def write_out(grammar: Grammar, tree: np.ndarray) -> int:
                     plain[at] = part if part < 0 else part - MAX_OPERANDS
                 if at + stop - start - end > limit:
                     return limit + 1
-                for source in range(start, stop):
-                    plain[at] = plain[source]
-                    at += 1
-            for source in range(end, at):
-                plain[starts[first] + source - end] = plain[source]
+                copy_codes(plain, start, stop - start, plain, at)
+                at += stop - start
+            copy_codes(plain, end, at - end, plain, starts[first])
             end = starts[first] + at - end
         if end > limit:
             break
         top = first + 1
     return end
-
-
-@entry
-def write_out_each(grammar: Grammar, trees: Forest, into: Forest) -> None:
-    """For trees that are known to fit."""
-    for index in range(len(trees.sizes)):
-        put(into, index, grammar.plain[: write_out(grammar, tree_at(trees, index))])
-
-
-@kernel
-def _fits(grammar: Grammar, tree: np.ndarray) -> bool:
-    return len(grammar.bodies) == 0 or write_out(grammar, tree) <= grammar.max_nodes
 
 
 @kernel
@@ -110,7 +104,7 @@ def _leaf(grammar: Grammar, stream: np.ndarray) -> int:
     return code if code < grammar.n_features else code + below(stream, grammar.n_constants)
 
 
-@view
+@kernel
 def grow(grammar: Grammar, stream: np.ndarray, min_depth: int, max_depth: int) -> np.ndarray:
     """A random tree with leaves between the two depths, or sooner where the limits demand it.
 
@@ -119,7 +113,7 @@ def grow(grammar: Grammar, stream: np.ndarray, min_depth: int, max_depth: int) -
     return grammar.sapling[_grow(grammar, stream, min_depth, max_depth) :]
 
 
-@kernel
+@entry
 def _grow(grammar: Grammar, stream: np.ndarray, min_depth: int, max_depth: int) -> int:
     max_depth = min(max_depth, grammar.max_depth)
     open_depths = grammar.stack
@@ -141,19 +135,16 @@ def _grow(grammar: Grammar, stream: np.ndarray, min_depth: int, max_depth: int) 
     return start
 
 
-@view
 def ramped(grammar: Grammar, stream: np.ndarray, index: int) -> np.ndarray:
-    """Tree `index` of a ramped half-and-half population: full and grown trees alternate."""
-    return grammar.sapling[_ramped(grammar, stream, index) :]
+    """Tree `index` of a ramped half-and-half population: full and grown trees alternate.
 
-
-@kernel
-def _ramped(grammar: Grammar, stream: np.ndarray, index: int) -> int:
+    As with `grow`, the result lasts until the next call.
+    """
     limit = INITIAL_DEPTHS[index // 2 % len(INITIAL_DEPTHS)]
     while True:
-        start = _grow(grammar, stream, limit if index % 2 else 1, limit)
-        if _fits(grammar, grammar.sapling[start:]):
-            return start
+        tree = grammar.sapling[_grow(grammar, stream, limit if index % 2 else 1, limit) :]
+        if not len(grammar.bodies) or write_out(grammar, tree) <= grammar.max_nodes:
+            return tree
         limit -= 1
 
 
@@ -167,7 +158,7 @@ def pick_point(tree: np.ndarray, stream: np.ndarray) -> int:
             return point
 
 
-@view
+@kernel
 def subtree(tree: np.ndarray, root: int) -> np.ndarray:
     return tree[subtree_start(tree, root) : root + 1]
 
@@ -181,14 +172,11 @@ def graft(
     size = len(parent) - (point + 1 - start) + len(scion)
     if size <= grammar.max_nodes:
         child = into.codes[index, :size]
-        for node in range(start):
-            child[node] = parent[node]
-        for node in range(len(scion)):
-            child[start + node] = scion[node]
-        for node in range(1, len(parent) - point):
-            child[size - node] = parent[len(parent) - node]
+        copy_codes(parent, 0, start, child, 0)
+        copy_codes(scion, 0, len(scion), child, start)
+        copy_codes(parent, point + 1, len(parent) - point - 1, child, start + len(scion))
         shallow = size <= grammar.max_depth or depth(child, grammar.stack) <= grammar.max_depth
-        if shallow and _fits(grammar, child):
+        if shallow and (not len(grammar.bodies) or write_out(grammar, child) <= grammar.max_nodes):
             into.sizes[index] = size
             return
     put(into, index, parent)

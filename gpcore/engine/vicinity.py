@@ -47,12 +47,14 @@ def draw_vicinity(
 
     columns = new_columns(n_features, len(rows), np.float32)
     samples = columns[:, : len(rows)]
-    centres = features.clip(-_FLOAT32_LIMIT, _FLOAT32_LIMIT).astype(np.float32)
+    centres = features[order].clip(-_FLOAT32_LIMIT, _FLOAT32_LIMIT).astype(np.float32)
     noise = _normal_quantiles() * np.float32(np.sqrt(min(sigma2, _FLOAT32_LIMIT)))
     for centre, column in zip(centres.T, samples, strict=True):
-        np.take(centre, rows, out=column, mode="clip")
+        column[: head * n_rows].reshape(head, n_rows)[:] = centre
+        column[head * n_rows :].reshape(n_rows, -1)[:] = centre[:, None]
         if sigma2:
-            column += noise.take(rng.integers(len(noise), size=len(rows), dtype=np.uint16))
+            picks = rng.integers(len(noise), size=len(rows), dtype=np.uint16)
+            column += noise.take(picks, mode="wrap")  # the mode with the cheapest check
     exact = samples.T if sigma2 else np.asfortranarray(features[rows])
     return Vicinity(exact, columns, signed_weights(labels, weights)[rows], n_rows, head)
 

@@ -15,7 +15,7 @@ from gpcore.engine.jit import entry, kernel
 from gpcore.engine.sharing import load_forest, new_graph, run_forest
 from gpcore.engine.streams import below, new_stream, spin, uniform
 from gpcore.engine.thresholds import Sorter, exact_cut, new_sorter
-from gpcore.engine.trees import Forest, new_forest, put, same, tree_at
+from gpcore.engine.trees import Forest, new_forest, put, tree_at
 from gpcore.engine.variation import Grammar, cross, graft, grow, pick_point, ramped
 from gpcore.model.formula import Rule
 from gpcore.search.language import Language
@@ -88,7 +88,14 @@ class Breeder:
 
     def first_generation(self) -> Learners:
         trees = new_forest(self._size, self._grammar.max_nodes)
-        _fill_with_distinct_trees(self._grammar, self._stream, trees)
+        seen: set[bytes] = set()
+        for index in range(self._size):
+            for _ in range(TRIES_FOR_A_NEW_TREE):
+                tree = ramped(self._grammar, self._stream, index)
+                if tree.tobytes() not in seen:
+                    break
+            seen.add(tree.tobytes())
+            trees.codes[index, : len(tree)], trees.sizes[index] = tree, len(tree)
         return self.learners(trees)
 
     def children_of(
@@ -114,18 +121,6 @@ class Breeder:
     def learners(self, trees: Forest) -> Learners:
         size = self._size
         return Learners(trees.codes[:size], trees.sizes[:size], np.zeros(size), np.ones(size))
-
-
-@entry
-def _fill_with_distinct_trees(grammar: Grammar, stream: np.ndarray, trees: Forest) -> None:
-    for index in range(len(trees.sizes)):
-        for _ in range(TRIES_FOR_A_NEW_TREE):
-            put(trees, index, ramped(grammar, stream, index))
-            repeats = 0
-            for earlier in range(index):
-                repeats += same(tree_at(trees, earlier), tree_at(trees, index))
-            if not repeats:
-                break
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 
 from gpcore.engine.primitives import MAX_OPERANDS
 from gpcore.engine.trees import CODES, Forest, defined_code, new_forest
-from gpcore.engine.variation import new_grammar, write_out_each
+from gpcore.engine.variation import new_grammar, write_out
 from gpcore.model.definitions import read_primitives, written_out
 from gpcore.model.tree import Tree
 
@@ -81,7 +81,9 @@ class Language:
         """The trees with their definitions written out, and a pool of just their own constants."""
         if self.definitions:
             plain = new_forest(len(trees.sizes), self.grammar.max_nodes)
-            write_out_each(self.grammar, trees, plain)
+            for index, (codes, size) in enumerate(zip(*trees, strict=True)):
+                plain.sizes[index] = length = write_out(self.grammar, codes[:size])
+                plain.codes[index, :length] = self.grammar.plain[:length]
             trees = plain
         if not self.constants:
             return trees, []

@@ -108,16 +108,21 @@ def language_of(settings: Settings, n_features: int) -> Language:
 
 
 def new_state(settings: Settings, language: Language, seed: int) -> State:
-    size = int(settings.population_size)
+    """With the first population grown, and not yet scored."""
+    size, stream = int(settings.population_size), new_stream(seed)
+    trees = new_forest(size + 2, settings.max_nodes)
+    for index in range(min(size, settings.max_evaluations)):
+        tree = ramped(language.grammar, stream, index)
+        trees.codes[index, : len(tree)], trees.sizes[index] = tree, len(tree)
     return State(
         size,
         bool(settings.early_exit),
         (float(settings.crossover_rate), float(settings.mutation_rate)),
-        new_forest(size + 2, settings.max_nodes),
+        trees,
         Ranking(np.zeros(size + 2), *np.zeros((2, size + 2), np.int64)),
         new_forest(2, settings.max_nodes),
         language.grammar,
-        new_stream(seed),
+        stream,
     )
 
 
@@ -132,7 +137,6 @@ def advance(
         members = min(done, size)
         rival = -1
         if done < size:
-            put(trees, done, ramped(state.grammar, state.stream, done))
             newcomers = 1
         else:
             _breed(state)

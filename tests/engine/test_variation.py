@@ -4,27 +4,19 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from gpcore.engine.jit import kernel
 from gpcore.engine.primitives import PRIMITIVES
 from gpcore.engine.streams import below, new_stream, spin
-from gpcore.engine.trees import decode, new_forest, primitive_codes, put
+from gpcore.engine.trees import decode, new_forest, primitive_codes
 from gpcore.engine.variation import cross, new_grammar, pick_point, ramped
 from tests import reference
 
 CONSTANTS = np.array([0.25, 0.5])
 
 
-@kernel
-def fill(grammar, stream, forest):
-    for index in range(len(forest.sizes)):
-        put(forest, index, ramped(grammar, stream, index))
-
-
 def population(primitives, max_nodes, max_depth):
     grammar = new_grammar(primitive_codes(primitives), 3, len(CONSTANTS), 0.5, max_nodes, max_depth)
-    forest = new_forest(100, max_nodes)
-    fill(grammar, new_stream(0), forest)
-    return grammar, [codes[:size] for codes, size in zip(*forest, strict=True)]
+    stream = new_stream(0)
+    return grammar, [ramped(grammar, stream, index).copy() for index in range(100)]
 
 
 def test_ramped_trees_are_half_full_at_depths_two_to_six():
