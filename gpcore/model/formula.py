@@ -5,6 +5,7 @@ turns scores into a class. Exports repeat these operations in this order.
 """
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import ClassVar, NamedTuple
@@ -12,7 +13,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from gpcore.model.encoding import Encoding
-from gpcore.model.tree import ArrayMaths, Tree, evaluate
+from gpcore.model.tree import ArrayMaths, Tree, evaluate, evaluate_all
 
 Label = str | int | float | bool
 
@@ -66,6 +67,12 @@ class Sum:
         return evaluate(self.tree, features) - self.threshold
 
 
+def margins_of(rules: Sequence[Rule | Sum], features: np.ndarray) -> Iterator[np.ndarray]:
+    """Each rule's `margin`, at less cost where the rules are related, as voters are."""
+    for rule, output in zip(rules, evaluate_all((r.tree for r in rules), features), strict=True):
+        yield rule.sign * (output - rule.threshold)
+
+
 @dataclass(frozen=True)
 class Link:
     """Turns a margin into a log-odds of the same sign, bounded since GP outputs have long tails."""
@@ -89,8 +96,8 @@ class Scorer:
         if len(self.rules) == 1:
             return self.rules[0].margin(features)
         votes = np.zeros(len(features))
-        for rule in self.rules:
-            votes += rule.margin(features) > 0
+        for margin in margins_of(self.rules, features):
+            votes += margin > 0
         return votes - len(self.rules) / 2
 
     def score(self, features: np.ndarray) -> np.ndarray:

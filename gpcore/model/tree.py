@@ -4,7 +4,8 @@ A tree is a tuple of nodes in postfix order. A `str` names a primitive, an `int`
 index and a `float` is a constant: `(0, 0.5, "mul")` is feature 0 times 0.5.
 """
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from gpcore.engine.primitives import LARGEST, PRIMITIVES
 
 Tree = tuple[str | int | float, ...]
 Value = TypeVar("Value")
+MAX_SHARED_CELLS = 32_000_000  # rows times distinct subtrees, of which few are alive at once
 
 
 def fold(
@@ -48,11 +50,18 @@ def branch_starts(tree: Tree) -> list[int]:
 class ArrayMaths:
     """`Maths` on numpy arrays."""
 
-    where = staticmethod(np.where)
     minimum = staticmethod(np.minimum)
     maximum = staticmethod(np.maximum)
     abs = staticmethod(np.abs)
     sqrt = staticmethod(np.sqrt)
+
+    def where(self, condition: Any, yes: Any, no: Any) -> Any:
+        """A guard usually says the same of every row, which is far cheaper to see than to apply."""
+        count, shape = np.count_nonzero(condition), np.shape(condition)
+        chosen = yes if count else no
+        if shape and count in (0, condition.size) and np.shape(chosen) == shape:
+            return chosen
+        return np.where(condition, yes, no)
 
     def saturate(self, a: Any) -> Any:
         return a.clip(-LARGEST, LARGEST)
@@ -87,3 +96,48 @@ def evaluate(tree: Tree, features: np.ndarray) -> np.ndarray:
             lambda name, *operands: PRIMITIVES[name].define(maths, *operands),
         )
     return np.broadcast_to(output, len(features))
+
+
+def evaluate_all(trees: Iterable[Tree], features: np.ndarray) -> Iterator[np.ndarray]:
+    """What `evaluate` gives for each tree. Neighbours compute the subtrees that they share once."""
+    most = MAX_SHARED_CELLS // max(len(features), 1)
+    subtrees: dict[tuple[Any, ...], int] = {}  # a leaf, or a primitive and its operands' numbers
+    roots: list[int] = []
+
+    def number(*key: Any) -> int:
+        return subtrees.setdefault(key, len(subtrees))
+
+    for tree in trees:
+        if len(subtrees) + len(tree) > most:
+            yield from _evaluate_shared(list(subtrees), roots, features)
+            subtrees, roots = {}, []
+        if len(tree) > most:
+            yield evaluate(tree, features)
+        else:
+            roots.append(fold(tree, number, lambda value: number(None, value.hex()), number))
+    yield from _evaluate_shared(list(subtrees), roots, features)
+
+
+def _evaluate_shared(
+    subtrees: list[tuple[Any, ...]], roots: list[int], features: np.ndarray
+) -> Iterator[np.ndarray]:
+    uses = Counter(roots + [part for name, *parts in subtrees if name for part in parts])
+    maths, done = ArrayMaths(), 0
+    values: dict[int, Any] = {}
+
+    def use(number: int) -> Any:
+        uses[number] -= 1
+        return values[number] if uses[number] else values.pop(number)
+
+    for root in roots:
+        with np.errstate(all="ignore"):
+            while done <= root:
+                head, *parts = subtrees[done]
+                if isinstance(head, str):
+                    values[done] = PRIMITIVES[head].define(maths, *map(use, parts))
+                elif head is None:
+                    values[done] = np.float64(float.fromhex(parts[0]))
+                else:
+                    values[done] = np.asarray(features[:, head], np.float64)
+                done += 1
+        yield np.broadcast_to(use(root), len(features))

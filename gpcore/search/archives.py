@@ -1,8 +1,9 @@
 """The rules of PGPC's two archives (Lemczyk and Heywood, section 2, step 3).
 
-They work on a matrix `right[learner, point]` of outcomes, with the oldest learner and point
-first, and on two masks that say which of those are in the archives. Learner A covers B if A is
-right on every archived point where B is.
+They work on a matrix of outcomes, learners by points, with the oldest of each first, and on two
+masks that say which of those are in the archives. Learner A covers B if A is right on every
+archived point where B is. An archive that is never pruned has thousands of points, so the outcomes
+on the old points are packed, 64 to a word.
 """
 
 from typing import NamedTuple
@@ -15,33 +16,63 @@ from gpcore.engine.jit import entry, kernel
 class Contest(NamedTuple):
     """One generation's outcomes: the archives' old members, then the newcomers."""
 
-    right: np.ndarray
+    old: np.ndarray  # where each learner is right on the old points, from `packed`
+    fresh: np.ndarray  # and on the fresh ones, as booleans
     learners: np.ndarray  # which are archived
     points: np.ndarray
     first_new_learner: int
     first_fresh_point: int
 
+    def scores(self, points: np.ndarray) -> np.ndarray:
+        """On how many of these points, a mask, each learner is right."""
+        first = self.first_fresh_point
+        old = np.bitwise_count(self.old & packed(points[None, :first])).sum(axis=1, dtype=np.int64)
+        return old + (self.fresh & points[first:]).sum(axis=1)
 
-def new_contest(right: np.ndarray, old_learners: int, old_points: int) -> Contest:
-    learners, points = np.arange(len(right)) < old_learners, np.arange(right.shape[1]) < old_points
-    return Contest(right, learners, points, old_learners, old_points)
+    def archived(self) -> np.ndarray:
+        """The packed outcomes of the archived learners on the archived points."""
+        old, first = self.old[self.learners], self.first_fresh_point
+        whole = min(int(self.points.argmin()), first) // 64  # words that lose no point
+        rest = np.hstack([unpacked(old[:, whole:], first - 64 * whole), self.fresh[self.learners]])
+        return np.hstack([old[:, :whole], packed(rest[:, self.points[64 * whole :]])])
+
+
+def packed(right: np.ndarray) -> np.ndarray:
+    words = np.zeros((len(right), -(-right.shape[1] // 64)), np.uint64)
+    words.view(np.uint8)[:, : -(-right.shape[1] // 8)] = np.packbits(right, axis=1)
+    return words
+
+
+def unpacked(words: np.ndarray, n_points: int) -> np.ndarray:
+    return np.unpackbits(words.view(np.uint8), axis=1, count=n_points).view(bool)
+
+
+def new_contest(old: np.ndarray, fresh: np.ndarray, old_learners: int, old_points: int) -> Contest:
+    learners = np.arange(len(fresh)) < old_learners
+    points = np.arange(old_points + fresh.shape[1]) < old_points
+    return Contest(old, fresh, learners, points, old_learners, old_points)
 
 
 @kernel
 def _covers(contest: Contest, first: int, second: int) -> bool:
-    right, points = contest.right, contest.points
-    point = 0
-    while point < len(points) and not (points[point] & right[second, point] & ~right[first, point]):
-        point += 1
-    return point == len(points)
+    """Before pruning, when all the old points are still archived."""
+    old, fresh = contest.old, contest.fresh
+    for word in range(old.shape[1]):
+        if old[second, word] & ~old[first, word]:
+            return False
+    for point in range(fresh.shape[1]):
+        is_archived = contest.points[contest.first_fresh_point + point]
+        if is_archived & fresh[second, point] & ~fresh[first, point]:
+            return False
+    return True
 
 
 @kernel
 def _fresh_win(contest: Contest, winner: int, loser: int) -> int:
     """The first fresh point on which `winner` is right and `loser` wrong, or -1."""
-    for point in range(contest.first_fresh_point, len(contest.points)):
-        if contest.right[winner, point] and not contest.right[loser, point]:
-            return point
+    for point in range(contest.fresh.shape[1]):
+        if contest.fresh[winner, point] and not contest.fresh[loser, point]:
+            return contest.first_fresh_point + point
     return -1
 
 
@@ -75,7 +106,7 @@ def admit_learners(contest: Contest) -> None:
             continue
         contest.learners[learner] = not repeated
         for point in range(contest.first_fresh_point, len(contest.points)):
-            if not contest.right[learner, point]:
+            if not contest.fresh[learner, point - contest.first_fresh_point]:
                 contest.learners[learner] = contest.points[point] = True
                 break
 
@@ -151,7 +182,7 @@ def prune_worst_learners(contest: Contest, limit: int, spare_newcomers: bool) ->
     """Drop those right on the fewest archived points, the oldest on a tie."""
     archived = np.flatnonzero(contest.learners)
     if len(archived) > limit:
-        scores = (contest.right[archived] & contest.points).sum(axis=1)
+        scores = contest.scores(contest.points)[archived]
         spared = spare_newcomers & (archived >= contest.first_new_learner)
         contest.learners[archived[np.lexsort((scores, spared))[:-limit]]] = False
 

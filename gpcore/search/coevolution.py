@@ -30,7 +30,7 @@ class Settings(generational.Settings):
 
 
 class Coevolution:
-    """The state of a run. `right` holds the archived learners' outcomes on the archived points."""
+    """The state of a run. `right` has the archived learners' packed outcomes on their points."""
 
     def __init__(self, task: Task, settings: Settings, seed: int) -> None:
         self.task, self.settings = task, settings
@@ -41,41 +41,43 @@ class Coevolution:
         self.population = self.breeder.first_generation()
         self.archive = self.population.take(np.arange(0))
         self.points = self.scored_points = np.arange(0)
-        self.right = np.zeros((0, 0), bool)
+        self.right = np.zeros((0, 0), np.uint64)
 
     def advance(self) -> None:
         """One generation."""
-        n_members, n_points = self.right.shape
+        n_members = len(self.right)
         points = np.concatenate([self.points, next(self.fresh_points)])  # step 1
         features, labels = self.task.features[points], self.task.labels[points] == 1
-        right = self._outcomes(features, labels)
+        contest = self._contest(features, labels)
         learners = self.archive.join(self.population)
 
-        contest = archives.new_contest(right, n_members, n_points)  # step 3
-        update_archives(contest, features, labels, self.settings, self.rng)
+        update_archives(contest, features, labels, self.settings, self.rng)  # step 3
         self.archive, self.points = learners.take(contest.learners), points[contest.points]
-        self.right = right[contest.learners][:, contest.points]
+        self.right = contest.archived()
         self.scored_points = points
 
         parents = slice(0 if self.settings.archive_parents else n_members, None)  # step 2
-        errors = (~right[parents]).sum(axis=1, dtype=float)
-        self.population = self.breeder.children_of(learners.take(parents), errors)
+        errors = float(len(points)) - contest.scores(np.ones(len(points), bool))[parents]
+        self.population = self.breeder.children_of(
+            Learners(*(a[parents] for a in learners)), errors
+        )
 
-    def _outcomes(self, features: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    def _contest(self, features: np.ndarray, labels: np.ndarray) -> archives.Contest:
         """Archive, then population, on every point. Outcomes within the archives are known."""
-        n_members, n_points = self.right.shape
-        right = np.empty((n_members + len(self.population.sizes), len(labels)), bool)
-        right[:n_members, :n_points] = self.right
+        n_members, n_points = len(self.right), len(self.points)
+        fresh = np.empty((n_members + len(self.population.sizes), len(labels) - n_points), bool)
         if n_members:
             self.bench.set_rows(features[n_points:])
             decisions = self.archive.decide(self.bench.outputs(self.archive))
-            right[:n_members, n_points:] = decisions == labels[n_points:]
+            fresh[:n_members] = decisions == labels[n_points:]
         self.bench.set_rows(features)
         outputs = self.bench.outputs(self.population)
         if self.settings.fit_threshold:
             fit_thresholds(self.population, outputs, np.where(labels, 1, -1).astype(np.int32)[None])
-        right[n_members:] = self.population.decide(outputs) == labels
-        return right
+        right = self.population.decide(outputs) == labels
+        fresh[n_members:] = right[:, n_points:]
+        old = np.concatenate([self.right, archives.packed(right[:, :n_points])])
+        return archives.new_contest(old, fresh, n_members, n_points)
 
 
 def update_archives(

@@ -6,7 +6,7 @@ float64, since the attributes are raw and exp of them leaves float32's range at 
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from gpcore.engine.streams import below, new_stream, spin, uniform
 from gpcore.engine.thresholds import Sorter, exact_cut, new_sorter
 from gpcore.engine.trees import Forest, new_forest, put, tree_at
 from gpcore.engine.variation import Grammar, cross, graft, grow, pick_point, ramped
-from gpcore.model.formula import Rule
+from gpcore.model.formula import Rule, margins_of
 from gpcore.search.language import Language
 from gpcore.search.task import Member, Task
 
@@ -58,10 +58,18 @@ class Learners(NamedTuple):
         return Forest(self.codes, self.sizes)
 
     def take(self, indices: np.ndarray | slice) -> "Learners":
-        return Learners(*(array[indices] for array in self))
+        """With only as much room as the longest of them needs."""
+        sizes = self.sizes[indices]
+        codes = np.ascontiguousarray(self.codes[indices, : sizes.max(initial=1)])
+        return Learners(codes, sizes, self.thresholds[indices], self.signs[indices])
 
     def join(self, others: "Learners") -> "Learners":
-        return Learners(*map(np.concatenate, zip(self, others, strict=True)))
+        sizes, *rest = map(np.concatenate, zip(self[1:], others[1:], strict=True))
+        count, width = len(self.sizes), sizes.max()
+        codes = np.zeros((len(sizes), width), np.int32)
+        codes[:count, : self.codes.shape[1]] = self.codes[:, :width]
+        codes[count:, : others.codes.shape[1]] = others.codes[:, :width]
+        return Learners(codes, sizes, *rest)
 
     def margins(self, outputs: np.ndarray) -> np.ndarray:
         return self.signs[:, None] * (outputs - self.thresholds[:, None])
@@ -236,18 +244,23 @@ def _fit_thresholds(
         learners.thresholds[index], learners.signs[index] = cut.threshold, cut.sign
 
 
-def rules_of(learners: Learners, language: Language) -> tuple[Rule, ...]:
-    """The learners as a model holds them."""
-    return tuple(
-        Rule(language.tree(codes[:size]), float(threshold), int(sign))
-        for codes, size, threshold, sign in zip(*learners, strict=True)
-    )
+def rules_of(
+    learners: Learners, language: Language, known: dict[Any, Rule] | None = None
+) -> tuple[Rule, ...]:
+    """The learners as a model holds them. `known` spares decoding those of earlier calls."""
+    rules, known = [], {} if known is None else known
+    for codes, size, threshold, sign in zip(*learners, strict=True):
+        if (key := (codes[:size].tobytes(), threshold, sign)) not in known:
+            known[key] = Rule(language.tree(codes[:size]), float(threshold), int(sign))
+        rules.append(known[key])
+    return tuple(rules)
 
 
 def rescore(learners: Learners, language: Language, task: Task) -> tuple[Member, ...]:
     """Each learner's rule, with its exact risk on the task's rows."""
     features, members = np.asfortranarray(task.features), []
-    for rule in rules_of(learners, language):
-        wrong = (rule.margin(features) > 0) != task.labels
+    rules = rules_of(learners, language)
+    for rule, margin in zip(rules, margins_of(rules, features), strict=True):
+        wrong = (margin > 0) != task.labels
         members.append(Member(rule, float(task.weights[wrong].sum() / task.weights.sum())))
     return tuple(members)

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from gpcore.model.formula import Scorer
+from gpcore.model.formula import Rule, Scorer
 from gpcore.search.generational import Bench, Learners, rules_of
 from gpcore.search.history import Recorder, Step, Steps
 from gpcore.search.language import Language
@@ -26,6 +26,7 @@ def _steps(
 ) -> list[Step]:
     bench = Bench(language)
     bench.set_rows(features)
+    known: dict[object, Rule] = {}
     steps, was_right = [], np.zeros(len(labels), bool)
     for voters, counts in recorder.kept():
         right = (voters.decide(bench.outputs(voters)).mean(axis=0) > 0.5) == labels
@@ -34,6 +35,6 @@ def _steps(
             "probe_score": float(right.mean()),
             "forgetting": float((was_right & ~right).mean()),
         }
-        steps.append(Step(counts | measures, (Scorer(rules_of(voters, language)),)))
+        steps.append(Step(counts | measures, (Scorer(rules_of(voters, language, known)),)))
         was_right = right
     return steps

@@ -3,7 +3,7 @@ import pytest
 
 from gpcore.engine.evaluation import evaluate_each, new_columns, new_evaluator, to_columns
 from gpcore.engine.primitives import LARGEST, PRIMITIVES
-from gpcore.model.tree import evaluate
+from gpcore.model.tree import evaluate, evaluate_all
 from tests import reference
 
 CONSTANTS = np.array([0.0, 0.01, 0.5, 0.99])
@@ -46,6 +46,19 @@ def test_a_model_tree_equals_the_interpreter_and_never_overflows():
         outputs = evaluate(tree, rows)
         assert outputs.tolist() == [reference.interpret(tree, row) for row in rows.tolist()]
         assert np.abs(outputs).max() <= len(tree) * LARGEST
+
+
+@pytest.mark.parametrize("most_subtrees", [5, 40, 10_000])
+def test_trees_that_share_subtrees_have_their_own_values(most_subtrees, monkeypatch):
+    monkeypatch.setattr("gpcore.model.tree.MAX_SHARED_CELLS", 20 * most_subtrees)
+    rng = np.random.default_rng(0)
+    rows, trees = awkward_rows(rng, 20, [1e150]), [(0,), (0.0,), (1, 1, "add"), (1, 1.0, "add")]
+    for _ in range(60):
+        relative = trees[rng.integers(len(trees))]
+        new = reference.random_tree(rng, list(PRIMITIVES), 4, CONSTANTS, 2)
+        trees += [(*relative, *new, str(rng.choice(list(reference.BINARY)))), relative]
+    expected = [[reference.interpret(tree, row) for row in rows.tolist()] for tree in trees]
+    assert [output.tolist() for output in evaluate_all(trees, rows)] == expected
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

@@ -1,13 +1,20 @@
 """Worked outcome matrices: a string a learner, `+` where it is right, fresh points after `|`."""
 
 import numpy as np
+import pytest
 
 from gpcore.search import archives
 
 
 def contest(old, new=()):
     rows = [[mark == "+" for mark in row.replace("|", "")] for row in (*old, *new)]
-    return archives.new_contest(np.array(rows), len(old), (*old, *new)[0].index("|"))
+    return split_contest(np.array(rows), len(old), (*old, *new)[0].index("|"))
+
+
+def split_contest(right, n_old, first):
+    return archives.new_contest(
+        archives.packed(right[:, :first]), right[:, first:].copy(), n_old, first
+    )
 
 
 def marks(mask):
@@ -88,6 +95,27 @@ def test_the_worst_learner_leaves_and_the_oldest_on_a_tie():
 
     assert [kept(3, False), kept(2, False)] == ["xxx.", ".xx."]
     assert [kept(3, True), kept(2, True)] == [".xxx", "..xx"]
+
+
+@pytest.mark.parametrize("first", [0, 5, 64, 128, 150])
+@pytest.mark.parametrize("intact", [0, 64, 140, 160])
+def test_packed_outcomes_equal_the_plain_matrix(first, intact):
+    rng = np.random.default_rng(first)
+    right = rng.random((9, first + 10)) < 0.5
+    state = split_contest(right, 4, first)
+    state.learners[:], state.points[:] = rng.random(9) < 0.7, rng.random(first + 10) < 0.7
+    state.points[:intact] = True
+    assert state.scores(state.points).tolist() == right[:, state.points].sum(axis=1).tolist()
+    assert np.array_equal(state.archived(), archives.packed(right[state.learners][:, state.points]))
+
+
+def test_one_point_in_any_word_sets_learners_apart():
+    for point in 0, 63, 64, 129:
+        right = np.ones((2, 131), bool)
+        right[0, point] = False
+        state = split_contest(right, 2, 130)
+        archives.drop_dominated(state, 0)
+        assert marks(state.learners) == ".x"
 
 
 def test_random_pruning_takes_any_old_member_and_spares_the_new():

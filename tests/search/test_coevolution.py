@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gpcore import CoevolutionGPClassifier, SubsetGPClassifier
+from gpcore.search.archives import unpacked
 from gpcore.search.coevolution import PRUNING_RULES, Coevolution, Settings, evolve
 from gpcore.search.generational import rescore
 from gpcore.search.task import Task
@@ -47,7 +48,7 @@ def test_the_archives_keep_their_invariants(options, seed):
 
         rules = [member.rule for member in rescore(run.archive, run.language, task)]
         right = np.array([(rule.margin(task.features) > 0) == task.labels for rule in rules])
-        np.testing.assert_array_equal(right[:, run.points], run.right)
+        np.testing.assert_array_equal(right[:, run.points], unpacked(run.right, len(run.points)))
         # Learners are compared before the points are pruned.
         compared = run.points if options.point_pruning == "none" else run.scored_points
         for first, second in permutations(right[:, compared], 2):
