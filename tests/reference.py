@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from gpcore.engine.primitives import APPROXIMATED
 from gpcore.engine.trees import NAMES, new_forest
 
 
@@ -39,7 +40,7 @@ BINARY = {
     "less": lambda a, b: float(a < b),
     "pow": lambda a, b: _exp(b * _log(a)),
 }
-EXACT = [name for name in (*UNARY, *BINARY) if name not in ("exp", "log", "pow", "sin", "cos")]
+EXACT = [name for name in (*UNARY, *BINARY) if name not in APPROXIMATED]
 
 
 def interpret(tree, row, number=float):

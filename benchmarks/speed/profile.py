@@ -6,7 +6,6 @@ again on the samples that each one read, with one more step of the scoring each 
 
 import time
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
@@ -86,7 +85,7 @@ def profile(early_exit: bool, seed: int) -> dict[str, float]:
     ]
     search, evaluated, binned, counted = np.sum(turns, axis=0)
     front = pcgp._undominated(state, settings.population_size)
-    rescore = _seconds(pcgp._exact_front, front, partial(pcgp._rescored, vicinity, language))
+    rescore = _seconds(list, pcgp._rescored(front, vicinity, language))
     return {
         "Drawing the samples": draw,
         "Evaluating trees": evaluated,

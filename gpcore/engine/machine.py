@@ -27,7 +27,8 @@ PUSH, FIRST_OPERATION = range(2)
 COMMON_OPCODES, COMMON_WEIGHT = 10, 20  # PUSH and arithmetic get the first claim on registers
 # A large tree reads more columns than the CPU can follow by itself. Fetching ahead at each PUSH
 # spreads the requests out; at every instruction, or in one burst a block, it costs more.
-LEAST_PREFETCH_BYTES = 2 * BLOCK_BYTES
+# The longest strips are runs that the CPU does follow.
+PREFETCH_BYTES = 2 * BLOCK_BYTES
 LONG_OPERATION = 12  # LLVM instructions for one vector
 
 Operation = Callable[[Lanes, Lanes], Lanes]
@@ -195,9 +196,8 @@ def _emit_loop(
             spills = _vectors(builder, word(instruction, SPILL), strip.n_bytes)
             for lanes, spill in zip(held, spills, strict=True):
                 lanes.store(spill)
-            ahead = INT64(max(LEAST_PREFETCH_BYTES, strip.n_bytes))
-            for address in addresses:
-                _prefetch(builder, builder.add(address, ahead))
+            for address in addresses if strip.n_bytes <= PREFETCH_BYTES else ():
+                _prefetch(builder, builder.add(address, INT64(PREFETCH_BYTES)))
         results = _apply(steps[code], held, addresses, strip)
         repeat([instruction, *(lanes.value for lanes in results)])
 

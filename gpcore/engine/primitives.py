@@ -75,3 +75,5 @@ PRIMITIVES: dict[str, Primitive] = {
     "log": Primitive(1, _log),
     "pow": Primitive(2, lambda m, a, b: _exp(m, b * _log(m, a))),
 }
+# The vector evaluator gives all others to the last bit in float64.
+APPROXIMATED = frozenset({"sin", "cos", "exp", "log", "pow"})

@@ -53,7 +53,7 @@ class Meter(NamedTuple):
     """How a vicinity is scored, with one worker's scratch space."""
 
     weights: np.ndarray
-    squares: np.ndarray  # of each row's weight, and then their sum
+    squares: np.ndarray  # of each row's weight, scaled so that a stage's add up within int64
     n_rows: int
     total_weight: int
     stages: np.ndarray  # for each prefix: its end, weight, class 1's weight, 1 / effective size
@@ -90,7 +90,7 @@ def new_meter(vicinity: Vicinity, threshold_search: str) -> Meter:
     room = vicinity.columns.shape[1:]
     return Meter(
         vicinity.weights,
-        np.append(squares[:n_rows], np.cumsum(squares[:n_rows])[-1]),
+        (squares[:n_rows] / max(1, squares.max() / 2**52)).astype(np.int64),
         n_rows,
         int(totals[-1]),
         stages,
@@ -141,6 +141,9 @@ def risk_of(evaluator: Evaluator, meter: Meter, bars: Bars) -> tuple[float, int]
                 known.doubt == 0 or known.risk - known.doubt > bars.front
             ):
                 return known.risk, start
+            most = 0.5 + 2 / start  # of the variance, which the hopeless need not have measured
+            if risk - EXIT_STANDARD_ERRORS * np.sqrt(most * stage.inverse_size) > bars.survival:
+                return ABANDONED, start
             variance = _loss_variance(meter, errors)
         margin = EXIT_STANDARD_ERRORS * np.sqrt(variance * stage.inverse_size)
         if risk - margin > bars.survival:
@@ -220,11 +223,12 @@ def _loss_variance(meter: Meter, errors: int) -> float:
     if first.stop != 2 * n_rows:
         return errors / first.weight * (1 - errors / first.weight) + floor
     edge = best_edge(meter.sums, first.weight, errors).bin
-    split, squares, bins, others = 0.0, meter.squares, meter.bins, meter.bins[n_rows:]
+    split = total = 0
+    squares, bins, others = meter.squares, meter.bins, meter.bins[n_rows:]
     for row in range(n_rows):
-        if (bins[row] < edge) != (others[row] < edge):
-            split += squares[row]
-    return split / squares[n_rows] / 2 + floor
+        split += squares[row] * ((bins[row] < edge) != (others[row] < edge))
+        total += squares[row]
+    return split / total / 2 + floor
 
 
 @kernel

@@ -4,9 +4,9 @@ The population is the first `population_size` trees of one forest. The two place
 the children of the current step.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,14 +17,13 @@ from gpcore.engine.pareto import NO_BARS, Ranking, admit, bars_for, weakest
 from gpcore.engine.references import by_reference
 from gpcore.engine.risk import Meter, new_meter, risk_of
 from gpcore.engine.streams import below, new_stream, uniform
-from gpcore.engine.thresholds import best_cut
 from gpcore.engine.trees import Forest, new_forest, put, tree_at
 from gpcore.engine.variation import Grammar, cross, graft, grow, ramped, write_out
 from gpcore.engine.vicinity import Vicinity, draw_vicinity
-from gpcore.model.formula import Rule, Scorer
-from gpcore.model.tree import evaluate
+from gpcore.model.formula import Scorer
 from gpcore.search.history import Recorder, Step
 from gpcore.search.language import Language
+from gpcore.search.rescoring import front_of, rescored
 from gpcore.search.task import Member, Outcome, Proceed, Task, always
 
 CONSTANTS = np.arange(100) / 100
@@ -96,9 +95,8 @@ def evolve(task: Task, settings: Settings, seed: int, proceed: Proceed = always)
             columns = {"best_risk": float(best), "mean_nodes": float(mean)}
             recorder.record(_undominated(state, members), done, done, **columns)
 
-    rescore = cache(partial(_rescored, vicinity, language))
-    front = _exact_front(_undominated(state, members), rescore)
-    history = partial(_steps, recorder, rescore) if settings.record_history else None
+    front = front_of(_rescored(_undominated(state, members), vicinity, language))
+    history = partial(_steps, recorder, vicinity, language) if settings.record_history else None
     return Outcome((front[-1].rule,), front, done, rows_evaluated, history)
 
 
@@ -207,27 +205,14 @@ def _undominated(state: State, members: int) -> list[bytes]:
     return [codes[index, : sizes[index]].tobytes() for index in front]
 
 
-def _rescored(vicinity: Vicinity, language: Language, codes: bytes) -> Member:
-    """The tree at its exact threshold, with its risk in float64."""
-    tree = language.tree(np.frombuffer(codes, np.int32))
-    cut = best_cut(evaluate(tree, vicinity.features), vicinity.weights)
-    total = int(np.abs(vicinity.weights).sum(dtype=np.int64))
-    return Member(Rule(tree, cut.threshold, cut.sign), cut.errors / total)
+def _rescored(trees: Iterable[bytes], vicinity: Vicinity, language: Language) -> Iterator[Member]:
+    return rescored([language.tree(np.frombuffer(codes, np.int32)) for codes in trees], vicinity)
 
 
-def _exact_front(trees: list[bytes], rescore: Callable[[bytes], Member]) -> tuple[Member, ...]:
-    """Those of the trees that are still undominated once they are rescored."""
-    front: list[Member] = []
-    for member in sorted(
-        map(rescore, trees), key=lambda member: (member.rule.n_nodes, member.risk)
-    ):
-        if not front or member.risk < front[-1].risk:
-            front.append(member)
-    return tuple(front)
-
-
-def _steps(recorder: Recorder[list[bytes]], rescore: Callable[[bytes], Member]) -> list[Step]:
+def _steps(recorder: Recorder[list[bytes]], vicinity: Vicinity, language: Language) -> list[Step]:
+    distinct = dict.fromkeys(tree for trees, _ in recorder.kept() for tree in trees)
+    members = dict(zip(distinct, _rescored(distinct, vicinity, language), strict=True))
     return [
-        Step(columns, (Scorer((_exact_front(trees, rescore)[-1].rule,)),))
+        Step(columns, (Scorer((front_of(members[tree] for tree in trees)[-1].rule,)),))
         for trees, columns in recorder.kept()
     ]

@@ -6,9 +6,12 @@ import pytest
 from gpcore.engine.evaluation import load_tree, new_evaluator
 from gpcore.engine.pareto import NO_BARS
 from gpcore.engine.risk import new_meter, risk_of
+from gpcore.engine.thresholds import best_cut
 from gpcore.engine.vicinity import draw_vicinity
+from gpcore.model.tree import evaluate
 from gpcore.search import pcgp
 from gpcore.search.pcgp import Settings, evolve
+from gpcore.search.rescoring import rescored
 from gpcore.search.task import Task
 from tests import reference
 
@@ -31,6 +34,18 @@ def test_the_front_trades_size_for_risk_and_states_exact_risks(sigma2, search):
         assert smaller.risk > larger.risk
     assert outcome.rules == (outcome.front[-1].rule,)
     assert outcome.front[-1].risk < 0.13
+
+
+@pytest.mark.parametrize("names", [reference.EXACT, [*reference.UNARY, *reference.BINARY]])
+def test_rescored_rules_have_the_risks_that_a_model_gives_them(names):
+    rng, vicinity = np.random.default_rng(0), draw_vicinity(*TASK, 0.1, 5, 0, 0)
+    trees = [(0.5,), *(reference.random_tree(rng, names, 3, [0.5, 2.0], 4) for _ in range(30))]
+    for tree, (rule, risk) in zip(trees, rescored(trees, vicinity), strict=True):
+        assert best_cut(evaluate(tree, vicinity.features), vicinity.weights)[1:] == (
+            rule.threshold,
+            rule.sign,
+        )
+        assert risk == ((rule.margin(vicinity.features) > 0) != (vicinity.weights > 0)).mean()
 
 
 @pytest.mark.parametrize("budget", [1, 100, 101, 501])
