@@ -1,61 +1,57 @@
 # Runs the study named in config/config.yaml, or by `--config study=NAME`. See docs/studies.md.
+#
+# Each path under data/ holds a key, a hash of all that decides the file. So a file that exists is
+# valid whatever its date, and inputs are `ancient`. `publish` copies the outcome to fixed names.
 
-import shlex
-import sys
-
-from snakemake.settings.enums import RerunTrigger
-
-from gpcore.study.orders import Orders
-from gpcore.study.schedule import Schedule
-
-# A cluster node reads this file too, but needs only its job's order.
-schedule = Schedule.start(config) if workflow.is_main_process else None
-
-JOB = (
-    f"{shlex.quote(sys.executable)} -m gpcore.study "
-    "{rule} {wildcards.study:q} {wildcards.name:q} {log:q}"
-)
+from gpcore.pipeline.publishing import REPORT_FILES, RESULT_FILES
+from gpcore.pipeline.studies import Studies
+from gpcore.study.settings.config import config_file
 
 
-def wanted(files):
-    """An input function for a target. Only by then has Snakemake said where jobs will run."""
-
-    def inputs(_):
-        # Paths say what is stale. Snakemake's records of earlier passes must not add to that.
-        workflow.dag_settings.rerun_triggers = {RerunTrigger.MTIME}
-        if workflow.local_exec and workflow.scheduling_settings:
-            # Under a rate limit, each job that ends makes Snakemake wake once more a second.
-            workflow.scheduling_settings.max_jobs_per_timespan = None
-        cores = workflow.resource_settings.cores or 1  # unset for --dag and the like
-        return files(schedule, cores if workflow.local_exec else None)
-
-    return inputs
+configfile: str(config_file())
 
 
-wildcard_constraints:
-    study="[^/]+",
+include: "workflow/rules/internals.smk"
 
 
+STUDIES = Studies(config, local_jobs)
+REPORT = STUDIES.folder  # for rules of your own
+
+
+include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/runs.smk"
 include: "workflow/rules/report.smk"
-
-
-onstart:
-    if workflow.local_exec:
-        workflow.register_resource("_cores", schedule.cores(workflow.cores))
 
 
 rule all:
     """The whole study, ending in reports/STUDY."""
     default_target: True
     input:
-        wanted(Schedule.everything),
+        all_data,
+        all_runs,
+        [REPORT / file for file in RESULT_FILES + REPORT_FILES],
     localrule: True
 
 
 rule results:
-    """The runs and their tables, without a report."""
+    """The result tables, without a report."""
     input:
-        wanted(Schedule.results),
+        all_data,
+        all_runs,
+        [REPORT / file for file in RESULT_FILES],
+    localrule: True
+
+
+rule runs:
+    """The runs, without their tables."""
+    input:
+        all_runs,
+    localrule: True
+
+
+rule prepared:
+    """The data sets alone."""
+    input:
+        all_data,
     localrule: True

@@ -1,43 +1,74 @@
-# `dvc repro` runs the study chosen in config/config.yaml. Each study is a stage of its own name
-# with folders of its own, so dvc.lock keeps a record of every study that has been run.
+# `dvc repro` runs the study chosen in config/config.yaml. Each study has stages and folders of its
+# own, so dvc.lock keeps a record of every study that has been run.
+#
+# Outputs are `persist`, or DVC would delete finished runs before each stage. That is safe because
+# their paths hold hashes of their settings, so Snakemake never takes an old file for a new one.
 vars:
   - config/config.yaml
+  - snakemake: snakemake --profile "\${SNAKEMAKE_PROFILE:-workflow/profiles/local}"
 
 stages:
-  study:
-    foreach:
-      - ${study}
+  # Always changed, since keys also cover packages, methods' code and users' tables. It takes a
+  # second, and the later stages run only if their keys have changed.
+  keys:
+    foreach: ["${study}"]
     do:
-      # The Snakefile lowers --cores to what this machine can hold. On a cluster it caps the jobs.
-      cmd: snakemake --cores 1024 --config 'study=config/studies/${item}.yaml'
-      # Only Snakemake can tell what is stale, as that depends on packages and users' files too.
+      cmd: gpcore keys
       always_changed: true
       params:
         - config/config.yaml:
         - config/studies/${item}.yaml:
-      # Without `persist`, DVC would delete finished runs before each call.
       outs:
-        - data/${item}: {persist: true}
+        - data/${item}/keys
+
+  prepare:
+    foreach: ["${study}"]
+    do:
+      cmd: ${snakemake} prepared
+      deps:
+        - data/${item}/keys/prepare.json
+      outs:
+        - data/${item}/raw: {persist: true}
+        - data/${item}/prepared: {persist: true}
+
+  evolve:
+    foreach: ["${study}"]
+    do:
+      cmd: ${snakemake} runs
+      deps:
+        - data/${item}/keys/evolve.json
+        - data/${item}/prepared
+      outs:
+        - data/${item}/runs: {persist: true}
+
+  report:
+    foreach: ["${study}"]
+    do:
+      # The check fails if the study was edited on the way, so that DVC records no wrong result.
+      # `gpcore keys` also changes one date in each output. Otherwise, once another study is chosen,
+      # `dvc checkout`, `pull` and `exp run` would delete this one's runs.
+      cmd:
+        - ${snakemake} all
+        - gpcore keys --check
+      deps:
+        - data/${item}/keys/report.json
+        - data/${item}/runs
+      outs:
+        - data/${item}/results: {persist: true}
+        - data/${item}/report: {persist: true}
         - reports/${item}/report.html: {persist: true}
         - reports/${item}/fronts.parquet: {persist: true}
         - reports/${item}/history.parquet: {persist: true}
+        - reports/${item}/predictions.parquet: {persist: true}
         - reports/${item}/README.md: {persist: true, cache: false}
         - reports/${item}/figures: {persist: true, cache: false}
         - reports/${item}/tables: {persist: true, cache: false}
         - reports/${item}/runs.parquet: {persist: true, cache: false}
         - reports/${item}/tuning.parquet: {persist: true, cache: false}
         - reports/${item}/study.json: {persist: true, cache: false}
-      metrics:
         - reports/${item}/metrics.json: {persist: true, cache: false}
+      metrics:
+        - reports/${item}/means: {persist: true, cache: false}
       plots:
         - reports/${item}/plots/scores.csv:
             {persist: true, cache: false, template: bar_horizontal, x: score, y: case}
-
-  # `dvc exp run`, `checkout` and `pull` delete the outputs of a study that is no longer the chosen
-  # one, unless their dates have changed since DVC recorded them.
-  keep:
-    cmd: >-
-      touch 'data/${study}'/prepared/* 'reports/${study}'/*.parquet 'reports/${study}/report.html'
-    always_changed: true
-    deps:
-      - reports/${study}/metrics.json

@@ -30,21 +30,27 @@ def _is_stream(path: Path) -> bool:
 
 @contextmanager
 def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a path to write to, which takes the place of `path` if the block succeeds."""
+    """Like `replacing`, for a path that a user gave: links are followed, and the mode is kept."""
     given = Path(path)
     check_writable(given)
     if _is_stream(given):
         yield given
         return
-    target = given.resolve()
+    with replacing(target := given.resolve()) as temporary:
+        yield temporary
+        if target.exists():
+            temporary.chmod(target.stat().st_mode)
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """Yield a path to write to, which takes the place of `target` if the block succeeds."""
     # The suffix stays, as many writers choose their format by it.
     temporary = target.with_name(f".{secrets.token_hex(8)}.partial{target.suffix}")
     with _removed_at_the_end(temporary):
         yield temporary
         with temporary.open("rb") as written:
             os.fsync(written.fileno())
-        if target.exists():
-            temporary.chmod(target.stat().st_mode)
         temporary.replace(target)
 
 

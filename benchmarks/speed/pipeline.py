@@ -48,7 +48,7 @@ def run_study(cores: int) -> Pass:
         )
         end = time.time()
         fits = pd.read_parquet(Path(folder, "reports/timed/runs.parquet")).fit_seconds.sum()
-        logs = "".join(log.read_text() for log in Path(folder).glob("logs/timed/evolve/*.log"))
+        logs = "".join(log.read_text() for log in Path(folder).glob("logs/timed/evolve/**/*.log"))
     batches = [
         (datetime.fromisoformat(moment).timestamp(), float(seconds))
         for moment, seconds in re.findall(r"(.+) \d+ runs in (\S+) s", logs)

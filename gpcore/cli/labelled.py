@@ -11,12 +11,12 @@ import pandas as pd
 from gpcore.cli import options
 from gpcore.cli.review import Review, review
 from gpcore.cli.terminal import note
-from gpcore.model.encoding import LARGEST_INPUT, Column, fit_encoding
+from gpcore.model.encoding import LARGEST_INPUT
 from gpcore.model.formula import Model
 from gpcore.model.reading import Reading
 from gpcore.tables import Table
-from gpcore.tables.categories import as_labels
-from gpcore.tables.cells import count, listing
+from gpcore.tables.alike import read_alike
+from gpcore.tables.cells import count
 from gpcore.tables.words import match_name, suggest
 
 
@@ -96,27 +96,10 @@ def read_training(
 
 def read_test(path: Path, training: Labelled, **how: Any) -> Labelled:
     """Another file's rows, read by the rules of the training table. `how` is for `Table`."""
-    target, weights = str(training.y.name), training.aside.get("--weights")
+    weights = training.aside.get("--weights")
     known = training.X if weights is None else pd.concat([training.X, weights], axis=1)
-    encoding = fit_encoding(known, categories="code")
-    columns = [column.read_by(training.readings[column.name]) for column in encoding.columns]
-    names, verbatim = list(map(str, training.classes)), training.readings[target].verbatim
-    columns.append(Column(target, "category", tuple(names), reading=Reading(verbatim=verbatim)))
-    table = Table(path, expected=[column.name for column in columns], note=note, **how)
-    frames = [chunk.frame for chunk in table.chunks(columns)]
-    if not frames:
-        raise ValueError(f"{path}: it has a header but no rows of data.")
-    X = pd.concat(frames, ignore_index=True)
-    cells = X.pop(target)
+    X, y = read_alike(path, known, training.y, training.readings, note, **how)
     try:
-        y = as_labels(pd.Categorical(cells.dropna().astype(object)), target, verbatim).astype(str)
-        if unknown := sorted(set(y.unique()) - set(names)):
-            raise ValueError(
-                f"column {target!r} has the label {listing(unknown)}, which no training row has."
-            )
-        if skipped := len(cells) - len(y):
-            note(f"Skipped {count(skipped, 'row')} of {path} without a label.")
-        X, y = X[cells.notna()], y.map(dict(zip(names, training.classes, strict=True)))
         aside = {}
         if weights is not None:
             X, y = _with_weight(X, y, str(weights.name))

@@ -1,4 +1,4 @@
-"""The commands for studies: `init`, `rerun` and `prune`."""
+"""The commands for studies: `init`, `rerun`, `prune` and `keys`."""
 
 import shlex
 import shutil
@@ -41,7 +41,7 @@ rule study:
 
 
 def register(app: typer.Typer) -> None:
-    for command in (init, rerun, prune):
+    for command in (init, rerun, prune, keys):
         app.command(rich_help_panel="Studies")(command)
 
 
@@ -75,7 +75,7 @@ def rerun(
 ) -> None:
     """Repeat one run of a study and compare it with its record. Fails if they differ."""
     _require_pipeline()
-    from gpcore.study.rerun import rerun
+    from gpcore.study.results.rerun import rerun
 
     result = rerun(run_id)
     recorded, repeated = result.recorded, result.repeated
@@ -97,7 +97,7 @@ def prune(
     _require_pipeline()
     from rich.filesize import decimal
 
-    from gpcore.study.prune import prune
+    from gpcore.pipeline.prune import prune
 
     stale = prune(preview=not delete)
     if not stale:
@@ -106,6 +106,17 @@ def prune(
     print(aligned((str(item.path), decimal(item.size)) for item in stale))
     total = decimal(sum(item.size for item in stale))
     tell(f"Deleted {total}." if delete else f"`gpcore prune --delete` would free {total}.")
+
+
+def keys(
+    check: Annotated[bool, typer.Option("--check", help="Only fail if they have changed.")] = False,
+) -> None:
+    """Write down what decides each stage of the chosen study. `dvc repro` calls this."""
+    _require_pipeline()
+    from gpcore.pipeline.stages import keep_outputs, write_keys
+
+    keep_outputs()
+    write_keys(check)
 
 
 def _require_pipeline() -> None:

@@ -1,4 +1,4 @@
-"""Choose one parameter by cross-validation, for `sigma2="cv"` and for studies alike."""
+"""Choose parameters by cross-validation, for `sigma2="cv"` and for studies alike."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -28,7 +28,7 @@ class _Trial(NamedTuple):
 
 def cross_validate_parameter(
     estimator: Any,
-    name: str,
+    name: str | tuple[str, ...],
     values: Sequence[Any],
     X: Any,
     y: Any,
@@ -36,34 +36,45 @@ def cross_validate_parameter(
     seed: int,
     sample_weight: Any = None,
     budget: Budget | None = None,
+    splits: Sequence[tuple[np.ndarray, np.ndarray]] | None = None,
 ) -> Choice:
     """The value with the least error over five stratified folds; a tie goes to the larger.
 
     Errors are weighted by `sample_weight` and the estimator's `class_weight`. All values share the
     folds, and each fold's seed. If `budget` runs out, only the folds that every value had count.
     With no such fold, the value is None and there are no errors.
+
+    For several names, each value is a tuple. `splits`, up to five, take the place of the folds.
     """
     params = estimator.get_params()
     ours = isinstance(estimator, FormulaClassifier)
-    class_weight = None if name == "class_weight" else params.get("class_weight")
+    names = (name,) if isinstance(name, str) else name
+    class_weight = None if "class_weight" in names else params.get("class_weight")
     rows, _ = training_rows(X, y, sample_weight, class_weight)
     weighted = (rows.weights != 1).any()
     random = np.random.default_rng(seed)
     fold_of = stratified_folds(rows.labels, random)
     seeds = random.integers(2**31 - 1, size=FOLDS).tolist()
-    folds = np.unique(fold_of[fold_of >= 0]).tolist()
+    if splits is None:
+        held = (fold_of == fold for fold in np.unique(fold_of[fold_of >= 0]))
+        splits = [(np.flatnonzero(~own), np.flatnonzero(own)) for own in held]
+    elif len(rows.labels) < len(y):
+        raise ValueError("Rows of weight zero cannot be cross-validated by group or by time.")
+    folds = range(len(splits))
     if not folds and budget is None:
-        raise ValueError(f"Cannot cross-validate {name}: no class has more than one row.")
+        raise ValueError(f"Cannot cross-validate {names[0]}: no class has more than one row.")
     whole = budget or Budget.start(n_jobs=params["n_jobs"] if ours else None)
 
     def run(job: tuple[int, int], part: Budget) -> _Trial | None:
         fold, position = job
         if whole.seconds_left <= 0:
             return None
-        train, test = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
+        train, test = splits[fold]
+        value = (values[position],) if isinstance(name, str) else values[position]
         # The class weights are already in the rows' weights.
         fixed = {"random_state": seeds[fold], "class_weight": None}
-        changes = {key: fixed[key] for key in fixed if key in params} | {name: values[position]}
+        changes = {key: fixed[key] for key in fixed if key in params}
+        changes |= zip(names, value, strict=True)
         model = clone(estimator).set_params(**changes)
         data = take(rows.table, train), rows.labels[train]
         if ours and budget:
@@ -83,7 +94,7 @@ def cross_validate_parameter(
     rows_evaluated = sum(trial.rows_evaluated for trial in trials.values())
     if not complete:
         return Choice(None, [], evaluations, rows_evaluated)
-    held_out = float(rows.weights[np.isin(fold_of, complete)].sum())
+    held_out = float(rows.weights[np.sort(np.concatenate([splits[f][1] for f in complete]))].sum())
     errors = [sum(trials[fold, i].wrong for fold in complete) / held_out for i in positions]
     # Rounded, since equal weighted errors can differ in their last bit.
     least = round(min(errors), 12)

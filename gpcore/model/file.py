@@ -29,11 +29,9 @@ class SavedModel(NamedTuple):
     params: dict[str, Any]
 
 
-def save_model(
-    model: Model, path: str | os.PathLike[str], *, estimator: str, params: dict[str, Any]
-) -> None:
-    """Write atomically. A file that could not be read back is never written."""
-    document = {
+def model_document(model: Model, estimator: str, params: dict[str, Any]) -> dict[str, Any]:
+    """The content of a model file, as JSON data."""
+    return {
         "format": FORMAT,
         "version": VERSION,
         "estimator": estimator,
@@ -44,9 +42,15 @@ def save_model(
         "features": [asdict(feature) for feature in model.encoding.features],
         "scorers": [_scorer_record(scorer) for scorer in model.scorers],
     }
+
+
+def save_model(
+    model: Model, path: str | os.PathLike[str], *, estimator: str, params: dict[str, Any]
+) -> None:
+    """Write atomically. A file that could not be read back is never written."""
     try:
-        content = (_layout(document) + "\n").encode()
-        _parse(content)
+        content = (_layout(model_document(model, estimator, params)) + "\n").encode()
+        read_document(content)
     except ValueError as error:
         raise ValueError(f"Cannot save the model to {path}: {error}") from None
     with atomic_path(path) as temporary:
@@ -58,7 +62,7 @@ def read_model(path: str | os.PathLike[str]) -> SavedModel:
     with Path(path).open("rb") as file:
         content = file.read(MAX_BYTES + 1)
     try:
-        return _parse(content)
+        return read_document(content)
     except ValueError as error:
         raise ValueError(f"Cannot load {path}: {error}") from None
 
@@ -99,7 +103,7 @@ def _plain(value: Any) -> Any:
     raise ValueError(f"{value!r} cannot be written as JSON.")
 
 
-def _parse(content: bytes) -> SavedModel:
+def read_document(content: bytes) -> SavedModel:
     if len(content) > MAX_BYTES:
         raise ValueError(f"it is over {MAX_BYTES // 2**20} MB, the limit for a model file.")
     document = Field.parse(content)

@@ -1,5 +1,5 @@
-"""Studies: from a config file to tables of runs and a report. Internal; see docs/studies.md.
+"""Studies: from a study file to tables of runs. Internal; see docs/studies.md.
 
-The Snakefile plans with `config`, `plan` and `schedule`, which import no numerical library. Each
-of its jobs is one function of `steps`. What decides a run's result is in `run/`.
+`settings` reads the file, and `plan` says what it consists of and where each part is kept. Neither
+imports a numerical library. `prepare`, `runs` and `results` do the work.
 """

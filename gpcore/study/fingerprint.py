@@ -1,13 +1,12 @@
 """Hashes of settings and of code, found without importing that code.
 
-The fingerprint of a module covers its syntax and that of all that it imports: gpcore's modules
-and the user's own by their source, installed packages by their version. Comments, docstrings,
-layout, paths and the version of Python do not count.
+The fingerprint of an import path covers its module and all that this imports: gpcore's modules
+and the user's own by their syntax, installed packages by their version.
 """
 
-import ast
 import hashlib
 import json
+import re
 import sys
 from collections.abc import Iterator
 from functools import cache
@@ -18,9 +17,10 @@ from typing import Any
 
 import gpcore
 from gpcore.study.errors import StudyError, unknown
+from gpcore.study.syntax import Syntax, read_syntax, words
 
 PACKAGE_PARENT = Path(gpcore.__file__).parent.parent
-# Estimators import these to save, show and export a model. They cannot change what a fit finds.
+# These save, show and export a model. They cannot change what a fit finds.
 AFTER_THE_FIT = (
     "gpcore.estimators.loading",
     "gpcore.estimators.plotting",
@@ -32,6 +32,11 @@ AFTER_THE_FIT = (
     "gpcore.model.file",
     "gpcore.tables.frames",
 )
+_SHOWING = (*AFTER_THE_FIT, "gpcore.report", "gpcore.study.runs.printing")
+# A run's code imports these for gpcore's estimators only, and so they count only for those.
+_BASE, _FORMULAS = "gpcore.estimators.base", "gpcore.study.runs.formulas"
+_FOR_OURS = {("gpcore.study.runs.fitting", _FORMULAS), ("gpcore.estimators.tuning", _BASE)}
+_PLUMBING = ("gpcore.study.errors", "gpcore.study.plan", "gpcore.study.writing")
 
 
 def digest(*parts: Any) -> str:
@@ -45,63 +50,112 @@ def file_checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def resource_checksums(package: str) -> list[str]:
-    """Of the templates and data files in one of gpcore's packages."""
-    files = sorted(PACKAGE_PARENT.joinpath(*package.split(".")).rglob("[!.]*.*"))
-    return [file_checksum(file) for file in files if file.suffix in (".css", ".j2", ".yaml")]
-
-
-def estimator_fingerprint(path: str) -> str:
-    """The fingerprint of the class with this import path."""
-    module, _, name = path.rpartition(".")
-    if module == "gpcore":
-        estimators = [name for name in gpcore._MODULES if name.endswith("Classifier")]
-        if name not in estimators:
-            raise unknown("estimator", path, [f"gpcore.{name}" for name in estimators])
-        module = f"gpcore.estimators.{gpcore._MODULES[name]}"
-    package = module.partition(".")[0]
-    if _root(package) is None and _version(package) is None:
-        raise StudyError(
-            f"The estimator {path} needs the package {package!r}, which is not installed. Check "
-            f"the spelling, or install it: pip install {package}"
-        )
-    if _root(package) and not _source(module):
-        raise StudyError(f"Unknown estimator {path!r}: there is no module {module}.")
-    return fingerprint(module)
+@cache
+def fingerprint(*paths: str, settings: str = "") -> str:
+    """Of the code behind these import paths. A primitive counts if it or `settings` names it."""
+    found = dict(closure(*paths))
+    sources = [part for part in found.values() if isinstance(part, Syntax)]
+    named = words(settings).union(*(source.words for source in sources))
+    rows = {name: row for source in sources for name, row in source.rows.items()}
+    while new := {name: rows.pop(name) for name in named & rows.keys()}:
+        found |= {f"primitive {name}": row for name, row in new.items()}
+        named = named.union(*(row.words for row in new.values()))
+    return digest({name: getattr(part, "digest", part) for name, part in found.items()})
 
 
 @cache
-def fingerprint(module: str) -> str:
-    return digest(closure(module))
-
-
-def closure(module: str) -> dict[str, str]:
-    """A hash or a version for `module` and for each module or package that it leads to."""
-    found: dict[str, str] = {}
-    waiting = [module]
+def closure(*paths: str) -> dict[str, Syntax | str]:
+    """The syntax of each module that the paths lead to, and the version of each package."""
+    found: dict[str, Syntax | str] = {}
+    waiting = list(map(_required_module, paths))
     while waiting:
         name = waiting.pop()
         package = name.partition(".")[0]
         if name in found or package in sys.stdlib_module_names:
             continue
         if source := _source(name):
-            found[name], imports = _read(name, source)
-            waiting += (other for other in imports if _counts(other, importer=name))
-        elif _root(package) is None and (version := _version(package)):
-            found[package] = version
+            syntax = found[name] = read_syntax(name, source)
+            waiting += (m for m in map(_module, syntax.imports) if _counts(m, importer=name))
+            if package != "gpcore" and "." in name:
+                waiting.append(name.rpartition(".")[0])
+            if name == _BASE and "gpcore.study.runs.fitting" in paths:
+                waiting.append(_FORMULAS)
+        elif package not in found and (versions := distributions(package)):
+            found[package] = " ".join(versions.values())
+            waiting += ["gpcore"] if any(map(_needs_gpcore, versions)) else []
     return found
+
+
+def import_paths(value: Any) -> Iterator[str]:
+    """The import paths inside a parameter's value: nested estimators, operators and the like."""
+    if isinstance(value, dict):
+        if isinstance(value.get("estimator"), str):
+            yield value["estimator"]
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from import_paths(item)
+    elif isinstance(value, str) and re.fullmatch(r"[^\W\d]\w*([.:]\w+)+", value):
+        module = _module(path := value.replace(":", "."))
+        if _source(module) or distributions(module.partition(".")[0]):
+            yield path
+
+
+@cache
+def distributions(package: str) -> dict[str, str]:
+    """The name and version of what installed a package. Empty for one read from its source."""
+    if package in sys.stdlib_module_names or _root(package):
+        return {}
+    try:
+        name = "scikit-learn" if package == "sklearn" else package
+        return {name: metadata.version(name)}
+    except metadata.PackageNotFoundError:
+        return {name: metadata.version(name) for name in sorted(_providers().get(package, ()))}
+
+
+_providers = cache(metadata.packages_distributions)
+
+
+def _needs_gpcore(distribution: str) -> bool:
+    return any(
+        re.match(r"gpcore\b(?![-.])", need) for need in metadata.requires(distribution) or ()
+    )
+
+
+def _module(path: str) -> str:
+    """The module that is, or holds, an import path."""
+    module, _, name = path.rpartition(".")
+    if module == "gpcore" and name in gpcore._MODULES:
+        return f"gpcore.estimators.{gpcore._MODULES[name]}"
+    return path if not module or _source(path) else module
+
+
+def _required_module(path: str) -> str:
+    module, package = _module(path), path.partition(".")[0]
+    if module == "gpcore":
+        ours = [f"gpcore.{name}" for name in gpcore._MODULES if name.endswith("Classifier")]
+        raise unknown("estimator", path, ours)
+    if _root(package) and not _source(module):
+        raise StudyError(f"Cannot find {path}: there is no module {module}.")
+    if not (_root(package) or distributions(package) or package in sys.stdlib_module_names):
+        raise StudyError(
+            f"{path} needs {package}.py in the working folder, or a package of that name. Check "
+            f"the spelling, or install it: pip install {package}"
+        )
+    return module
 
 
 def _counts(module: str, importer: str) -> bool:
     if importer.partition(".")[0] != "gpcore":
         return True
     # gpcore's results are meant not to depend on the versions of numpy, numba and the rest.
-    if not module.startswith("gpcore."):
+    if not module.startswith("gpcore.") or (importer, module) in _FOR_OURS or module in _PLUMBING:
         return False
-    # A study does record the text of formulas.
-    if importer.startswith(("gpcore.study", "gpcore.model.export")):
-        return module != "gpcore.files"
-    return not any(f"{module}.".startswith(f"{prefix}.") for prefix in AFTER_THE_FIT)
+    return _is_within(importer, _SHOWING) or not _is_within(module, AFTER_THE_FIT)
+
+
+def _is_within(module: str, packages: tuple[str, ...]) -> bool:
+    return any(f"{module}.".startswith(f"{package}.") for package in packages)
 
 
 @cache
@@ -109,6 +163,8 @@ def _root(package: str) -> Path | None:
     """The folder that holds a package's source, unless the package is an installed one."""
     if package == "gpcore":
         return PACKAGE_PARENT
+    if package in sys.stdlib_module_names:
+        return None
     # Jobs run as `python -m`, so they import from the working folder first.
     spec = PathFinder.find_spec(package, [str(Path.cwd())])
     if spec is None or spec.origin is None:
@@ -119,64 +175,10 @@ def _root(package: str) -> Path | None:
     return None if location.parent.name in ("site-packages", "dist-packages") else location.parent
 
 
+@cache
 def _source(module: str) -> Path | None:
     root = _root(module.partition(".")[0])
     if root is None:
         return None
     stem = root.joinpath(*module.split("."))
     return next((f for f in (stem / "__init__.py", stem.with_suffix(".py")) if f.is_file()), None)
-
-
-@cache
-def _version(package: str) -> str | None:
-    try:
-        return metadata.version("scikit-learn" if package == "sklearn" else package)
-    except metadata.PackageNotFoundError:
-        names = metadata.packages_distributions().get(package, ())
-        return " ".join(sorted({metadata.version(name) for name in names})) or None
-
-
-@cache
-def _read(module: str, source: Path) -> tuple[str, tuple[str, ...]]:
-    try:
-        tree = ast.parse(source.read_bytes())
-    except SyntaxError as error:
-        raise StudyError(f"Correct line {error.lineno} of {source}: {error.msg}.") from None
-    package = module if source.name == "__init__.py" else module.rpartition(".")[0]
-    return syntax_digest(tree), tuple(_imports(tree, package))
-
-
-def _imports(tree: ast.AST, package: str) -> Iterator[str]:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            module = util.resolve_name("." * node.level + (node.module or ""), package)
-            for alias in node.names:
-                name = f"{module}.{alias.name}"
-                if module == "gpcore" and alias.name in gpcore._MODULES:
-                    name = f"gpcore.estimators.{gpcore._MODULES[alias.name]}"
-                own = module.partition(".")[0] not in sys.stdlib_module_names
-                yield name if own and _source(name) else module
-
-
-def syntax_digest(tree: ast.AST) -> str:
-    return hashlib.sha256(_spell(tree).encode()).hexdigest()
-
-
-def _spell(node: Any) -> str:
-    """Like `ast.dump`, whose text changes with Python's version as nodes gain empty fields."""
-    if isinstance(node, list):
-        return f"[{','.join(_spell(item) for item in node if not _is_docstring(item))}]"
-    if isinstance(node, ast.Constant):
-        return ascii(node.value)
-    if not isinstance(node, ast.AST):
-        return ascii(node)
-    if isinstance(node, ast.JoinedStr):  # some versions pad an f-string with empty text
-        return f"f{_spell([part for part in node.values if getattr(part, 'value', None) != ''])}"
-    fields = ((name, _spell(value)) for name, value in ast.iter_fields(node) if value is not None)
-    return f"{type(node).__name__}({','.join(f'{n}={text}' for n, text in fields if text != '[]')})"
-
-
-def _is_docstring(node: Any) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)

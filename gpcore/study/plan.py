@@ -6,27 +6,30 @@ valid, and neither dates nor Snakemake's records are needed to know what is stal
 
 import itertools
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from gpcore.datasets.catalogue import Entry
-from gpcore.study.config import Config, read_catalogue
-from gpcore.study.errors import StudyError, unknown
-from gpcore.study.fingerprint import (
-    digest,
-    estimator_fingerprint,
-    file_checksum,
-    fingerprint,
-    resource_checksums,
-)
+from gpcore.study.errors import StudyError, reading, unknown
+from gpcore.study.fingerprint import digest, file_checksum, fingerprint, import_paths
+from gpcore.study.settings.config import Config, read_catalogue
+from gpcore.study.settings.study_file import DEFAULTS, combinations, variant_name
 
 DATA = Path("data")
 REPORTS = Path("reports")
+BUILT_IN_METRICS = (
+    *("test_error", "balanced_accuracy", "detection_rate", "false_positive_rate", "auc"),
+    *("log_loss", "train_error", "fresh_error", "n_nodes", "fit_seconds", "evaluations"),
+    "rows_evaluated",
+)
 
 Cell = tuple[int, int]  # split, run
+
+
+class NotPreparedError(Exception):
+    """Planning cannot go on until this prepared file, its argument, exists."""
 
 
 @dataclass(frozen=True)
@@ -38,11 +41,21 @@ class Data:
     entry: Entry | None = None
     file: Config | None = None
 
+    @classmethod
+    def named(cls, study: str, name: str, file: Config | None, catalogue: dict[str, Entry]) -> Self:
+        if file is None and name not in catalogue:
+            raise unknown("data set", name, catalogue, f"the study {study}")
+        return cls(study, name, None if file else catalogue[name], file)
+
+    @property
+    def own_files(self) -> list[Path]:
+        """The user's table, and its test file if it has one."""
+        return [Path(self.file[key]) for key in ("path", "test") if self.file and key in self.file]
+
     @cached_property
     def checksum(self) -> str:
-        """Of the user's file."""
         try:
-            return file_checksum(Path(self.file["path"])) if self.file else ""
+            return " ".join(map(file_checksum, self.own_files))
         except OSError as error:
             raise StudyError(f"Could not read the data set {self.name}: {error}") from None
 
@@ -51,8 +64,8 @@ class Data:
         if self.entry:
             return digest(self.entry.recipe(), fingerprint("gpcore.study.prepare.catalogued"))
         assert self.file is not None
-        how = {key: self.file[key] for key in self.file.keys() - {"path", "title", "credit"}}
-        suffixes = Path(self.file["path"]).suffixes[-1:]
+        how = {k: self.file[k] for k in self.file.keys() - {"path", "test", "title", "credit"}}
+        suffixes = [path.suffixes[-2:] for path in self.own_files]
         return digest(how, suffixes, self.checksum, fingerprint("gpcore.study.prepare.own"))
 
     @property
@@ -69,38 +82,48 @@ class Data:
         return DATA / self.study / "prepared" / f"{self.name}-{self.key}.parquet"
 
     @property
+    def runs_folder(self) -> Path:
+        return DATA / self.study / "runs" / self.name
+
+    @property
     def has_fixed_split(self) -> bool:
-        return self.entry is not None and self.entry.train_share is None
+        return self.entry.train_share is None if self.entry else len(self.own_files) > 1
+
+    @property
+    def caption(self) -> dict[str, str]:
+        source = vars(self.entry) if self.entry else self.file or {}
+        return {"title": source.get("title", self.name), "credit": source.get("credit", "")}
 
 
 @dataclass(frozen=True)
 class Series:
     """One estimator with one set of parameters on one data set: a run for any split and number.
 
-    With `tune`, a parameter and its values, each "run" is a cross-validation of those instead.
+    With `tune`, a list of further parameters, each "run" is a cross-validation of those instead.
     """
 
-    study: str
     dataset: str
     prepared: str
     seed: int
     estimator: str
-    input: str
+    input: str | None
     params: Config
     row_order: str
-    tune: tuple[str, list[Any]] | None = None
+    splitter: Config | None = None
+    tune: list[Config] | None = None
+
+    @cached_property
+    def code(self) -> list[str]:
+        """The import paths of all that its settings name."""
+        named = import_paths([self.params, self.splitter, self.tune])
+        return sorted({self.estimator, *named})
 
     @cached_property
     def key(self) -> str:
-        classes = [self.estimator, *nested_estimators([self.params, self.tune])]
-        code = [fingerprint(f"gpcore.study.run.{'tuning' if self.tune else 'fitting'}")]
-        code += map(estimator_fingerprint, classes)
-        rows = Path(self.prepared).name, self.seed, self.input, self.row_order
-        return digest(rows, self.estimator, self.params, self.tune, code)
-
-    @property
-    def folder(self) -> Path:
-        return DATA / self.study / "runs" / self.dataset / self.key
+        step = f"gpcore.study.runs.{'tuning' if self.tune else 'fitting'}"
+        code = fingerprint(step, *self.code, settings=json.dumps([self.params, self.tune]))
+        rows = Path(self.prepared).name, self.seed, self.input, self.row_order, self.splitter
+        return digest(rows, self.estimator, self.params, self.tune, code)[:12]
 
 
 class Variant(NamedTuple):
@@ -109,24 +132,22 @@ class Variant(NamedTuple):
     method: str
     swept: Config
     series: Series
-    splits: int
+    splits: int | None  # None is all that the splitter makes
     runs: int
     seconds: float | None  # the study file's own guess at the time of one run
+    position: int = 0  # in the sweep
 
     @property
     def name(self) -> str:
-        values = ",".join(
-            f"{key}={value if isinstance(value, str) else json.dumps(value)}"
-            for key, value in self.swept.items()
-        )
-        return f"{self.method}[{values}]" if values else self.method
+        return variant_name(self.method, self.swept)
 
-    @property
-    def cells(self) -> list[Cell]:
-        return list(itertools.product(range(self.splits), range(self.runs)))
 
-    def run_id(self, cell: Cell) -> str:
-        return "r" + digest(self.series.study, self.name, self.series.key, cell)[:12]
+class Keeping(NamedTuple):
+    """What a run must keep of its test rows: its predictions, or else its scores on `metrics`."""
+
+    predictions: bool | None  # None leaves it to the size of the data set
+    metrics: list[str]  # those that are not built in
+    key: str  # of the metrics and their code
 
 
 class Plan:
@@ -134,67 +155,73 @@ class Plan:
 
     def __init__(self, name: str, config: Config) -> None:
         self.name, self.config = name, config
-        catalogue, files = read_catalogue(), config["files"]
-        named = [config["datasets"], *(method["datasets"] for method in config["methods"].values())]
-        self.data: dict[str, Data] = {}
-        for key in itertools.chain(*named):
-            if key not in files and key not in catalogue:
-                raise unknown("data set", key, catalogue, f"the study {name}")
-            entry = None if key in files else catalogue[key]
-            self.data[key] = Data(name, key, entry, files.get(key))
+        catalogue, methods = read_catalogue(), config["methods"]
+        names = itertools.chain(config["datasets"], *(m["datasets"] for m in methods.values()))
+        self.data = {
+            key: Data.named(name, key, config["files"].get(key), catalogue)
+            for key in dict.fromkeys(names)
+        }
         self.variants: list[Variant] = []
         self.tunings: list[Variant] = []
-        for data in self.data.values():
-            for method in config["methods"]:
-                if data.name in config["methods"][method]["datasets"]:
-                    self._add(method, data)
+        self._split_counts: dict[str, int] = {}
+        for data, method in itertools.product(self.data.values(), methods):
+            if data.name in methods[method]["datasets"]:
+                self._add(method, data)
+
+    @classmethod
+    def published(cls, folder: Path) -> Self:
+        """The plan of the pass that a folder of reports/ shows, with today's code and data."""
+        with reading(folder / "study.json") as path:
+            study = json.loads(path.read_text(encoding="utf-8"))
+        config = study["config"]  # one of an earlier release lacks the later keys
+        return cls(study["name"], config | DEFAULTS | config)
 
     def _add(self, name: str, data: Data) -> None:
         method = self.config["methods"][name]
         override = method["overrides"].get(data.name, {})
-        params, sweep = method["params"] | override.get("params", {}), method["sweep"]
-        own = method | override
-        splits = 1 if data.has_fixed_split else int(own["splits"])
-        where = (self.name, data.name, data.prepared.as_posix(), self.config["seed"])
-        order = self.config["row_order"]
-        base = Series(*where, method["estimator"], method["input"], params, order)
-        for values in itertools.product(*sweep.values()):
-            swept = dict(zip(sweep, values, strict=True))
+        params, own = method["params"] | override.get("params", {}), self.config | method | override
+        splits, splitter = (1, None) if data.has_fixed_split else (own["splits"], own["splitter"])
+        rows = data.name, data.prepared.as_posix(), own["seed"]
+        base = Series(*rows, own["estimator"], own["input"], params, own["row_order"], splitter)
+        whole = Variant(
+            name, {}, base, splits and int(splits), int(own["runs"]), own.get("seconds")
+        )
+        sweep = combinations(own["sweep"])
+        for position, swept in enumerate(sweep):
             series = replace(base, params=params | swept)
-            runs = int(own["runs"])
-            self.variants.append(Variant(name, swept, series, splits, runs, own.get("seconds")))
+            self.variants.append(whole._replace(swept=swept, series=series, position=position))
         if method["tune"]:
-            series = replace(base, tune=(method["tune"], sweep[method["tune"]]))
-            self.tunings.append(Variant(name, {}, series, splits, 1, own.get("seconds")))
+            self.tunings.append(whole._replace(series=replace(base, tune=sweep), runs=1))
 
-    def describe(self, dataset: str) -> dict[str, str]:
-        """A data set's title and credit."""
-        data = self.data[dataset]
-        source = vars(data.entry) if data.entry else data.file or {}
-        return {"title": source.get("title", dataset), "credit": source.get("credit", "")}
+    def cells(self, variant: Variant) -> list[Cell]:
+        """Raises `NotPreparedError` if only the rows can say how many splits the splitter makes."""
+        series, limits = variant.series, [variant.splits]
+        if series.splitter:
+            if series.dataset not in self._split_counts:
+                from gpcore.study.runs.splitters import count_splits
+
+                count = count_splits(series.splitter, Path(series.prepared))
+                if count is None:
+                    raise NotPreparedError(series.prepared)
+                self._split_counts[series.dataset] = count
+            limits.append(self._split_counts[series.dataset])
+        return list(itertools.product(range(min(filter(None, limits))), range(variant.runs)))
+
+    def run_id(self, variant: Variant, cell: Cell) -> str:
+        return "r" + digest(self.name, variant.name, variant.series.key, cell)[:12]
+
+    @cached_property
+    def keeping(self) -> Keeping:
+        metrics = [name for name in self.config["metrics"] if name not in BUILT_IN_METRICS]
+        own = [name if "." in name else "sklearn.metrics.get_scorer" for name in metrics]
+        code = fingerprint("gpcore.study.runs.metrics", *own)
+        return Keeping(self.config["predictions"], metrics, digest(sorted(metrics), code))
 
     @cached_property
     def results(self) -> Path:
         series = [variant.series.key for variant in self.variants + self.tunings]
-        titles = [self.describe(name) for name in self.data]
-        code = fingerprint("gpcore.study.aggregate")
+        captions: list[Any] = [data.caption for data in self.data.values()]
+        code = fingerprint("gpcore.study.results.aggregate"), self.keeping.key
         # As text, since the order of the methods counts here.
-        key = digest(json.dumps(self.config), series, titles, code)
+        key = digest(json.dumps(self.config), series, captions, code)
         return DATA / self.name / "results" / key
-
-    @cached_property
-    def report(self) -> Path:
-        package = "gpcore.report"
-        key = digest(self.results.name, fingerprint(package), resource_checksums(package))
-        return DATA / self.name / "report" / key
-
-
-def nested_estimators(value: Any) -> Iterator[str]:
-    """The import paths of the estimators written inside a parameter's value."""
-    if isinstance(value, dict):
-        if isinstance(value.get("estimator"), str):
-            yield value["estimator"]
-        value = list(value.values())
-    if isinstance(value, list | tuple):
-        for item in value:
-            yield from nested_estimators(item)

@@ -4,16 +4,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from gpcore.files import atomic_path
+from gpcore.files import replacing
 from gpcore.study.errors import StudyError
 
 
 @contextmanager
 def writing(path: Path) -> Iterator[Path]:
-    """Yield a path to write to, which becomes `path` if the block succeeds."""
+    """Yield a path to write to, which becomes `path` if the block succeeds.
+
+    A link is replaced and never followed, since it may lead into DVC's cache.
+    """
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_path(path) as temporary:
+        with replacing(path) as temporary:
             yield temporary
     except OSError as error:
         raise cannot_write(path, error) from None

@@ -49,7 +49,7 @@ def test_init_refuses_a_file():
     assert Path("own.csv").read_bytes() == before
 
 
-@pytest.mark.parametrize("command", [["init", "study"], ["rerun", "1"], ["prune"]])
+@pytest.mark.parametrize("command", [["init", "study"], ["rerun", "1"], ["prune"], ["keys"]])
 def test_without_the_pipeline_extra(command, monkeypatch):
     monkeypatch.setitem(sys.modules, "snakemake", None)
     result = gpcore(*command)
@@ -76,10 +76,18 @@ def test_rerun_succeeds_only_if_the_record_is_repeated():
     assert "No run has the id 'nothing'" in gpcore("rerun", "nothing").stderr
 
 
+def test_keys_notice_a_study_that_was_edited_after_they_were_written():
+    plan_of()
+    Path("config/config.yaml").write_text("study: mini\n")
+    assert gpcore("keys").exit_code == gpcore("keys", "--check").exit_code == 0
+    plan_of(title="Another")
+    assert "has changed since" in gpcore("keys", "--check").stderr
+
+
 def test_prune_deletes_only_when_told_to():
     run_here(plan_of())
     assert "Nothing" in gpcore("prune").stderr
-    (old,) = Path("data").glob("mini/runs/*/*")
+    (old,) = Path("data").glob("mini/runs/*/*/*")
     run_here(plan_of(methods={"tree": TREE | {"params": {"max_depth": 1}}}))
     assert str(old) in gpcore("prune").stdout
     assert old.exists()

@@ -1,7 +1,7 @@
 import pytest
+from gpcore.study.config import find_study, load_study
 
 from gpcore.report.roles import check_roles
-from gpcore.study.config import find_study, load_study
 from gpcore.study.errors import StudyError
 
 METHODS = {

@@ -1,19 +1,24 @@
 """Study folders for tests, and a pass over a study that does its jobs in this process."""
 
+import importlib
 import json
 import shutil
+import sys
+import textwrap
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from gpcore.pipeline import steps
+from gpcore.pipeline.jobs import blocks_of, cells_of, survey
+from gpcore.pipeline.studies import read_plan
 from gpcore.shipped import SHIPPED
-from gpcore.study.config import load_study
-from gpcore.study.orders import WORK, read_order
-from gpcore.study.plan import Plan
+from gpcore.study import fingerprint, syntax
+from gpcore.study.prepare.making import make_prepared
 from gpcore.study.results.tables import SCHEMAS, read_table
-from gpcore.study.schedule import Schedule
-from gpcore.study.steps import STEPS
+from gpcore.study.runs.metrics import find_scoring
 
 COPIED = ("Snakefile", "dvc.yaml", ".dvc/config", ".dvc/.gitignore", ".dvcignore", ".gitignore")
 TREE = {"estimator": "sklearn.tree.DecisionTreeClassifier", "params": {"max_features": 1}}
@@ -56,17 +61,44 @@ def make_folder(folder, **keys):
     return folder
 
 
+def forget_code():
+    """For a test that edits a module, or works in another folder than the last."""
+    for owner in (fingerprint, syntax):
+        for function in vars(owner).values():
+            if hasattr(function, "cache_clear") and function is not fingerprint._providers:
+                function.cache_clear()
+    find_scoring.cache_clear()
+    sys.modules.pop("mine", None)
+    importlib.invalidate_caches()
+
+
+def write_module(source):
+    """The user's own module, `mine`."""
+    Path("mine.py").write_text(textwrap.dedent(source))
+    shutil.rmtree("__pycache__", ignore_errors=True)
+    forget_code()
+
+
 def plan_of(name="mini", **keys):
-    return Plan(name, load_study(write_study(name=name, **keys)))
+    return read_plan(write_study(name=name, **keys), {})
+
+
+def left_to_do(plan):
+    return sum(len(p.variants) * len(p.splits) * len(p.runs) for p in survey(plan)[1])
 
 
 def run_here(plan, cores=1):
     """Do a pass up to the result tables, and copy them to reports/."""
-    shutil.rmtree(WORK, ignore_errors=True)
-    Schedule(plan).results(cores)
-    for step in ("prepare", "tune", "evolve", "aggregate"):
-        for order in sorted((WORK / plan.name / step).glob("*.json")):
-            STEPS[step](**read_order(order)["task"])
+    for data in plan.data.values():
+        make_prepared(data)
+    known = {variant.series.key: variant for variant in plan.variants + plan.tunings}
+    for path in blocks_of(plan, cores):
+        if not path.exists():
+            series = {key: asdict(known[key].series) for key in path.parent.name.split("-")}
+            job = [path.parts[4], series, cells_of(path.name), plan.keeping]
+            job += [plan.config["failures"] == "record", str(path)]
+            steps.evolve(*json.loads(json.dumps(job)))
+    steps.aggregate(plan.name, plan.config, str(plan.results / "runs.parquet"))
     shutil.copytree(plan.results, Path("reports", plan.name), dirs_exist_ok=True)
     return read_table(plan.results / "runs.parquet")
 
@@ -74,11 +106,11 @@ def run_here(plan, cores=1):
 def tables(folder):
     """All that must be the same in two passes: everything but times."""
     found = {name: read_table(folder / f"{name}.parquet") for name in SCHEMAS}
-    found["runs"].pop("fit_seconds")
+    del found["runs"]["fit_seconds"], found["history"]["seconds"]
     return {name: table.to_csv() for name, table in found.items()}
 
 
 def blocks(folder=Path()):
     """The content of each file of finished runs. It holds times, so a repeated run would show."""
-    paths = sorted(folder.glob("data/*/runs/*/*/split*.gz"))
+    paths = sorted(folder.glob("data/*/runs/*/*/*/[!.]*.parquet"))
     return {path.relative_to(folder): path.read_bytes() for path in paths}

@@ -1,7 +1,7 @@
 import pytest
 
 from gpcore.study.errors import StudyError
-from gpcore.study.rerun import Refitter, rerun
+from gpcore.study.results.rerun import Refitter, rerun
 from tests.study.folders import plan_of, run_here, write_own_table
 
 pytestmark = pytest.mark.usefixtures("folder")

@@ -12,10 +12,11 @@ VERSION_1 = Path(__file__).parent / "fixtures" / "version1"
 DOCS = Path(__file__).parents[2] / "docs" / "results.md"
 
 
-@pytest.mark.parametrize("name", SCHEMAS)
+@pytest.mark.parametrize("name", ["runs", "fronts", "history", "tuning"])
 def test_version_1_is_read_and_its_columns_are_still_written(name):
     path = VERSION_1 / f"{name}.parquet"
     assert len(read_table(path)) > 0
+    assert set(read_table(path)) == set(SCHEMAS[name].names)
     assert set(pq.read_schema(path)) <= set(SCHEMAS[name])
 
 
@@ -26,7 +27,7 @@ def test_version_1_keeps_its_values():
 
 
 @pytest.mark.parametrize(
-    ("metadata", "message"), [({}, "no format version"), ({"gpcore_format": "2"}, "Upgrade gpcore")]
+    ("metadata", "message"), [({}, "no format version"), ({"gpcore_format": "3"}, "Upgrade gpcore")]
 )
 def test_a_foreign_or_newer_table_is_refused(tmp_path, metadata, message):
     pq.write_table(pa.table({"a": [1]}, metadata=metadata), tmp_path / "runs.parquet")

@@ -45,9 +45,3 @@ def snakemake(folder, *arguments, cores=2, **options):
 
 def rules_run(output):
     return re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE)
-
-
-def results_of(folder, study="mini"):
-    """The folder of result tables that was made last."""
-    made = folder.glob(f"data/{study}/results/*/study.json")
-    return max(made, key=lambda path: path.stat().st_mtime_ns).parent

@@ -12,8 +12,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
+import yaml
 
 PACKAGES = Path(__file__).parents[2] / ".venv" / "slurm"
+PROFILE = "workflow/profiles/slurm"
 PROGRAMS = ["munged", "mungekey", "slurmctld", "slurmd", "slurmstepd"]
 CLIENTS = ["sacct", "sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun"]
 
@@ -46,6 +48,13 @@ MinJobAge=3600
 NodeName={host} NodeAddr={address} CPUs=4 RealMemory=16000
 PartitionName=debug Nodes=ALL Default=YES MaxTime=INFINITE State=UP
 """
+
+
+def check_often(folder):
+    """Have the folder's profile ask about its jobs sooner, as the cluster has no other users."""
+    profile = folder / PROFILE / "config.yaml"
+    sooner = {"slurm-init-seconds-before-status-checks": 1, "seconds-between-status-checks": 1}
+    profile.write_text(yaml.safe_dump(yaml.safe_load(profile.read_text()) | sooner))
 
 
 class Cluster:

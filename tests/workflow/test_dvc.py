@@ -1,6 +1,7 @@
 """The real DVC around the real Snakemake. Every test starts from one committed and pushed study."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -20,6 +21,10 @@ def methods(depth):
 
 def sizes(folder):
     return set(read_table(folder / "reports" / "mini" / "runs.parquet")["n_nodes"])
+
+
+def stages_run(output):
+    return re.findall(r"Running stage '(\w+)@", output)
 
 
 def lock(folder):
@@ -66,6 +71,15 @@ def test_git_gets_the_small_files_and_the_report_names_its_commit(origin):
     assert "secret" not in study + (origin / "dvc.lock").read_text()
 
 
+def test_dvc_shows_stages_of_which_one_is_always_changed_and_metrics_that_fit_a_screen(origin):
+    edges = re.findall(r'"(\w+)@mini" -> "(\w+)@mini"', call(origin, "dvc", "dag", "--dot"))
+    assert {("keys", "prepare"), ("prepare", "evolve"), ("evolve", "report")} <= set(edges)
+    assert json.loads(call(origin, "dvc", "status", "--json")) == {"keys@mini": ["always changed"]}
+    lines = call(origin, "dvc", "metrics", "show").splitlines()
+    assert "test_error" in lines[0]
+    assert max(map(len, lines)) <= 80
+
+
 def test_snakemake_redoes_nothing_after_dvc(origin):
     assert "Nothing to be done" in snakemake(origin)
 
@@ -73,16 +87,16 @@ def test_snakemake_redoes_nothing_after_dvc(origin):
 def test_a_colleague_recomputes_nothing_until_a_setting_changes(origin, pulled):
     assert blocks(pulled) == blocks(origin)
     assert (pulled / "reports" / "mini" / "report.html").exists()
-    assert "Nothing to be done" in call(pulled, "dvc", "repro")
+    assert stages_run(call(pulled, "dvc", "repro")) == ["keys"]
     assert call(pulled, "git", "status", "--porcelain") == ""
 
     # With pulled data and none of Snakemake's records, dates alone would accept the old runs.
-    shutil.rmtree(pulled / ".snakemake")
+    assert not (pulled / ".snakemake").exists()
     write_study(pulled, methods=methods(2))
     assert "evolve" in rules_run(call(pulled, "dvc", "repro"))
     assert sizes(origin) == {3}
     assert max(sizes(pulled)) > 3
-    assert "test_error.own.tree" in call(pulled, "dvc", "metrics", "diff")
+    assert re.search(r"means/tree.json +test_error", call(pulled, "dvc", "metrics", "diff"))
     plots = json.loads(call(pulled, "dvc", "plots", "diff", "--json"))["data"]
     assert set(plots["reports/mini/plots/scores.csv"][0]["revisions"]) == {"HEAD", "workspace"}
 
@@ -104,14 +118,33 @@ def test_a_setting_tried_undone_and_set_again_gives_its_own_results(pulled):
 def test_with_no_remote_one_study_leaves_the_record_and_results_of_another(origin, clone):
     call(clone, "dvc", "repro")
     assert tables(clone / "reports" / "mini") == tables(origin / "reports" / "mini")
-    record, runs = lock(clone)["study@mini"], blocks(clone)
+    record, runs = lock(clone)["evolve@mini"], blocks(clone)
 
     write_study(clone, "other", runs=1)
     (clone / "config" / "config.yaml").write_text("study: other\n")
     snakemake(clone)
-    assert "Nothing to be done" in call(clone, "dvc", "repro")
+    assert not rules_run(call(clone, "dvc", "repro"))
     call(clone, "dvc", "checkout")
-    assert lock(clone).keys() >= {"study@mini", "study@other"}
-    assert lock(clone)["study@mini"] == record
+    assert lock(clone).keys() >= {"evolve@mini", "evolve@other"}
+    assert lock(clone)["evolve@mini"] == record
     assert runs.items() < blocks(clone).items()
     assert (clone / "reports" / "mini" / "report.html").exists()
+
+    # Nor does a checkout straight after the choice remove the runs that were recorded last.
+    runs = blocks(clone)
+    (clone / "config" / "config.yaml").write_text("study: mini\n")
+    call(clone, "dvc", "checkout")
+    assert blocks(clone) == runs
+
+
+@pytest.mark.parametrize("kind", ["symlink", "hardlink"])
+def test_a_pass_never_writes_through_a_link_into_the_cache(pulled, kind):
+    call(pulled, "dvc", "config", "cache.type", kind)
+    call(pulled, "dvc", "checkout", "--relink")
+    copy = pulled / "reports" / "mini" / "predictions.parquet"
+    assert copy.is_symlink() or copy.stat().st_nlink > 1
+    cache = {p: p.read_bytes() for p in pulled.glob(".dvc/cache/files/**/*") if p.is_file()}
+    write_study(pulled, methods=methods(1), splits=3)
+    snakemake(pulled, "results")
+    assert read_table(copy)["run_id"].nunique() == 6
+    assert all(path.read_bytes() == content for path, content in cache.items())

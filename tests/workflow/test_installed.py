@@ -1,5 +1,6 @@
 """gpcore installed from a wheel and from a git URL, running a study far from any checkout."""
 
+import json
 import shutil
 import sys
 import sysconfig
@@ -71,6 +72,7 @@ def start_study(requirement, source, methods):
 
 def test_from_a_wheel(source, tmp_path):
     call(source, "uv", "build", f"--python={sys.executable}", f"--out-dir={tmp_path}")
+    commit = call(source, "git", "rev-parse", "HEAD").strip()
     (wheel,) = tmp_path.glob("*.whl")
     folder, run = start_study(str(wheel), source, {"tree": TREE, "gp": GP})
     shipped = sorted(path.name for path in ROOT.glob("config/studies/*"))
@@ -79,7 +81,9 @@ def test_from_a_wheel(source, tmp_path):
     run("snakemake", "--cores", "32")
     runs = read_table(folder / "reports" / "mini" / "runs.parquet")
     assert runs["method"].value_counts().to_dict() == {"tree": 2, "gp": 2}
-    assert "Nothing to be done" in run("dvc", "repro")
+    study = json.loads((folder / "reports" / "mini" / "study.json").read_text())
+    assert study["provenance"]["gpcore_commit"] == commit
+    assert not rules_run(run("dvc", "repro"))
     assert "reports/mini/report.html" in (folder / "dvc.lock").read_text()
 
 

@@ -8,13 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import pytest
-import yaml
 
 from tests.study.folders import TREE, make_folder, tables
-from tests.workflow.commands import ENVIRONMENT, call, results_of, snakemake
-from tests.workflow.slurm import running_slurm
+from tests.workflow.commands import ENVIRONMENT, call, snakemake
+from tests.workflow.slurm import PROFILE, check_often
 
-PROFILE = "workflow/profiles/slurm"
 GP = {"estimator": "gpcore.VicinalGPClassifier", "params": {"sigma2": 0.1, "max_evaluations": 300}}
 
 
@@ -43,26 +41,20 @@ def minutes(text):
     return 60 * int(hours) + int(minutes)
 
 
-def cancel_a_running_batch(cluster, study):
+def cancel_a_running_block(cluster, study):
     while not study.done():
         for job in jobs(cluster):
             if job.name.startswith("evolve") and job.state == "RUNNING":
                 cluster("scancel", job.id)
                 return job
         time.sleep(0.3)
-    pytest.fail(f"No batch ran:\n{study.result()}")
-
-
-@pytest.fixture
-def cluster():
-    with running_slurm() as cluster:
-        yield cluster
+    pytest.fail(f"No block ran:\n{study.result()}")
 
 
 @pytest.fixture
 def folder(tmp_path):
-    """A study of two batches, whose data comes from a mirror that is the folder itself."""
-    methods = {"tree": TREE | {"seconds": 150}, "gp": GP | {"seconds": 150}}
+    """A study of two blocks, whose data comes from a mirror that is the folder itself."""
+    methods = {"tree": TREE, "gp": GP}
     folder = make_folder(tmp_path / "cluster", datasets=["clinic"], methods=methods, runs=1)
     checksum = hashlib.sha256((folder / "own.csv").read_bytes()).hexdigest()
     file = {"name": "own.csv", "url": "unused", "sha256": checksum, "skip_lines": 1}
@@ -75,9 +67,7 @@ def folder(tmp_path):
         "layout": layout,
     }
     (folder / "config" / "datasets.yaml").write_text(json.dumps({"clinic": entry}))
-    profile = folder / PROFILE / "config.yaml"
-    sooner = {"slurm-init-seconds-before-status-checks": 1}
-    profile.write_text(yaml.safe_dump(yaml.safe_load(profile.read_text()) | sooner))
+    check_often(folder)
     call(folder, "git", "init")
     return folder
 
@@ -92,11 +82,11 @@ def test_a_study_survives_a_cancelled_job_and_equals_a_local_run(cluster, folder
     with ThreadPoolExecutor() as pool:
         study = pool.submit(call, folder, "timeout", "600", "dvc", "repro", **variables)
         control = pool.submit(snakemake, local, "results", cores=1, GPCORE_MIRROR=str(folder))
-        cancelled = cancel_a_running_batch(cluster, study)
+        cancelled = cancel_a_running_block(cluster, study)
         study.result()
         control.result()
 
-    assert tables(folder / "reports" / "mini") == tables(results_of(local))
+    assert tables(folder / "reports" / "mini") == tables(local / "reports" / "mini")
     assert "slurm" not in (folder / "dvc.lock").read_text()
     submitted = jobs(cluster)
     rules = [job.name.partition("_")[0] for job in submitted]
@@ -104,3 +94,15 @@ def test_a_study_survives_a_cancelled_job_and_equals_a_local_run(cluster, folder
     first, second = (job for job in submitted if job.name == cancelled.name)
     assert (first.state, second.state) == ("CANCELLED", "COMPLETED")
     assert (second.megabytes, second.minutes) == (2 * first.megabytes, 2 * first.minutes)
+
+
+@pytest.mark.parametrize(("age", "refused"), [(300, False), (60, True)])
+def test_the_profile_refuses_a_cluster_on_which_a_job_could_end_unseen(
+    cluster, folder, age, refused
+):
+    settings = cluster.clients.parent / "slurm.conf"
+    settings.write_text(settings.read_text().replace("MinJobAge=3600", f"MinJobAge={age}"))
+    cluster("scontrol", "reconfigure")
+    command = ["snakemake", "--dry-run", "--profile", PROFILE]
+    output = call(folder, *command, fails=refused, PATH=f"{cluster.clients}:{ENVIRONMENT['PATH']}")
+    assert ("forgets a finished job after 60 s" in output) == refused

@@ -3,26 +3,27 @@
 import http.server
 import json
 import os
+import re
 import resource
 import shutil
 import subprocess
-import sys
 import threading
 import time
 from contextlib import suppress
 from hashlib import sha256
+from pathlib import Path
+from zipfile import ZipFile
 
 import psutil
 import pytest
 
 from gpcore.study.results.tables import read_table
 from tests.study.folders import OWN, TREE, VRM, blocks, make_folder, tables, write_study
-from tests.workflow.commands import call, environment, results_of, rules_run, snakemake
+from tests.workflow.commands import call, environment, rules_run, snakemake
 
-# The overstated `seconds` spreads these few runs over several jobs.
 STUDY = {
-    "datasets": ["ripley", OWN],
-    "methods": {"vrm": VRM, "tree": TREE | {"seconds": 3}},
+    "datasets": [OWN],
+    "methods": {"vrm": VRM, "tree": TREE},
     "comparisons": [["vrm", "tree"]],
 }
 
@@ -47,23 +48,46 @@ def test_a_pass_ends_in_a_report_and_its_tables(undisturbed):
     report = undisturbed[0] / "reports" / "mini"
     assert "reports/mini/report.html" in undisturbed[1]
     assert "</html>" in (report / "report.html").read_text()
-    assert len(read_table(report / "runs.parquet")) == 2 * 3 * 2 * 2
+    assert len(read_table(report / "runs.parquet")) == 3 * 2 * 2
     study = json.loads((report / "study.json").read_text())
     checksum = sha256((undisturbed[0] / "own.csv").read_bytes()).hexdigest()
     assert study["datasets"]["own"]["checksum"] == checksum
     assert study["provenance"]["cpu"]
+    assert study["provenance"]["gpcore_commit"]
     assert "numba" in study["provenance"]["packages"]
 
 
 def test_a_local_pass_does_not_poll_for_a_rate_limit(finished):
     (finished / "reports" / "mini" / "README.md").unlink()
-    output = snakemake(finished, "--verbose")
-    assert "Resources before job selection" in output
-    assert "Submitting maximum" not in output
+    output = snakemake(finished, "--max-jobs-per-timespan", "1/20s")
+    assert rules_run(output) == ["publish", "all"]
+    assert "rate limit reached" not in output
 
 
-def test_a_second_call_does_nothing(undisturbed):
+def test_a_second_call_does_nothing_and_the_graph_still_shows_every_rule(undisturbed):
     assert "Nothing to be done" in snakemake(undisturbed[0])
+    graph = call(undisturbed[0], "snakemake", "--rulegraph")
+    rules = {"prepare", "tune", "evolve", "aggregate", "report", "publish", "all"}
+    assert set(re.findall(r'label = "(\w+)"', graph)) == rules
+
+
+def test_snakemakes_own_report_has_the_studys_figures(finished):
+    call(finished, "snakemake", "--report", "report.zip")
+    names = {Path(name).name for name in ZipFile(finished / "report.zip").namelist()}
+    figures = {path.name for path in finished.glob("reports/mini/figures/*.svg")}
+    assert figures
+    assert figures <= names
+
+
+def test_forcing_evolves_again_and_reaches_the_published_tables(finished, expected):
+    for block in blocks(finished):
+        os.utime(finished / block)  # newer than the tables, as after a pull
+    assert "Nothing to be done" in snakemake(finished, "--dry-run")
+    before = read_table(finished / "reports/mini/runs.parquet")["fit_seconds"]
+    rules = rules_run(snakemake(finished, "results", "--forcerun", "evolve"))
+    assert rules.count("evolve") == sum("tuning" not in path.name for path in blocks(finished))
+    assert not read_table(finished / "reports/mini/runs.parquet")["fit_seconds"].equals(before)
+    assert tables(finished / "reports" / "mini") == expected
 
 
 def test_a_damaged_copy_in_reports_is_replaced_without_other_work(finished, expected):
@@ -80,13 +104,60 @@ def test_deleted_and_truncated_blocks_are_made_again_and_no_others(finished, exp
     output = snakemake(finished, "results")
     assert f"{truncated} is damaged" in output
     assert "aggregate" in rules_run(output)
-    assert tables(results_of(finished)) == expected
+    assert tables(finished / "reports" / "mini") == expected
     after = blocks(finished)
     assert all(after[path] == before[path] for path in others)
 
 
+def test_the_manuals_own_rule_never_reads_stale_results(tmp_path):
+    folder = make_folder(tmp_path / "study")
+    page = (Path(__file__).parents[2] / "docs" / "pipeline.md").read_text(encoding="utf-8")
+    with (folder / "Snakefile").open("a") as file:
+        file.write(page.split("```snakemake\n")[1].split("```")[0].replace("/quick/", "/mini/"))
+
+    def rows_after(*arguments):
+        output = snakemake(folder, "errors.csv", *arguments)
+        return len((folder / "errors.csv").read_text().splitlines()) - 1, set(rules_run(output))
+
+    assert rows_after()[0] == 4
+    first = blocks(folder)
+    write_study(folder, runs=3)
+    assert rows_after()[0] == 6
+    assert first.items() < blocks(folder).items()
+    # These tables exist already, and are older than the copies. Snakemake's records are gone too.
+    write_study(folder, runs=2)
+    shutil.rmtree(folder / ".snakemake")
+    assert rows_after() == (4, {"publish", "errors"})
+    assert "evolve" in snakemake(folder, "--dry-run", "errors.csv", "--config", "seed=2")
+
+
+def test_a_method_that_raises_costs_no_other_its_runs_and_can_be_counted(tmp_path):
+    methods = {"broken": {"estimator": "mine.Broken"}, "tree": TREE}
+    folder = make_folder(tmp_path / "study", methods=methods)
+    (folder / "mine.py").write_text(
+        "from sklearn.svm import SVC\nclass Broken(SVC):\n    def fit(self, X, y): 1 / 0\n"
+    )
+    output = snakemake(folder, "--keep-going", fails=True)
+    assert "The method broken failed on the data set own." in output
+    assert "1 / 0" in (folder / re.search(r"The log is (\S+)", output)[1]).read_text()
+    saved = blocks(folder)
+    assert [path.parts[4] for path in saved] == ["tree"]
+    snakemake(folder, "--config", "failures=record")
+    assert saved.items() < blocks(folder).items()
+    assert "ZeroDivisionError" in (folder / "reports/mini/README.md").read_text()
+
+
+def test_splits_that_only_the_rows_can_count(tmp_path):
+    splitter = {"estimator": "sklearn.model_selection.LeaveOneGroupOut"}
+    keys = {"datasets": [OWN | {"group": "ward"}], "splitter": splitter, "splits": 9, "runs": 1}
+    folder = make_folder(tmp_path / "study", **keys)
+    snakemake(folder, "results")
+    assert read_table(folder / "reports/mini/runs.parquet")["n_test"].sum() == 61
+    assert "Nothing to be done" in snakemake(folder, "results")
+
+
 def kill_when(folder, has_come):
-    command = ["snakemake", "--cores", "1", "results"]
+    command = ["snakemake", "--cores", "1", "results", "--rerun-incomplete"]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with psutil.Popen(command, cwd=folder, env=environment(folder), **quiet) as main:
         while not has_come():
@@ -98,42 +169,45 @@ def kill_when(folder, has_come):
                 process.kill()
 
 
-def test_one_core_and_three_kills_give_the_results_of_an_undisturbed_pass(tmp_path, expected):
+def test_one_core_and_two_kills_give_the_results_of_an_undisturbed_pass(tmp_path, expected):
     folder = make_folder(tmp_path / "killed", **STUDY)
-    saved = {}
-    for moment in ("data/mini/prepared/*.parquet", "data/*/runs/*/*/*.jsonl.gz", "logs/*/agg*/*"):
-        kill_when(folder, lambda moment=moment: any(folder.glob(moment)))
-        assert any(folder.glob(".snakemake/locks/*"))
-        assert saved.items() <= blocks(folder).items()
-        saved = blocks(folder)
-    assert "evolve" not in rules_run(snakemake(folder, "results", cores=1))
-    assert tables(results_of(folder)) == expected
+    kill_when(folder, lambda: len(blocks(folder)) == 2)
+    in_flight = max(blocks(folder), key=lambda path: (folder / path).stat().st_mtime_ns)
+    saved = {path: content for path, content in blocks(folder).items() if path != in_flight}
+    snakemake(folder, "--unlock")
+    kill_when(folder, lambda: any(folder.glob("logs/*/aggregate/*")))
+    snakemake(folder, "--unlock")
+    assert "evolve" not in rules_run(snakemake(folder, "results", "--rerun-incomplete", cores=1))
+    assert saved.items() <= blocks(folder).items()
+    assert tables(folder / "reports" / "mini") == expected
 
 
-def test_a_write_that_fails_names_the_file_and_leaves_no_part_of_it(finished, expected):
+def test_a_deleted_data_set_is_prepared_again_and_its_runs_are_kept(finished, expected):
+    shutil.rmtree(finished / "data" / "mini" / "prepared")
+    before = blocks(finished)
+    assert "prepare" in rules_run(snakemake(finished, "results"))
+    assert blocks(finished) == before
+    assert tables(finished / "reports" / "mini") == expected
+
+
+def test_a_write_that_fails_names_the_file_and_leaves_no_part_of_it(tmp_path):
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
-    (prepared,) = finished.glob("data/mini/prepared/ripley*")
-    prepared.unlink()
-    before = blocks(finished)
-    output = snakemake(finished, "results", fails=True, before=limit_file_size)
-    assert f"Could not write {prepared.relative_to(finished)}" in output
-    assert [path.name[:3] for path in prepared.parent.iterdir()] == ["own"]
-    snakemake(finished, "results")
-    assert blocks(finished) == before
-    assert tables(results_of(finished)) == expected
+    folder = make_folder(tmp_path / "study", datasets=["ripley"])
+    output = snakemake(folder, "prepared", fails=True, before=limit_file_size)
+    assert "Could not write data/mini/prepared/ripley-" in output
+    assert not any(path.is_file() for path in folder.glob("data/**/*"))
 
 
 def test_a_row_run_again_for_another_cpu_gives_the_same_formula(finished):
     runs = read_table(finished / "reports" / "mini" / "runs.parquet")
     row = runs[runs["method"] == "vrm"].sort_values("n_nodes").iloc[-1]
     shutil.rmtree(finished / "data")
-    script = "import sys, json, gpcore.study.rerun as r; print(json.dumps(r.rerun(sys.argv[1])))"
-    output = call(finished, sys.executable, "-c", script, row["run_id"], NUMBA_CPU_NAME="generic")
-    _, _, repeated, differences, unchanged = json.loads(output.splitlines()[-1])
-    assert repeated["formula"] == row["formula"]
-    assert (differences, unchanged) == ([], True)
+    output = call(finished, "gpcore", "rerun", row["run_id"], NUMBA_CPU_NAME="generic")
+    assert row["formula"] in output
+    assert "The same as its record" in output
+    assert "has changed" not in output
 
 
 @pytest.mark.parametrize(
@@ -155,9 +229,9 @@ def test_no_more_jobs_run_at_once_than_the_machine_has_cores(tmp_path):
         os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 
     folder = make_folder(tmp_path / "study", datasets=["ripley", "hastie"])
-    output = snakemake(folder, "--until", "prepare", cores=32, before=keep_one_core)
+    output = snakemake(folder, "prepared", cores=32, before=keep_one_core)
     events = [line[0] for line in output.splitlines() if line.startswith(("localr", "Finished j"))]
-    assert events == ["l", "F", "l", "F"]
+    assert events == ["l", "F"] * 3
 
 
 class Mirror(http.server.BaseHTTPRequestHandler):
@@ -202,5 +276,5 @@ def test_bad_downloads_are_named_and_leave_nothing_and_the_next_call_finishes(tm
         server.shutdown()
     assert all(f"Error: Could not fetch {name} " in output for name in faults)
     assert left == []
-    assert len(read_table(results_of(folder) / "runs.parquet")) == 3 * 2 * 2
-    assert mirror not in (results_of(folder) / "study.json").read_text()
+    assert len(read_table(folder / "reports/mini" / "runs.parquet")) == 3 * 2 * 2
+    assert mirror not in (folder / "reports/mini" / "study.json").read_text()

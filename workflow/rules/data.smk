@@ -1,31 +1,38 @@
-# A path holds a hash of all that decides its file, so a file that exists is valid whatever its
-# date. Hence `ancient` on every input.
-
-downloading, preparing = Orders("download"), Orders("prepare")
-
-
 rule download:
     """Fetch a raw file from its publisher or from GPCORE_MIRROR, and check it."""
     output:
-        "data/{study}/raw/{name}",
+        "data/{study,[^/]+}/raw/{dataset}-{key,[0-9a-f]+}/{file}",
     log:
-        downloading.log,
+        "logs/{study}/download/{dataset}-{key}/{file}.log",
     localrule: True
+    params:
+        job=STUDIES.download,
     shell:
-        JOB
+        STEP
 
 
 rule prepare:
     """Parse, generate or read a data set."""
     input:
-        ancient(preparing.needs),
+        ancient(STUDIES.raw_files),
     output:
-        "data/{study}/prepared/{name}.parquet",
+        "data/{study,[^/]+}/prepared/{dataset}-{key,[0-9a-f]+}.parquet",
     log:
-        preparing.log,
-    priority: 2
+        "logs/{study}/prepare/{dataset}-{key}.log",
+    priority: 1
     resources:
-        mem_mb=preparing.mem_mb,
-        runtime=preparing.runtime,
+        mem_mb=STUDIES.mem_mb,
+        runtime=STUDIES.runtime,
+    params:
+        job=STUDIES.dataset,
     shell:
-        JOB
+        STEP
+
+
+checkpoint wait_for:
+    """Have Snakemake list the runs again once this file exists. Most passes do not need it."""
+    input:
+        "{file}",
+    output:
+        temp(touch(".snakemake/gpcore/waited/{file}")),
+    localrule: True

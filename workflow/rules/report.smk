@@ -1,46 +1,55 @@
-from gpcore.study.schedule import RESULT_FILES
-
-aggregating, reporting, publishing = Orders("aggregate"), Orders("report"), Orders("publish")
-
-
 rule aggregate:
     """Collect the runs into parquet tables."""
     input:
-        ancient(aggregating.needs),
+        runs_to_aggregate,
     output:
-        expand("data/{{study}}/results/{{name}}/{file}", file=RESULT_FILES),
+        ["data/{study}/results/{key,[0-9a-f]+}/" + file for file in RESULT_FILES],
     log:
-        aggregating.log,
+        "logs/{study}/aggregate/{key}.log",
     resources:
-        mem_mb=aggregating.mem_mb,
-        runtime=aggregating.runtime,
+        mem_mb=STUDIES.mem_mb,
+        runtime=STUDIES.runtime,
+    params:
+        job=STUDIES.study,
     shell:
-        JOB
+        STEP
 
 
 rule report:
     """Test, plot and write up the results."""
     input:
-        ancient(reporting.needs),
+        tables_to_report,
     output:
-        directory("data/{study}/report/{name}"),
+        report(
+            directory("data/{study}/report/{key,[0-9a-f]+}"),
+            patterns=["{kind,figures}/{name}.svg", "{kind,tables}/{name}.csv"],
+            category="{study}",
+            subcategory="{kind}",
+            labels={"name": "{name}"},
+        ),
     log:
-        reporting.log,
+        "logs/{study}/report/{key}.log",
     resources:
-        mem_mb=reporting.mem_mb,
-        runtime=reporting.runtime,
+        mem_mb=STUDIES.mem_mb,
+        runtime=STUDIES.runtime,
+    params:
+        job=STUDIES.study,
     shell:
-        JOB
+        STEP
 
 
 rule publish:
-    """Copy the tables and the report to reports/STUDY."""
+    """Copy a table, or a file of the report, to its fixed name."""
     input:
-        ancient(publishing.needs),
+        source_to_publish,
+        STUDIES.stamp,
     output:
-        temp(touch(publishing.receipt)),
-    log:
-        publishing.log,
+        "reports/{folder}/{file}",
+    wildcard_constraints:
+        folder=STUDIES.folders,
+        file="|".join(RESULT_FILES + REPORT_FILES + [name + "/.+" for name in FOLDERS]),
     localrule: True
+    params:
+        job=STUDIES.copy,
     shell:
-        JOB
+        STEP

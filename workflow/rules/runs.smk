@@ -1,50 +1,36 @@
-# A batch saves its runs under data/STUDY/runs as it goes. Its declared output is only a receipt,
-# since Snakemake deletes the outputs of a job that fails. Only missing runs are put in batches.
-
-compiling, tuning, evolving = Orders("compile"), Orders("tune"), Orders("evolve")
-
-
-rule compile:
-    """Compile an estimator's kernels once, before the batches that use them."""
-    input:
-        ancient(compiling.needs),
-    output:
-        temp(touch(compiling.receipt)),
-    log:
-        compiling.log,
-    priority: 1
-    resources:
-        mem_mb=compiling.mem_mb,
-        runtime=compiling.runtime,
-    shell:
-        JOB
+# A job does a block of runs of one method on one data set. `series` is the keys of its variants,
+# and `cells` its splits and seeds, such as splits0-14.runs0-29.
 
 
 rule tune:
-    """Cross-validate a parameter inside the training rows of a batch of splits."""
+    """Cross-validate a method's parameters inside the training rows of some splits."""
     input:
-        ancient(tuning.needs),
+        ancient(STUDIES.prepared),
     output:
-        temp(touch(tuning.receipt)),
+        "data/{study}/runs/{dataset}/{method}/{series}/tuning.{cells,splits[^/]+}.parquet",
     log:
-        tuning.log,
+        "logs/{study}/tune/{dataset}/{method}/{series}.{cells}.log",
     resources:
-        mem_mb=tuning.mem_mb,
-        runtime=tuning.runtime,
+        mem_mb=STUDIES.mem_mb,
+        runtime=STUDIES.runtime,
+    params:
+        job=STUDIES.block,
     shell:
-        JOB
+        STEP
 
 
 rule evolve:
-    """Split, normalise, fit and score a batch of runs."""
+    """Split, normalise, fit and score."""
     input:
-        ancient(evolving.needs),
+        ancient(STUDIES.prepared),
     output:
-        temp(touch(evolving.receipt)),
+        "data/{study}/runs/{dataset}/{method}/{series}/{cells,splits[^/]+}.parquet",
     log:
-        evolving.log,
+        "logs/{study}/evolve/{dataset}/{method}/{series}.{cells}.log",
     resources:
-        mem_mb=evolving.mem_mb,
-        runtime=evolving.runtime,
+        mem_mb=STUDIES.mem_mb,
+        runtime=STUDIES.runtime,
+    params:
+        job=STUDIES.block,
     shell:
-        JOB
+        STEP

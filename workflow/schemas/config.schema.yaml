@@ -7,11 +7,16 @@ properties:
   study:
     description: A name in config/studies, or the path of a study file.
     type: string
-  splits: {type: [integer, "null"], minimum: 1}
-  runs: {type: [integer, "null"], minimum: 1}
+  seed: {type: [integer, "null"], minimum: 0}
+  failures: {enum: [stop, record]}
+  splits: {type: [integer, "null"], minimum: 1, maximum: 100000}
+  runs: {type: [integer, "null"], minimum: 1, maximum: 100000}
   datasets:
     description: A list of names, or names joined by commas.
     type: [array, string, "null"]
     items: {type: string}
     minItems: 1
     minLength: 1
+  own:
+    description: Settings for rules of your own. gpcore does not read them.
+    type: object

@@ -6,7 +6,16 @@ required: [datasets, methods]
 properties:
   title: {type: string}
   seed: {type: integer, minimum: 0}
-  row_order: {enum: [shuffled, file]}
+  row_order: {$ref: "#/$defs/row_order"}
+  splitter:
+    type: object
+    additionalProperties: false
+    required: [estimator]
+    properties:
+      estimator: {$ref: "#/$defs/import_path"}
+      params: {$ref: "#/$defs/params"}
+  failures: {enum: [stop, record]}
+  predictions: {type: boolean}
   splits: {$ref: "#/$defs/count"}
   runs: {$ref: "#/$defs/count"}
   datasets:
@@ -26,9 +35,9 @@ properties:
     minItems: 1
     uniqueItems: true
     items:
-      title: metric
-      enum: [test_error, balanced_accuracy, detection_rate, false_positive_rate, auc, log_loss,
-        train_error, fresh_error, n_nodes, fit_seconds, evaluations, rows_evaluated]
+      type: string
+      pattern: '^\w+(\.\w+)*\Z'
+      description: the name of a metric or a scorer, or an import path
   comparisons:
     type: array
     items: {type: array, minItems: 2, maxItems: 2, uniqueItems: true, items: {type: string}}
@@ -41,6 +50,11 @@ $defs:
     type: string
     pattern: '^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}\Z'
     description: a name of up to 64 letters, digits, underscores, dots and hyphens
+  import_path:
+    type: string
+    pattern: '^\w+(\.\w+)+\Z'
+    description: an import path, such as sklearn.svm.SVC
+  row_order: {title: row order, enum: [shuffled, file, each_run]}
   count: {type: integer, minimum: 1, maximum: 100000}
   seconds: {type: number, exclusiveMinimum: 0}
   params:
@@ -49,8 +63,20 @@ $defs:
   file:
     type: object
     additionalProperties: false
-    required: [name, path, target]
+    required: [target]
+    if: {required: [glob]}
+    then:
+      propertyNames:
+        pattern: '^(?!(name|path|test|title)\Z)'
+        description: a key that goes with `glob`
+    else:
+      required: [name, path]
+      dependentRequired: {skip: [glob]}
     properties:
+      glob: {type: string, minLength: 1}
+      skip: {type: array, items: {type: string}}
+      test: {type: string}
+      group: {type: string}
       name: {$ref: "#/$defs/name"}
       path: {type: string}
       target: {type: string}
@@ -70,17 +96,15 @@ $defs:
     additionalProperties: false
     required: [estimator]
     properties:
-      estimator:
-        type: string
-        pattern: '^\w+(\.\w+)+\Z'
-        description: an import path, such as sklearn.svm.SVC
+      estimator: {$ref: "#/$defs/import_path"}
+      row_order: {$ref: "#/$defs/row_order"}
       label: {type: string}
       input: {title: input, enum: [raw, normalised, standardised]}
       params: {$ref: "#/$defs/params"}
       sweep:
         $ref: "#/$defs/params"
         additionalProperties: {type: array, minItems: 1, uniqueItems: true}
-      tune: {type: string}
+      tune: {type: [string, array], items: {type: string}, minItems: 1}
       datasets: {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
       splits: {$ref: "#/$defs/count"}
       runs: {$ref: "#/$defs/count"}

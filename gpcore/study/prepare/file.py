@@ -21,6 +21,7 @@ class Prepared(NamedTuple):
     part: np.ndarray
     train_share: float | None
     summary: dict[str, Any]
+    groups: np.ndarray | None = None  # numbered; the rows of one are never split
 
     @property
     def n_classes(self) -> int:
@@ -34,6 +35,7 @@ def prepare(
     train_share: float | None,
     positive: str | None,
     checksum: str,
+    groups: np.ndarray | None = None,
 ) -> Prepared:
     """Number the classes in the order of their text, with `positive` last."""
     text = labels.astype(str)
@@ -47,11 +49,12 @@ def prepare(
         "positive": classes[1] if len(classes) == 2 else None,
         "checksum": checksum,
     }
-    return Prepared(X.reset_index(drop=True), y, part, train_share, summary)
+    return Prepared(X.reset_index(drop=True), y, part, train_share, summary, groups)
 
 
 def write_prepared(data: Prepared, path: Path) -> None:
     frame = data.X.add_prefix(_ATTRIBUTE).assign(y=data.y, part=data.part)
+    frame = frame if data.groups is None else frame.assign(group=data.groups)
     table = pa.Table.from_pandas(frame, preserve_index=False)
     notes = {**table.schema.metadata, b"gpcore": json.dumps([data.train_share, data.summary])}
     table = table.replace_schema_metadata(notes)
@@ -64,8 +67,9 @@ def read_prepared(path: Path) -> Prepared:
         frame = file.read(use_threads=False).to_pandas(use_threads=False)
     pa.default_memory_pool().release_unused()
     y, part = frame.pop("y").to_numpy(), frame.pop("part").to_numpy()
+    groups = frame.pop("group").to_numpy() if "group" in frame else None
     X = frame.rename(columns=lambda name: name.removeprefix(_ATTRIBUTE))
-    return Prepared(X, y, part, train_share, summary)
+    return Prepared(X, y, part, train_share, summary, groups)
 
 
 def read_summary(path: Path) -> dict[str, Any]:

@@ -3,6 +3,8 @@
 docs/results.md explains the columns. A released column keeps its name and its meaning.
 """
 
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -64,16 +66,34 @@ SCHEMAS = {
         ("cv_error", _NUMBER),
         ("chosen", _FLAG),
     ),
+    "predictions": _schema(
+        ("run_id", _TEXT),
+        ("row actual predicted", pa.int32()),
+        ("probabilities decisions", pa.list_(pa.float32())),
+    ),
 }
 
 
-def make_table(name: str, rows: list[dict[str, Any]]) -> pa.Table:
-    """Keys that are no column are left out, and absent ones become null."""
-    return pa.Table.from_pylist(rows, SCHEMAS[name])
+def make_table(name: str, rows: list[dict[str, Any]], further: Sequence[str] = ()) -> pa.Table:
+    """With `further` columns of numbers. Other keys are left out, and absent ones become null."""
+    schema = SCHEMAS[name]
+    for column in further:
+        schema = schema.append(pa.field(column, _NUMBER))
+    return pa.Table.from_pylist(rows, schema)
+
+
+@contextmanager
+def table_writer(name: str, folder: Path) -> Iterator[Callable[[pa.Table], None]]:
+    """Yield a function that adds rows to a table which may be too large to hold."""
+    with (
+        writing(folder / f"{name}.parquet") as path,
+        pq.ParquetWriter(path, SCHEMAS[name], compression="zstd") as writer,
+    ):
+        yield lambda part: writer.write_table(part) if len(part) else None
 
 
 def write_table(name: str, parts: list[pa.Table], folder: Path) -> None:
-    table = pa.concat_tables([make_table(name, []), *parts])
+    table = pa.concat_tables([make_table(name, []), *parts], promote_options="default")
     with writing(folder / f"{name}.parquet") as path:
         # runs.parquet is small enough to be worth squeezing, and is the one that goes into git.
         level = 15 if name == "runs" else 3

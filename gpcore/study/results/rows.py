@@ -1,0 +1,74 @@
+"""From a run's record in a block to its rows in the result tables."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from gpcore.study.plan import Cell, Plan, Variant
+from gpcore.study.results.tables import SCHEMAS, make_table
+
+Row = dict[str, Any]
+
+
+def run_row(plan: Plan, variant: Variant, cell: Cell, record: Row, choice: Row | None) -> Row:
+    """`choice` is the record of the split's tuning, if the method is tuned."""
+    series = variant.series
+    row = record | {"chosen": True}
+    if choice:
+        row["chosen"] = variant.position == (choice.get("chosen") or 0)
+        if choice.get("failure") and row["chosen"]:  # the first stands for the method's failure
+            row = {"chosen": True, "seed": record["seed"], "failure": choice["failure"]}
+    return row | {
+        "run_id": plan.run_id(variant, cell),
+        "dataset": series.dataset,
+        "method": variant.method,
+        "variant": variant.name,
+        "estimator": series.estimator,
+        "params": json.dumps(series.params),
+        "split": cell[0],
+        "run": cell[1],
+    }
+
+
+def tuning_rows(tuning: Variant, record: Row) -> list[Row]:
+    place = {"dataset": tuning.series.dataset, "method": tuning.method, "split": record["split"]}
+    tried = zip(tuning.series.tune or (), record.get("errors") or (), strict=False)
+    return [
+        place
+        | {
+            "parameter": ",".join(swept),
+            "value": json.dumps(swept if len(swept) > 1 else next(iter(swept.values()))),
+            "cv_error": error,
+            "chosen": position == record["chosen"],
+        }
+        for position, (swept, error) in enumerate(tried)
+    ]
+
+
+def history_table(runs: list[Row]) -> pa.Table:
+    """With a column too for each further number that a method records."""
+    rows = []
+    for run in runs:
+        columns = json.loads(run.get("history") or "{}")
+        steps = zip(*columns.values(), strict=True)
+        rows += [dict(zip(columns, step, strict=True), run_id=run["run_id"]) for step in steps]
+    own = dict.fromkeys(name for row in rows for name in row)
+    return make_table("history", rows, [n for n in own if n not in SCHEMAS["history"].names])
+
+
+def prediction_table(runs: list[Row]) -> pa.Table:
+    schema, parts = SCHEMAS["predictions"], []
+    for run in (run for run in runs if run.get("predictions")):
+        columns = dict(run["predictions"])
+        count = len(columns["row"])
+        columns["run_id"] = pa.repeat(run["run_id"], count)
+        for name in ("probabilities", "decisions"):
+            if (flat := columns[name]) is None:
+                columns[name] = pa.nulls(count, schema.field(name).type)
+            else:
+                offsets = np.arange(count + 1, dtype=np.int32) * (len(flat) // count)
+                columns[name] = pa.ListArray.from_arrays(offsets, flat)
+        parts.append(pa.table(columns, schema))
+    return pa.concat_tables([schema.empty_table(), *parts])

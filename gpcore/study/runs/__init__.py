@@ -1,0 +1,1 @@
+"""One run: its seed, split, fit and scores, and the blocks in which runs are kept."""

@@ -1,0 +1,117 @@
+"""Doing the runs of one block."""
+
+import inspect
+import json
+import logging
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gpcore.study.errors import StudyError, reading
+from gpcore.study.fingerprint import fingerprint
+from gpcore.study.plan import Cell, Keeping, Series
+from gpcore.study.prepare.file import Prepared, read_prepared
+from gpcore.study.results.provenance import cpu_name
+from gpcore.study.runs import fitting
+from gpcore.study.runs.blocks import Block, write_block
+from gpcore.study.runs.building import find_class, our_base
+from gpcore.study.runs.metrics import Predictions, score
+from gpcore.study.runs.scores import Outputs
+from gpcore.study.runs.seeds import run_seed
+from gpcore.study.runs.splits import ScoredSplit
+
+MOST_ROWS_FOR_PREDICTIONS = 50_000  # of a data set, unless the study says what to keep
+REHEARSAL_ROWS_PER_CLASS = 20
+_BRIEFLY = {"generations": 3, "population_size": 10, "max_evaluations": 60}
+
+_LOG = logging.getLogger(__name__)
+_rehearsed: set[str] = set()
+
+
+def make_block(
+    path: Path, series: list[Series], cells: list[Cell], keeping: Keeping, record_failures: bool
+) -> None:
+    """Do each of `cells` for every series, all of one method and data set, and write the block."""
+    data, records = load_prepared(series[0]), []
+    keeps = keeping.predictions
+    keeps = data.summary["rows"] <= MOST_ROWS_FOR_PREDICTIONS if keeps is None else keeps
+    for number in dict.fromkeys(split for split, _ in cells):
+        split = ScoredSplit(data, series[0], number)
+        for cell, one in ((c, one) for c in cells if c[0] == number for one in series):
+            record: dict[str, Any] = {"series": one.key, "split": cell[0], "run": cell[1]}
+            try:
+                record |= perform(one, split, cell)
+            except Exception as error:
+                failure = f"{type(error).__name__}: {error}"
+                where = f"Split {cell[0]}, run {cell[1]} of {one.estimator} with {one.params}"
+                # A cluster tries again with more memory, so a lack of it is no result.
+                if not record_failures or isinstance(error, MemoryError):
+                    raise StudyError(f"{where} raised {failure}") from error
+                _LOG.exception("%s failed.", where)
+                record |= {"failure": failure, "seed": run_seed(one.seed, one.dataset, *cell)}
+            if predictions := record.pop("predictions", None):
+                if keeps:
+                    record["predictions"] = predictions._asdict()
+                else:
+                    record["metrics"] = json.dumps(score(keeping.metrics, predictions, data))
+            records.append(record | {"input": split.input, "cpu": cpu_name()})
+        del split  # before the next is made
+    kept = "tuning" if series[0].tune else "predictions" if keeps else keeping.key
+    printer = fingerprint("gpcore.study.runs.printing") if "models" in set().union(*records) else ""
+    write_block(Block(path, [one.key for one in series], cells, kept, printer), records)
+
+
+def load_prepared(series: Series) -> Prepared:
+    with reading(Path(series.prepared)) as path:
+        return read_prepared(path)
+
+
+def perform(series: Series, split: ScoredSplit, cell: Cell) -> dict[str, Any]:
+    """One run's record, or one tuning's."""
+    if series.tune:
+        from gpcore.study.runs import tuning  # loads numba, which other libraries' runs don't need
+
+        return tuning.perform(series, split, cell)
+    _rehearse(series, split)
+    record = fitting.perform(series, split, cell)
+    record["predictions"] = _compact(record.pop("outputs"), split)
+    record["history"] = json.dumps(record["history"])
+    if "models" not in record:
+        return record
+    from gpcore.study.runs.printing import printed
+
+    return printed(record)
+
+
+def _compact(outputs: Outputs, split: ScoredSplit) -> Predictions:
+    def flat(values: np.ndarray | None) -> np.ndarray | None:
+        with np.errstate(over="ignore"):
+            return values if values is None else values.astype(np.float32).ravel()
+
+    predicted, probabilities, decisions, _ = outputs
+    if decisions is not None and split.n_classes == 2:
+        decisions = decisions[:, 1]
+    rows, actual = split.test_rows.astype(np.int32), split.data.y[split.test_rows].astype(np.int32)
+    return Predictions(
+        rows, actual, predicted.astype(np.int32), flat(probabilities), flat(decisions)
+    )
+
+
+def _rehearse(series: Series, split: ScoredSplit) -> None:
+    """Compile or load an estimator's kernels by a tiny fit, so that no run's time has that."""
+    ours = our_base(find_class(series.estimator))
+    # Switches choose which kernels run; numbers only size their work.
+    switches = {k: bool(v) if isinstance(v, int | float) else v for k, v in series.params.items()}
+    if ours is None or (variety := f"{ours}{switches}") in _rehearsed:
+        return
+    _rehearsed.add(variety)
+    accepted = inspect.signature(ours).parameters
+    params = {key: value for key, value in (series.params | _BRIEFLY).items() if key in accepted}
+    y = split.y_train
+    few = [np.flatnonzero(y == label)[:REHEARSAL_ROWS_PER_CLASS] for label in np.unique(y)]
+    tiny = replace(series, estimator=f"{ours.__module__}.{ours.__name__}", params=params)
+    with suppress(Exception):  # a real fault shows in the run itself
+        fitting.fit(tiny, split.training_on(np.concatenate(few)), (0, 0))

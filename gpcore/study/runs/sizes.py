@@ -1,0 +1,62 @@
+"""What a fitted classifier of any library says of itself: its size, its cost and its formula."""
+
+import inspect
+from typing import Any
+
+import numpy as np
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import Pipeline
+
+
+def count_nodes(estimator: Any) -> int | None:
+    """Its `n_nodes_`, or the nodes of its trees, linear model or gplearn program, or None."""
+    estimator = _innermost(estimator)
+    if getattr(estimator, "n_nodes_", None) is not None:
+        return int(estimator.n_nodes_)
+    if hasattr(estimator, "tree_"):
+        return int(estimator.tree_.node_count)
+    if hasattr(estimator, "_program"):
+        return int(estimator._program.length_)
+    if hasattr(estimator, "_predictors"):
+        return sum(len(tree.nodes) for trees in estimator._predictors for tree in trees)
+    if hasattr(estimator, "estimators_"):
+        parts = estimator.estimators_
+        counts = [count_nodes(part) for part in getattr(parts, "flat", parts)]
+        return None if None in counts else sum(filter(None, counts))
+    if isinstance(getattr(estimator, "coef_", None), np.ndarray):
+        # A weight, an attribute, a product and a sum for each term, and the intercepts.
+        return 4 * int(np.count_nonzero(estimator.coef_)) + len(np.atleast_2d(estimator.coef_))
+    return None
+
+
+def count_evaluations(estimator: Any) -> dict[str, int | None]:
+    """Its `n_evaluations_` and `rows_evaluated_`, summed over the classes' own classifiers."""
+    parts = _parts(estimator)
+    columns = {"evaluations": "n_evaluations_", "rows_evaluated": "rows_evaluated_"}
+    counts = {key: [getattr(part, name, None) for part in parts] for key, name in columns.items()}
+    return {
+        key: None if None in own else int(sum(filter(None, own))) for key, own in counts.items()
+    }
+
+
+def stated_formula(estimator: Any) -> str | None:
+    """Its `formula_`, `formula` or gplearn program. With one for each class, a line each."""
+    texts = []
+    for part in _parts(estimator):
+        stated = (getattr(part, name, None) for name in ("formula_", "formula", "_program"))
+        formula = next((own for own in stated if own is not None), None)
+        if formula is None:
+            return None
+        texts.append(str(formula() if inspect.ismethod(formula) else formula))
+    return "\n".join(texts)
+
+
+def _innermost(estimator: Any) -> Any:
+    if hasattr(estimator, "best_estimator_"):
+        return _innermost(estimator.best_estimator_)
+    return _innermost(estimator.steps[-1][1]) if isinstance(estimator, Pipeline) else estimator
+
+
+def _parts(estimator: Any) -> list[Any]:
+    estimator = _innermost(estimator) if isinstance(estimator, Pipeline) else estimator
+    return estimator.estimators_ if isinstance(estimator, OneVsRestClassifier) else [estimator]

@@ -1,0 +1,1 @@
+"""Reading and checking config/config.yaml and study files."""

@@ -1,0 +1,158 @@
+"""From a study file to a checked study with every key filled.
+
+A study stays plain JSON data, since it is hashed and saved with its results.
+"""
+
+import itertools
+import json
+import math
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from gpcore.study.errors import StudyError, unknown
+from gpcore.study.fingerprint import closure
+from gpcore.study.settings.config import SCHEMAS, Config, read_catalogue
+from gpcore.study.settings.own_files import own_files
+from gpcore.study.settings.schema import read_yaml, validate
+
+COUNTS = ("splits", "runs")
+DEFAULTS: Config = {
+    "seed": 1,
+    "splits": 5,
+    "splitter": None,
+    "runs": 1,
+    "row_order": "shuffled",
+    "failures": "stop",
+    "predictions": None,
+    "report": {},
+    "metrics": ["test_error", "balanced_accuracy"],
+    "comparisons": [],
+}
+
+
+def load_study(path: Path, **changes: Any) -> Config:
+    """The study in the file `path`, with the `changes` of config.yaml and `--config`."""
+    written = read_yaml(path)
+    validate(written, SCHEMAS / "study.schema.yaml", str(path))
+    counts = {key: int(changes.pop(key)) for key in COUNTS if key in changes}
+    datasets = changes.pop("datasets", None)
+    study = _fill(written | changes, path)
+    known = {*read_catalogue(), *study["files"]}
+    _check_names(study, known, path)
+    for name, method in study["methods"].items():
+        _check_sweep(method, f"the method {name!r} of {path}")
+    for key, count in counts.items():
+        _set_count(study, key, count)
+    if datasets is not None:
+        names = datasets.split(",") if isinstance(datasets, str) else datasets
+        _set_datasets(study, list(dict.fromkeys(name.strip() for name in names)), known)
+    for method in study["methods"].values():
+        for key in ("datasets", "row_order", *COUNTS):
+            method.setdefault(key, study[key])
+    return study
+
+
+def combinations(sweep: Config) -> list[Config]:
+    """Each choice of one value for every swept parameter."""
+    return [dict(zip(sweep, values, strict=True)) for values in itertools.product(*sweep.values())]
+
+
+def variant_name(method: str, swept: Config) -> str:
+    values = ",".join(
+        f"{key}={value if isinstance(value, str) else json.dumps(value)}"
+        for key, value in swept.items()
+    )
+    return f"{method}[{values}]" if values else method
+
+
+def _fill(written: Config, path: Path) -> Config:
+    all_of_the_splitters = {"splits": None} if "splitter" in written else {}
+    study: Config = {"title": path.stem} | DEFAULTS | all_of_the_splitters | written
+    for key in ("seed", *COUNTS):
+        study[key] = study[key] and int(study[key])
+    study["datasets"], study["files"] = [], {}
+    for item in written["datasets"]:
+        files = [] if isinstance(item, str) else own_files(item, path)
+        study["datasets"] += [name for name, _ in files] or [item]
+        study["files"] |= files
+    study["methods"] = {
+        name: {
+            "label": name,
+            "input": _usual_input(method["estimator"]),
+            "params": {},
+            "sweep": {},
+            "tune": None,
+            "auxiliary": False,
+            **method,
+            # Copied, since a YAML alias may share them between methods.
+            "overrides": {key: dict(own) for key, own in method.get("overrides", {}).items()},
+        }
+        for name, method in written["methods"].items()
+    }
+    return study
+
+
+def _usual_input(estimator: str) -> str | None:
+    """None for a class that may extend one of ours, which only importing it will show."""
+    if estimator.startswith("gpcore."):
+        return "raw"
+    return None if "gpcore.estimators.base" in closure(estimator) else "standardised"
+
+
+def _check_names(study: Config, known: set[str], path: Path) -> None:
+    for name, uses in Counter[str](study["datasets"]).items():
+        if name not in known:
+            raise unknown("data set", name, known, str(path))
+        if uses > 1:
+            raise StudyError(f"{path} lists the data set {name!r} twice. Remove or rename one.")
+    comparable = set(study["methods"])
+    for name, method in study["methods"].items():
+        comparable |= {variant_name(name, swept) for swept in combinations(method["sweep"])}
+        for dataset in (*method.get("datasets", ()), *method["overrides"]):
+            if dataset not in known:
+                raise unknown("data set", dataset, known, f"the method {name!r} of {path}")
+    for name in (name for pair in study["comparisons"] for name in pair):
+        if name not in comparable:
+            raise unknown("method", name, comparable, f"the comparisons of {path}")
+
+
+def _check_sweep(method: Config, where: str) -> None:
+    tuned = [method["tune"]] if isinstance(method["tune"], str) else method["tune"]
+    if tuned and set(tuned) != method["sweep"].keys():
+        raise StudyError(
+            f"Correct {where}: `tune` needs a sweep over {', '.join(tuned)} and no other "
+            "parameter. To tune several, list them all, as in `tune: [C, gamma]`."
+        )
+    for own in (method, *method["overrides"].values()):
+        if both := sorted(method["sweep"].keys() & own.get("params", {}).keys()):
+            raise StudyError(f"Correct {where}: {both[0]!r} is in both sweep and params.")
+
+
+def _set_count(study: Config, key: str, count: int) -> None:
+    """Fewer than the study's also caps the methods' own counts; more leaves those alone."""
+    if count < (study[key] or math.inf):
+        for method in study["methods"].values():
+            for own in (method, *method["overrides"].values()):
+                if key in own:
+                    own[key] = min(own[key], count)
+    study[key] = count
+
+
+def _set_datasets(study: Config, names: list[str], known: set[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise unknown("data set", name, known, "`datasets`")
+    methods = study["methods"]
+    for name, method in list(methods.items()):
+        if "datasets" in method:
+            method["datasets"] = [dataset for dataset in method["datasets"] if dataset in names]
+            if not method["datasets"]:
+                del methods[name]
+    if not methods:
+        raise StudyError(f"No method of the study runs on {', '.join(names)}. Change `datasets`.")
+    study["datasets"] = names
+    study["files"] = {name: file for name, file in study["files"].items() if name in names}
+    study["comparisons"] = [
+        pair for pair in study["comparisons"] if all(n.partition("[")[0] in methods for n in pair)
+    ]

@@ -1,0 +1,1 @@
+from tests.study.conftest import folder  # noqa: F401

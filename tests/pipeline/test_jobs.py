@@ -1,0 +1,57 @@
+from collections import Counter
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gpcore.pipeline import costs
+from gpcore.pipeline.jobs import _rectangles, blocks_of, cells_of
+from gpcore.study.plan import Plan
+from gpcore.study.settings.config import find_study
+from gpcore.study.settings.study_file import load_study
+from tests.study.folders import TREE, plan_of
+
+pytestmark = pytest.mark.usefixtures("folder")
+
+
+def runs_of(path):
+    return [(key, cell) for key in path.parent.name.split("-") for cell in cells_of(path.name)]
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(st.sets(st.tuples(st.integers(0, 5), st.integers(0, 5))))
+def test_any_cells_are_cut_into_rectangles_without_overlap(cells):
+    sides = _rectangles(tuple(sorted(cells)))
+    assert sorted((s, r) for splits, runs in sides for s in splits for r in runs) == sorted(cells)
+
+
+@pytest.mark.parametrize("cores", [1, 2, 32, None])
+@pytest.mark.parametrize("seconds", [0.01, 3, 500])
+def test_every_run_is_in_exactly_one_block(cores, seconds):
+    swept = TREE | {"sweep": {"max_depth": list(range(1, 12))}, "tune": "max_depth"}
+    plan = plan_of(splits=7, runs=3, methods={"a": swept | {"seconds": seconds}, "b": swept})
+    wanted = {(v.series.key, cell) for v in plan.variants + plan.tunings for cell in plan.cells(v)}
+    found = Counter(run for path in blocks_of(plan, cores) for run in runs_of(path))
+    assert found == Counter(wanted)
+
+
+def test_a_large_study_gets_jobs_of_minutes_and_a_small_one_still_fills_the_cores():
+    plan = Plan("vrm", load_study(find_study("vrm")))
+    each = {
+        v.series.key: costs.seconds(v, plan.data[v.series.dataset])
+        for v in plan.variants + plan.tunings
+    }
+    for cores, longest in ((2, 225), (None, 450)):
+        jobs = [sum(each[key] for key, _ in runs_of(path)) for path in blocks_of(plan, cores)]
+        assert max(jobs) < longest
+        assert len(jobs) < 200
+    assert len(blocks_of(plan_of(splits=40, methods={"tree": TREE | {"seconds": 1}}), 8)) == 8
+    assert len(blocks_of(plan_of(), 8)) == 1
+
+
+def test_a_large_table_with_a_column_for_each_category_gets_more_memory():
+    raw, expanded = (
+        costs.largest_job(plan_of(datasets=["kdd99"], methods={"tree": TREE | {"input": input}}))
+        for input in ("raw", "standardised")
+    )
+    assert 1000 < raw < 2000 < expanded  # jobs have peaked at 1,000 and 1,900 MB

@@ -1,0 +1,57 @@
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from gpcore.pipeline.publishing import destination, publish, stamp, write_means
+
+pytestmark = pytest.mark.usefixtures("folder")
+
+SOURCE, COPY = Path("report/README.md"), Path("out/README.md")
+
+
+def write(*names):
+    for name in names:
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(str(name))
+
+
+def is_outdated():
+    return stamp(SOURCE, COPY).stat().st_mtime > COPY.stat().st_mtime
+
+
+def test_publishing_removes_old_figures_and_keeps_a_users_own_files():
+    write(SOURCE, "report/figures/new.svg", "out/figures/old.svg", "out/notes.txt")
+    publish(SOURCE, COPY)
+    assert {p.name for p in Path("out").rglob("*.*")} == {"README.md", "new.svg", "notes.txt"}
+    assert not is_outdated()
+    write("out/figures/new.svg")
+    assert is_outdated()
+
+
+@pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])
+def test_a_link_into_a_cache_is_replaced_and_not_written_through(link):
+    write(SOURCE, "cache/object", "out/notes.txt")
+    Path("cache/object").chmod(0o444)
+    link(COPY, Path("cache/object").resolve())
+    assert is_outdated()
+    publish(SOURCE, COPY)
+    assert (Path("cache/object").read_text(), COPY.read_text()) == ("cache/object", str(SOURCE))
+
+
+def test_a_trial_never_replaces_a_report_that_git_tracks():
+    write("reports/vrm/README.md")
+    subprocess.run(["git", "init", "--quiet"], check=True)
+    assert destination("vrm", is_trial=True) == Path("reports/vrm")
+    subprocess.run(["git", "add", "reports"], check=True)
+    assert destination("vrm", is_trial=True) == Path("reports/vrm.trial")
+    assert destination("vrm", is_trial=False) == Path("reports/vrm")
+
+
+def test_each_variant_gets_a_file_of_means_whatever_its_name():
+    scores = {"one": {"a[p=../x]": 0.1, "a[p=..?x]": 0.2}, "two": {"a[p=../x]": 0.3}}
+    Path("metrics.json").write_text(json.dumps({"format": 1, "test_error": scores}))
+    write_means(Path())
+    means = sorted(tuple(json.loads(p.read_text()).values()) for p in Path("means").iterdir())
+    assert means == [(1, 0.2), (2, 0.2)]

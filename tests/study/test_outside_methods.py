@@ -1,0 +1,84 @@
+"""What a class from outside gpcore gets into the tables."""
+
+import json
+
+import pytest
+
+from gpcore.study.results.tables import read_table
+from tests.study.folders import plan_of, run_here, write_module
+
+pytestmark = pytest.mark.usefixtures("folder")
+
+MINE = """
+    import hypothesis
+    import numpy as np
+    from gpcore import SubsetGPClassifier
+    from sklearn.dummy import DummyClassifier
+
+    class Outsider(DummyClassifier):
+        def fit(self, X, y):
+            self.n_nodes_, self.n_evaluations_, self.formula_ = 7, 300, "a + b > 0"
+            self.history_ = {"generation": [1, 2], "evaluations": [100, 200], "diversity": [1, 0.5]}
+            return super().fit(X, y)
+
+        def staged_predict(self, X):
+            return np.zeros(len(X)), np.ones(len(X))
+
+    class Same(SubsetGPClassifier):
+        pass
+
+    class Contrary(SubsetGPClassifier):
+        def predict(self, X):
+            return 1 - super().predict(X)
+"""
+PARAMS = {"generations": 5}
+
+
+def test_size_cost_formula_history_and_packages_are_recorded():
+    write_module(MINE)
+    plan = plan_of(methods={"own": {"estimator": "mine.Outsider"}}, splits=1, runs=1)
+    (row,) = run_here(plan)[["n_nodes", "evaluations", "formula"]].to_numpy().tolist()
+    assert row == [7, 300, "a + b > 0"]
+    history = read_table(plan.results / "history.parquet")
+    assert history[["step", "evaluations", "diversity"]].to_numpy().tolist() == [
+        [1, 100, 1],
+        [2, 200, 0.5],
+    ]
+    assert history["test_error"].sum() == pytest.approx(1)
+    study = json.loads((plan.results / "study.json").read_text())
+    assert study["inputs"] == {"own": "standardised"}
+    assert "hypothesis" in study["provenance"]["packages"]
+
+
+def test_a_subclass_gets_its_parents_input_and_is_judged_by_its_own_predictions():
+    write_module(MINE)
+    paths = ("gpcore.SubsetGPClassifier", "mine.Same", "mine.Contrary")
+    runs = run_here(
+        plan_of(methods={path: {"estimator": path, "params": PARAMS} for path in paths})
+    )
+    parent, same, contrary = (runs[runs["method"] == path].reset_index() for path in paths)
+    assert same[["formula", "test_error"]].equals(parent[["formula", "test_error"]])
+    assert contrary["test_error"].tolist() == pytest.approx(1 - parent["test_error"])
+    assert contrary["formula"].isna().all()
+
+
+@pytest.mark.parametrize("target", ["outcome", "grade"])
+def test_a_history_ends_at_the_runs_own_figures(folder, target):
+    header, *rows = (folder / "own.csv").read_text().splitlines()
+    graded = [f"{header},grade", *(f"{row},{'abc'[n % 3]}" for n, row in enumerate(rows))]
+    (folder / "own.csv").write_text("\n".join(graded))
+    params = {
+        "SubsetGPClassifier": PARAMS,
+        "CoevolutionGPClassifier": PARAMS,
+        "VicinalGPClassifier": {"sigma2": 0.1, "max_evaluations": 300},
+    }
+    methods = {
+        name: {"estimator": f"gpcore.{name}", "params": own | {"record_history": True}}
+        for name, own in params.items()
+    }
+    data = {"name": "own", "path": "own.csv", "target": target}
+    plan = plan_of(datasets=[data], methods=methods, splits=1, runs=1)
+    runs, history = run_here(plan), read_table(plan.results / "history.parquet")
+    last = history[history["class"].isna()].groupby("run_id", sort=False).last()
+    for name in ("train_error", "test_error", "n_nodes", "evaluations"):
+        assert last[name].tolist() == pytest.approx(runs[name].tolist()), name
