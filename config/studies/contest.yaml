@@ -1,12 +1,14 @@
-# GPClassifier against the papers' methods and the usual classifiers. Needs the gplearn extra.
+# GPClassifier against the papers' methods and the usual classifiers. Needs the contest extra.
 title: A short formula against the usual classifiers
 seed: 1
 splits: 5
 runs: 1
+predictions: false
 datasets: [
+  horse_colic, oil_spill, wheat_seeds, ecoli, wine_quality,
+  digits, twonorm, threenorm, ringnorm, waveform,
   glass2, bupa, pima, german, australian, heart, wbc, wdbc, ripley, hastie, gaussian10,
-  banknote, breast_cancer, thyroid, mammography, horse_colic, oil_spill, wheat_seeds, ecoli,
-  wine_quality, adult, kdd99,
+  banknote, breast_cancer, thyroid, mammography, adult, kdd99,
 ]
 
 methods:
@@ -14,8 +16,8 @@ methods:
     label: GPClassifier
     estimator: gpcore.GPClassifier
     overrides: &large
-      adult: &balanced {splits: 1, params: {class_weight: balanced}}
-      kdd99: *balanced
+      adult: &balanced {params: {class_weight: balanced}}
+      kdd99: {runs: 5, params: {class_weight: balanced}}  # it has one split
   vrm:
     label: VRM
     estimator: gpcore.VicinalGPClassifier
@@ -23,13 +25,62 @@ methods:
     overrides:  # with 200 samples a row, each of these fits would take minutes
       mammography: &few_samples {params: {samples_per_row: 10}}
       wine_quality: *few_samples
-      adult: &fewest_samples {splits: 1, params: {samples_per_row: 2, class_weight: balanced}}
-      kdd99: *fewest_samples
-  pgpc:
+      digits: *few_samples
+      twonorm: *few_samples
+      threenorm: *few_samples
+      ringnorm: *few_samples
+      waveform: *few_samples
+      adult: {params: &fewest_samples {samples_per_row: 2, class_weight: balanced}}
+      kdd99: {runs: 5, params: *fewest_samples}
+  pgpc:  # its subsets are balanced already
     label: PGPC
     estimator: gpcore.CoevolutionGPClassifier
+    row_order: each_run  # the order gives each category its code, on which its score turns
     overrides:
-      adult: {splits: 1}  # its subsets are balanced already
+      kdd99: {runs: 5}
+  ebm:
+    label: EBM
+    estimator: interpret.glassbox.ExplainableBoostingClassifier
+    params: &two_bags {outer_bags: 2, n_jobs: 1}
+    input: raw
+    seconds: 10
+    datasets: &small [
+      horse_colic, oil_spill, wheat_seeds, ecoli, wine_quality,
+      digits, twonorm, threenorm, ringnorm, waveform,
+      glass2, bupa, pima, german, australian, heart, wbc, wdbc, ripley, hastie, gaussian10,
+      banknote, breast_cancer, thyroid, mammography,
+    ]
+  ebm_balanced:  # EBM takes no class weights, so its cut-off moves to the rarer class's share
+    label: EBM (moved cut-off)
+    estimator: sklearn.model_selection.FixedThresholdClassifier
+    params:
+      estimator: {estimator: interpret.glassbox.ExplainableBoostingClassifier, params: *two_bags}
+      threshold: 0.25
+      response_method: predict_proba
+    input: raw
+    seconds: 40
+    datasets: [adult]
+  figs:
+    label: FIGS
+    estimator: sklearn.model_selection.GridSearchCV
+    params:
+      estimator: {estimator: imodels.FIGSClassifier, params: {}}
+      param_grid: {max_rules: [4, 12, 40]}
+      scoring: accuracy
+      cv: 3
+    seconds: 3
+    datasets: [
+      horse_colic, oil_spill, wheat_seeds, ecoli, wine_quality,
+      digits, twonorm, threenorm, ringnorm, waveform,
+      glass2, bupa, pima, german, australian, heart, wbc, wdbc, ripley, hastie, gaussian10,
+      banknote, breast_cancer, thyroid, mammography, adult,
+    ]
+    overrides:
+      adult:
+        seconds: 30
+        params:
+          param_grid: {max_rules: [12, 40], class_weight: [balanced]}
+          scoring: balanced_accuracy
   logistic:
     label: Logistic regression
     estimator: sklearn.model_selection.GridSearchCV
@@ -38,14 +89,12 @@ methods:
       param_grid: {C: [0.001, 0.01, 0.1, 1, 10, 100]}
       scoring: accuracy
     overrides:
-      adult: &balanced_logistic
-        splits: 1
-        seconds: 60
-        params:
+      adult:
+        params: &balanced_logistic
           param_grid: {C: [0.01, 1], class_weight: [balanced]}
           scoring: balanced_accuracy
           cv: 3
-      kdd99: *balanced_logistic
+      kdd99: {runs: 5, seconds: 60, params: *balanced_logistic}
   tree:
     label: Decision tree
     estimator: sklearn.model_selection.GridSearchCV
@@ -54,29 +103,23 @@ methods:
       param_grid: {max_leaf_nodes: [2, 4, 8, 16, 32, 64, 128, 256]}
       scoring: accuracy
     overrides:
-      adult: &balanced_tree
-        splits: 1
-        seconds: 40
-        params:
+      adult:
+        params: &balanced_tree
           param_grid: {max_leaf_nodes: [16, 64, 256], class_weight: [balanced]}
           scoring: balanced_accuracy
           cv: 3
-      kdd99: *balanced_tree
+      kdd99: {runs: 5, seconds: 50, params: *balanced_tree}
   svm:
     label: RBF SVM
     estimator: sklearn.svm.SVC
-    datasets: &all_but_kdd99 [
-      glass2, bupa, pima, german, australian, heart, wbc, wdbc, ripley, hastie, gaussian10,
-      banknote, breast_cancer, thyroid, mammography, horse_colic, oil_spill, wheat_seeds, ecoli,
-      wine_quality, adult,
-    ]
-    overrides:
-      adult: *balanced
+    datasets: *small
   forest:
     label: Random forest
     estimator: sklearn.ensemble.RandomForestClassifier
     params: {n_estimators: 200}
-    overrides: *large
+    overrides:
+      adult: *balanced
+      kdd99: {runs: 5, seconds: 40, params: {class_weight: balanced, n_estimators: 50}}
   boosting:
     label: Gradient boosting
     estimator: sklearn.ensemble.HistGradientBoostingClassifier
@@ -85,35 +128,47 @@ methods:
   gplearn:
     label: gplearn
     estimator: gplearn.genetic.SymbolicClassifier
-    datasets: *all_but_kdd99
+    datasets: &eleven [
+      glass2, bupa, pima, german, australian, heart, wbc, wdbc, ripley, hastie, gaussian10,
+    ]
     seconds: 16
-    overrides:
-      adult: *balanced
 
 metrics: [test_error, balanced_accuracy, auc, log_loss]
 report:
   contest:
     method: gp
-    held_out: [horse_colic, oil_spill, wheat_seeds, ecoli, wine_quality]
+    design: >-
+      The design of GPClassifier was tuned on Ni and Rockett's eleven tables, Adult, KDD99, the
+      rules of the laws study, Friedman's problems, and ten development tables that are not shipped.
+      The four further sets were not kept apart from that work, so they do not count as held out.
+    held_out: &held_out [
+      horse_colic, oil_spill, wheat_seeds, ecoli, wine_quality,
+      digits, twonorm, threenorm, ringnorm, waveform,
+    ]
     groups:
-      - title: Ni and Rockett's sets
+      - title: the held-out sets
         note: >-
           GPClassifier evolves a logistic sum of small terms. VRM is Ni and Rockett's GP, trained on
-          noisy copies of the rows; PGPC is Lemczyk and Heywood's vote of formulas, trained on a few
-          rows at a time; gplearn is another GP library, with its defaults.
-        datasets: [glass2, bupa, pima, german, australian, heart, wbc, wdbc, ripley, hastie, gaussian10]
-      - title: the further sets
-        datasets: [
-          banknote, breast_cancer, thyroid, mammography, horse_colic, oil_spill, wheat_seeds, ecoli,
-          wine_quality,
-        ]
+          noisy copies of the rows, and PGPC is Lemczyk and Heywood's vote of formulas. EBM is a
+          boosted sum of curves and pairs, and FIGS a sum of a few small trees. To save time EBM
+          averages 2 models where its default is 14, which may cost it a little accuracy. Digits and
+          Breiman's four problems are larger, and spread their signal over many attributes.
+        datasets: *held_out
+      - title: Ni and Rockett's sets
+        note: gplearn is another GP library, with its defaults. It is slow, so it runs only here.
+        datasets: *eleven
+      - title: four further sets
+        datasets: [banknote, breast_cancer, thyroid, mammography]
       - title: Adult
         datasets: [adult]
         metric: balanced_accuracy
         note: >-
-          On the two large sets, classes are weighted equally, and logistic regression and the tree
-          search a smaller grid in three folds. The SVM and gplearn are left out on KDD99, where one
-          fit would cost too much.
+          On the two large sets, classes are weighted equally, and the methods with a grid search a
+          smaller one in three folds. EBM takes no class weights, so its cut-off is moved instead.
+          Adult has five random splits, each with its own seed. The SVM would cost too much here.
       - title: KDD99
         datasets: [kdd99]
         metric: balanced_accuracy
+        note: >-
+          KDD99 has one given test set, so each method has five seeds on it. The forest has 50
+          trees. The SVM, EBM and FIGS would cost too much here.

@@ -3,6 +3,7 @@ title: Finding the rule behind the labels
 seed: 1
 splits: 1
 runs: 3
+predictions: false
 datasets: &all [
   law_heater, law_beam, law_gas, law_clearance, law_mean_pressure, law_stopping,
   law_distance, law_half_life, law_throw, law_alarm, law_loan, law_tolerance,
@@ -36,12 +37,16 @@ metrics: [test_error, fresh_error]
 report:
   contest:
     method: gp
+    design: >-
+      The rules are gpcore's own, and GPClassifier's design was tuned on them. It was also tuned on
+      Ni and Rockett's eleven tables, Adult, KDD99, Friedman's problems, and ten development tables
+      that are not shipped.
+    held_out: []
     groups:
       - title: the twelve rules
         note: >-
           Each rule labels 2,000 training rows, which have three columns of noise and 3% of wrong
           labels. The test rows are clean and come from ranges up to twice as wide, where only the
           rule itself stays right. The fresh rows are clean and come from the training ranges.
-          The rules are gpcore's own, and GPClassifier was tested on eight of them as it was
-          designed. The other methods have their defaults, but VRM has 10 samples a row.
+          The other methods have their defaults, but VRM has 10 samples a row.
         datasets: *all

@@ -1,50 +1,65 @@
 # Lemczyk and Heywood, "Training Binary GP Classifiers Efficiently: a Pareto-coevolutionary Approach".
 title: Pareto coevolution on large, unbalanced data
 seed: 1
-row_order: file  # Cycling walks along it, and it gives each category its code
+row_order: each_run  # the order gives each category its code, so every run has other codes
+predictions: false
 splits: 1
 runs: 30
 datasets: [adult, kdd99]
 
 methods:
-  pgpc:
+  pgpc: &pgpc
     label: PGPC
     estimator: gpcore.CoevolutionGPClassifier
   literal:
     label: PGPC (literal reading)
     estimator: gpcore.CoevolutionGPClassifier
     params: {archive_parents: false, prune_newcomers: false}
-  improved:
+  improved: &improved
     label: PGPC (three changes)
     estimator: gpcore.CoevolutionGPClassifier
     params: {fit_threshold: true, fresh_rows: 200, tournament_size: 4}
-  regular:
+  regular: &regular
     label: Regular
     estimator: gpcore.SubsetGPClassifier
     params: {sampling: full}
     seconds: 8
     overrides:
       kdd99: {seconds: 35}
-  dss:
+  dss: &dss
     label: DSS
     estimator: gpcore.SubsetGPClassifier
     params: {sampling: dss}
-  random:
+  random: &random
     label: Random
     estimator: gpcore.SubsetGPClassifier
     params: {sampling: random}
-  cycling:
+  cycling: &cycling
     label: Cycling
     estimator: gpcore.SubsetGPClassifier
     params: {sampling: cycling}
-  balanced:
+  balanced: &balanced
     label: Balanced
     estimator: gpcore.SubsetGPClassifier
     params: {sampling: balanced}
-  balanced_improved:
+  balanced_improved: &balanced_improved
     label: Balanced (three changes)
     estimator: gpcore.SubsetGPClassifier
     params: {sampling: balanced, fit_threshold: true, subset_size: 200, tournament_size: 4, vote: true}
+
+  # The same in the file's own order, which is the one that the paper's Cycling walks along.
+  pgpc_file:
+    <<: [&in_file_order {row_order: file, auxiliary: true}, *pgpc]
+    label: PGPC, file order
+  improved_file: {<<: [*in_file_order, *improved], label: "PGPC (three changes), file order"}
+  regular_file: {<<: [*in_file_order, *regular], label: "Regular, file order"}
+  dss_file: {<<: [*in_file_order, *dss], label: "DSS, file order"}
+  random_file: {<<: [*in_file_order, *random], label: "Random, file order"}
+  cycling_file: {<<: [*in_file_order, *cycling], label: "Cycling, file order"}
+  balanced_file: {<<: [*in_file_order, *balanced], label: "Balanced, file order"}
+  balanced_improved_file:
+    <<: [*in_file_order, *balanced_improved]
+    label: Balanced (three changes), file order
 
   # Recording takes time, so these are timed against the first of them and not against pgpc.
   paper_pruning: &archives
@@ -89,4 +104,13 @@ report:
     cycling: cycling
     balanced: balanced
     balanced_improved: balanced_improved
+    file_order:
+      pgpc: pgpc_file
+      improved: improved_file
+      regular: regular_file
+      dss: dss_file
+      random: random_file
+      cycling: cycling_file
+      balanced: balanced_file
+      balanced_improved: balanced_improved_file
     archives: [paper_pruning, random_pruning, all_learners, all_points, small_archives, large_archives]

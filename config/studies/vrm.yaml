@@ -3,6 +3,7 @@ title: Does training on noisy copies of the rows give better GP classifiers?
 seed: 1
 splits: 15
 runs: 30
+predictions: false
 datasets: [glass2, bupa, pima, german, australian, heart, wbc, wdbc, ripley, hastie, gaussian10]
 
 methods:
@@ -50,20 +51,20 @@ methods:
     input: normalised
     params: {population_size: 6, max_evaluations: 6}
     sweep: {sigma2: [0, 0.0001, 0.01, 0.1, 1]}
-    datasets: [hastie_small, hastie_large]
-    splits: 1
-    runs: 40
+    datasets: [hastie_100, hastie_1000]
+    splits: 10  # training samples, whose number gives the claims on these figures an interval
+    runs: 12
     auxiliary: true
   partly_trained:
     <<: *stage
     label: partly trained
     params: {max_evaluations: 600}
-    runs: 15
+    runs: 4
   fully_trained:
     <<: *stage
     label: fully trained
     params: {}
-    runs: 15
+    runs: 4
 
 metrics: [test_error, balanced_accuracy]
 report:
