@@ -15,7 +15,7 @@ _EFFORTS = {"evaluations": "evaluations", "seconds": "CPU seconds", "step": "ste
 _TRACKED = ["train_error", "test_error", "n_nodes"]
 _MOST_DATASETS = 12
 _POINTS = 60  # on a curve
-_WIDE_RANGE = 30  # a ratio between methods, from which a scale is logarithmic
+_WIDE_RANGE = 5  # a ratio between methods, from which a scale is logarithmic
 
 
 class Convergence(NamedTuple):
