@@ -1,6 +1,7 @@
 """Fitting an estimator on a split, and recording all that the result tables say of the run."""
 
 import time
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -61,7 +62,7 @@ def _ask(estimator: Any, split: ScoredSplit) -> Outputs:
     probabilities = decisions = None
     if hasattr(estimator, "predict_proba"):
         probabilities = by_class(estimator.predict_proba(X), classes, n_classes, 0)
-    if hasattr(estimator, "decision_function"):
+    with suppress(AttributeError):  # it has none, or like FIGS, none for more than two classes
         scores = np.asarray(estimator.decision_function(X))
         by_pairs = getattr(estimator, "decision_function_shape", None) == "ovo"
         if scores.ndim == 1 or (scores.shape[1] == len(classes) and not by_pairs):

@@ -53,7 +53,9 @@ def _judge_formula(
         front.append({"size": rule.n_nodes, "risk": float(risk)} | scores)
     decisions = by_class(known.scores(features), classes, split.n_classes, -np.inf)
     probabilities = by_class(known.probabilities(features), classes, split.n_classes, 0)
-    outputs = Outputs(classes[known.predict_index(features)], probabilities, decisions, decisions)
+    # Of several classes, one's score may be a constant that only the others give a meaning.
+    ranking = decisions if split.n_classes == 2 else probabilities
+    outputs = Outputs(classes[known.predict_index(features)], probabilities, decisions, ranking)
     models = [replace(model, encoding=_named(model.encoding, split.names))]
     if members:
         models.append(replace(models[0], scorers=(Scorer(tuple(rule for rule, _ in members)),)))

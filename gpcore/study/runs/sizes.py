@@ -17,6 +17,8 @@ def count_nodes(estimator: Any) -> int | None:
         return int(estimator.tree_.node_count)
     if hasattr(estimator, "_program"):
         return int(estimator._program.length_)
+    if hasattr(estimator, "trees_") and hasattr(estimator, "complexity_"):  # FIGS counts splits
+        return 2 * int(estimator.complexity_) + len(estimator.trees_)
     if hasattr(estimator, "_predictors"):
         return sum(len(tree.nodes) for trees in estimator._predictors for tree in trees)
     if hasattr(estimator, "estimators_"):

@@ -32,7 +32,8 @@ def test_a_mistake_in_a_method_is_named(path, params, message):
 @pytest.mark.parametrize("name", ["quick", "vrm", "pgpc", "contest"])
 def test_the_shipped_methods_pass(name):
     if name == "contest":
-        pytest.importorskip("gplearn")
+        for package in ("gplearn", "imodels", "interpret"):
+            pytest.importorskip(package)
     variants = Plan(name, load_study(find_study(name))).variants
     assert variants
     for variant in variants:

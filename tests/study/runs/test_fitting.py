@@ -66,7 +66,8 @@ def test_scores_equal_scikit_learns(path, n_classes):
     expected["balanced_accuracy"] = metrics.balanced_accuracy_score(y, predicted)
     if probabilities.min() > 1e-15:
         expected["log_loss"] = metrics.log_loss(y, probabilities)
-    ranking = estimator.decision_function(X) if "gpcore" in path else probabilities
+    by_score = "gpcore" in path and n_classes == 2
+    ranking = estimator.decision_function(X) if by_score else probabilities
     if n_classes == 2:
         expected["detection_rate"] = metrics.recall_score(y, predicted)
         expected["false_positive_rate"] = predicted[y == 0].mean()
