@@ -29,7 +29,9 @@ def test_groups_are_judged_apart_and_losses_are_named(study):
         "On small sets, its mean test error is 0.200, against 0.187 for the best rival, forest, "
         "and its typical model has 9 nodes.",
     ]
-    assert "significantly better than tree. ours is significantly worse than forest" in words(section)
+    assert "significantly better than tree. ours is significantly worse than forest" in words(
+        section
+    )
     assert section.summary[3].startswith("Its results on Big may flatter it")
     assert "This leaves out forest" in words(section)
     assert table(section, "contest_summary_2")[0]["Balanced accuracy"] == 0.9

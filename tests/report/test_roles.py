@@ -1,8 +1,9 @@
 import pytest
-from gpcore.study.config import find_study, load_study
 
 from gpcore.report.roles import check_roles
 from gpcore.study.errors import StudyError
+from gpcore.study.settings.config import find_study
+from gpcore.study.settings.study_file import load_study
 
 METHODS = {
     "plain": {"sweep": {}, "tune": None},
