@@ -68,6 +68,7 @@ def test_a_history_ends_at_the_runs_own_figures(folder, target):
     graded = [f"{header},grade", *(f"{row},{'abc'[n % 3]}" for n, row in enumerate(rows))]
     (folder / "own.csv").write_text("\n".join(graded))
     params = {
+        "GPClassifier": {},
         "SubsetGPClassifier": PARAMS,
         "CoevolutionGPClassifier": PARAMS,
         "VicinalGPClassifier": {"sigma2": 0.1, "max_evaluations": 300},

@@ -75,7 +75,7 @@ class Tolerances:
         limits = [0.005 * least[PROBES // 10], 0.03 * least[PROBES // 50], math.inf]
         # Nor may it pass a value that many rows share: a tie, or the median, which fills gaps.
         limits += [0.3 * least[1], 0.02 * reach[0]]
-        return float(np.nanmin(limits))
+        return float(np.fmin.reduce(limits))
 
     def _sum(self, total: Linear) -> np.ndarray:
         weighted = [weight * self._values[atom] for atom, weight in total.terms.items()]

@@ -87,7 +87,9 @@ def table_writer(name: str, folder: Path) -> Iterator[Callable[[pa.Table], None]
     """Yield a function that adds rows to a table which may be too large to hold."""
     with (
         writing(folder / f"{name}.parquet") as path,
-        pq.ParquetWriter(path, SCHEMAS[name], compression="zstd") as writer,
+        pq.ParquetWriter(
+            path, SCHEMAS[name], compression="zstd", use_dictionary=["run_id", "row"]
+        ) as writer,
     ):
         yield lambda part: writer.write_table(part) if len(part) else None
 

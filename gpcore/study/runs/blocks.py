@@ -37,7 +37,9 @@ def write_block(block: Block, records: list[dict[str, Any]]) -> None:
     columns = {name: [record.get(name) for record in records] for name in names}
     table = pa.table(columns, metadata={"gpcore": json.dumps(block[1:])})
     with writing(block.path) as path:
-        pq.write_table(table, path, compression="zstd", write_page_checksum=True)
+        pq.write_table(
+            table, path, compression="zstd", use_dictionary=False, write_page_checksum=True
+        )
 
 
 def read_block(path: Path) -> Iterator[tuple[Run, dict[str, Any]]]:

@@ -4,8 +4,11 @@ No run is keyed by this code. A block keeps the models too, so that they can be 
 """
 
 import json
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
+from gpcore.model.encoding import Encoding
 from gpcore.model.export.text import describe, write
 from gpcore.model.file import model_document, read_document
 from gpcore.model.formula import Model
@@ -16,16 +19,23 @@ def printed(record: dict[str, Any]) -> dict[str, Any]:
     if not record.get("models"):
         return record
     models: list[Model] = record["models"]
-    text = json.dumps([model_document(model, "", {}) for model in models])
-    return _with_formulas(record, *models) | {"models": text}
+    bare = [model_document(replace(model, encoding=Encoding((), ())), "", {}) for model in models]
+    kept = {"models": json.dumps(bare), "encoding": _encoding_text(models[0].encoding)}
+    return _with_formulas(record, *models) | kept
 
 
 def reprinted(record: dict[str, Any]) -> dict[str, Any]:
     """A record from a block, with its formulas as they are printed now."""
     if not record.get("models"):
         return record
-    models = (read_document(json.dumps(own).encode()).model for own in json.loads(record["models"]))
-    return _with_formulas(record, *models)
+    documents = (own | json.loads(record["encoding"]) for own in json.loads(record["models"]))
+    return _with_formulas(record, *(read_document(json.dumps(d).encode()).model for d in documents))
+
+
+@lru_cache(maxsize=1)  # the runs of a split mostly share one
+def _encoding_text(encoding: Encoding) -> str:
+    document = model_document(Model(encoding, (), ()), "", {})
+    return json.dumps({key: document[key] for key in ("columns", "features")})
 
 
 def _with_formulas(record: dict[str, Any], model: Model, front: Model | None = None) -> Any:
