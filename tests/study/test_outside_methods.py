@@ -24,6 +24,11 @@ MINE = """
         def staged_predict(self, X):
             return np.zeros(len(X)), np.ones(len(X))
 
+    class Unreadable(Outsider):
+        def fit(self, X, y):
+            super().fit(X, y).history_ = {"loss": 0.5}
+            return self
+
     class Same(SubsetGPClassifier):
         pass
 
@@ -48,6 +53,13 @@ def test_size_cost_formula_history_and_packages_are_recorded():
     study = json.loads((plan.results / "study.json").read_text())
     assert study["inputs"] == {"own": "standardised"}
     assert "hypothesis" in study["provenance"]["packages"]
+
+
+def test_a_history_that_is_no_table_costs_no_run():
+    write_module(MINE)
+    with pytest.warns(UserWarning, match="history_ is no table"):
+        runs = run_here(plan_of(methods={"own": {"estimator": "mine.Unreadable"}}))
+    assert runs["test_error"].notna().all()
 
 
 def test_a_subclass_gets_its_parents_input_and_is_judged_by_its_own_predictions():

@@ -24,7 +24,7 @@ def default_input(path: str) -> str:
 
 def build(path: str, params: dict[str, Any]) -> Any:
     """A value `{estimator: path, params: {...}}` is an estimator, and `a__b` reaches inside one."""
-    values = {key: resolved(value) for key, value in params.items()}
+    values = {key: _value(value) for key, value in params.items()}
     inner = {key: values.pop(key) for key in list(values) if "__" in key}
     estimator = find_class(path)(**values)
     return estimator.set_params(**inner) if inner else estimator
@@ -44,15 +44,13 @@ def build_for_run(path: str, params: dict[str, Any], seed: int, n_classes: int) 
     return estimator
 
 
-def resolved(value: Any) -> Any:
+def _value(value: Any) -> Any:
     """A parameter's value, with the estimators inside it built."""
     if isinstance(value, list):
-        return [resolved(item) for item in value]
+        return [_value(item) for item in value]
     if not isinstance(value, dict):
         return value
     if isinstance(value.get("estimator"), str):
         return build(value["estimator"], value.get("params", {}))
     # JSON turns the class numbers that key `class_weight` into text.
-    return {
-        int(key) if str(key).isdecimal() else key: resolved(item) for key, item in value.items()
-    }
+    return {int(key) if str(key).isdecimal() else key: _value(item) for key, item in value.items()}

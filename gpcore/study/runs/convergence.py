@@ -1,5 +1,6 @@
 """How a search went: the rows of history.parquet, from `history_` and `staged_predict`."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -14,18 +15,21 @@ _SUMMED = ("evaluations", "seconds", "n_nodes")
 
 def trace(estimator: Any, split: ScoredSplit) -> dict[str, list[Any]]:
     """Columns with a row a step. Where each class has a search, the whole gets rows too."""
-    history = getattr(estimator, "history_", None)
-    if history is None or not len(table := _table(history)):
+    try:
+        table = _table(getattr(estimator, "history_", None))
+    except (TypeError, ValueError) as error:
+        warnings.warn(f"history_ is no table, and is left out: {error}", stacklevel=1)
+        return {}
+    if not len(table):
         return {}
     searches = [table.iloc[:0]]
     if "class" in table:
         searches, table = [table.astype({"class": str})], _whole(table)
     if hasattr(estimator, "staged_predict") and len(errors := _errors(estimator, split)):
-        if len(errors) != len(table):
-            raise ValueError(
-                f"history_ has {len(table)} steps, but staged_predict gave {len(errors)}."
-            )
-        table = table.assign(**errors)
+        if len(errors) == len(table):
+            table = table.assign(**errors)
+        else:
+            warnings.warn("staged_predict is left out: history_ has other steps.", stacklevel=1)
     table = pd.concat([*filter(len, searches), table]).replace([np.inf, -np.inf], np.nan)
     return table.astype(object).where(table.notna(), None).to_dict("list")
 
@@ -39,6 +43,7 @@ def _table(history: Any) -> pd.DataFrame:
         table = table if name in table else table.rename(columns={alias: name})
     numbers = table.drop(columns=["class", "run_id"], errors="ignore").infer_objects()
     numbers = numbers.select_dtypes("number").rename(columns=str).astype(float)
+    numbers = numbers.round({"step": 0, "evaluations": 0})
     if "step" not in numbers:
         numbers.insert(0, "step", np.arange(len(table)))
     return numbers.join(table[["class"]]) if "class" in table else numbers

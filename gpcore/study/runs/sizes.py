@@ -1,6 +1,7 @@
 """What a fitted classifier of any library says of itself: its size, its cost and its formula."""
 
 import inspect
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.pipeline import Pipeline
 def count_nodes(estimator: Any) -> int | None:
     """Its `n_nodes_`, or the nodes of its trees, linear model or gplearn program, or None."""
     estimator = _innermost(estimator)
-    if getattr(estimator, "n_nodes_", None) is not None:
+    if isinstance(getattr(estimator, "n_nodes_", None), Real):
         return int(estimator.n_nodes_)
     if hasattr(estimator, "tree_"):
         return int(estimator.tree_.node_count)

@@ -7,7 +7,7 @@ import numpy as np
 from gpcore.estimators.tuning import FOLDS, cross_validate_parameter
 from gpcore.evaluation.splits import Split, split_by_group, split_by_time
 from gpcore.study.plan import Cell, Series
-from gpcore.study.runs.building import build_for_run, resolved
+from gpcore.study.runs.building import build_for_run
 from gpcore.study.runs.seeds import tuning_seed
 from gpcore.study.runs.splits import ScoredSplit
 from gpcore.study.runs.splitters import splitter_kind
@@ -17,10 +17,13 @@ def perform(series: Series, split: ScoredSplit, cell: Cell) -> dict[str, Any]:
     """The error of each candidate in `series.tune`, and the position of the chosen one."""
     assert series.tune
     seed, first = tuning_seed(series.seed, series.dataset, cell[0]), series.tune[0]
-    estimator = build_for_run(series.estimator, series.params | first, seed, split.n_classes)
+    estimator, *_ = built = [
+        build_for_run(series.estimator, series.params | candidate, seed, split.n_classes)
+        for candidate in series.tune
+    ]
     inside = "" if first.keys() <= estimator.get_params().keys() else "estimator__"  # a wrapper
     names = tuple(inside + name for name in first)
-    values = [tuple(resolved(candidate[name]) for name in first) for candidate in series.tune]
+    values = [tuple(own.get_params()[name] for name in names) for own in built]
     folds = _folds(series, split, seed)
     if folds == []:
         raise ValueError("The training rows have too few groups or periods to cross-validate.")
