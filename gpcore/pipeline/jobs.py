@@ -31,8 +31,8 @@ class Missing(NamedTuple):
     runs: range
 
 
-def blocks_of(plan: Plan, cores: int | None) -> list[Path]:
-    """New blocks are cut to suit so many local cores, or a cluster (None)."""
+def blocks_of(plan: Plan, cores: int | None) -> tuple[list[Path], list[Path]]:
+    """The existing blocks, and new ones cut to suit so many local cores or a cluster (None)."""
     existing, missing = survey(plan)
 
     def seconds(part: Missing, variants: list[Variant]) -> float:
@@ -47,7 +47,7 @@ def blocks_of(plan: Plan, cores: int | None) -> list[Path]:
         for variants in (part.variants[i : i + size] for i in range(0, len(part.variants), size)):
             count = min(max(1, round(seconds(part, variants) / length)), cells)
             new += [_path(plan, part._replace(variants=variants), i, count) for i in range(count)]
-    return existing + new
+    return existing, new
 
 
 def cells_of(name: str) -> list[Cell]:

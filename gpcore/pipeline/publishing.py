@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import stat
 import statistics
 import subprocess
 import time
@@ -63,7 +64,7 @@ def stamp(source: Path, copy: Path) -> Path:
         os.utime(path, (0, 0))
     elif copy.exists() and copy.lstat().st_mtime >= path.stat().st_mtime:  # by another clock
         os.utime(copy, (1, 1), follow_symlinks=False)
-    if copy.is_file() and not copy.is_symlink() and not os.access(copy, os.W_OK):
+    if copy.is_file() and not copy.is_symlink() and not copy.stat().st_mode & stat.S_IWUSR:
         # DVC's hard links are read-only, and Snakemake would refuse to replace one.
         with writing(copy) as temporary:
             shutil.copyfile(copy, temporary)

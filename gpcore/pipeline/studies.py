@@ -5,6 +5,7 @@ import math
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -53,44 +54,18 @@ class Studies:
     """
 
     def __init__(self, config: Mapping[str, Any], cores: Callable[[], int | None]) -> None:
-        self._cores = cores
-        self.of_folder, self._blocks = cache(self._read), cache(self._cut)
-        try:
+        with _exiting():
             (recorded, usual), (study, changes) = read_config(), read_config(config)
             path = find_study(study)
-        except StudyError as error:
-            sys.exit(f"Error: {error}")
         self.folder = destination(path.stem, is_trial=changes != usual)
         self._sources = {
             name: (file, usual if name in (recorded, path.stem) else {})
             for name, file in (study_files() | {path.stem: path}).items()
         } | {self.folder.name: (path, changes)}
+        self.folders = "|".join(map(re.escape, self._sources))  # those of reports/, as a pattern
+        self.of_folder = cache(_exiting()(lambda name: read_plan(*self._sources[name])))
+        self.blocks = cache(_exiting()(lambda plan: blocks_of(plan, cores())))
         self.chosen = self.of_folder(self.folder.name)
-
-    @property
-    def folders(self) -> str:
-        """A pattern for the folders of reports/ that a study fills."""
-        return "|".join(map(re.escape, self._sources))
-
-    def _read(self, folder: str) -> Plan:
-        try:
-            return read_plan(*self._sources[folder])
-        except StudyError as error:
-            sys.exit(f"Error: {error}")
-
-    def _cut(self, plan: Plan) -> tuple[list[str], bool]:
-        try:
-            blocks = blocks_of(plan, self._cores())
-        except StudyError as error:
-            sys.exit(f"Error: {error}")
-        return list(map(str, blocks)), all(map(Path.exists, blocks))
-
-    def blocks(self, plan: Plan) -> list[str]:
-        return self._blocks(plan)[0]
-
-    def is_finished(self, plan: Plan) -> bool:
-        """Whether all of its runs existed when this pass began."""
-        return self._blocks(plan)[1]
 
     def plan(self, wildcards: Wildcards) -> Plan:
         """The plan that has this key for its results or its report."""
@@ -167,10 +142,10 @@ class Studies:
     # Resources, which grow with each attempt
 
     def mem_mb(self, wildcards: Wildcards, attempt: int) -> int:
-        if "series" in wildcards.keys():  # noqa: SIM118
+        if hasattr(wildcards, "series"):
             plan, (variant, *_) = self.variants(wildcards)
             megabytes = costs.megabytes(plan.data[wildcards.dataset], variant.series.input)
-        elif "dataset" in wildcards.keys():  # noqa: SIM118
+        elif hasattr(wildcards, "dataset"):
             megabytes = costs.megabytes(self.data(wildcards))
         else:
             megabytes = costs.outcome_megabytes(self.plan(wildcards))
@@ -178,11 +153,19 @@ class Studies:
 
     def runtime(self, wildcards: Wildcards, attempt: int) -> int:
         """In minutes."""
-        if "series" not in wildcards.keys():  # noqa: SIM118
+        if not hasattr(wildcards, "series"):
             return 20 * attempt
         plan, variants = self.variants(wildcards)
         each = sum(costs.seconds(variant, plan.data[wildcards.dataset]) for variant in variants)
         return (10 + math.ceil(4 * each * len(cells_of(wildcards.cells)) / 60)) * attempt
+
+
+@contextmanager
+def _exiting() -> Iterator[None]:
+    try:
+        yield
+    except StudyError as error:
+        sys.exit(f"Error: {error}")
 
 
 def _first(matches: Iterator[Any]) -> Any:

@@ -31,7 +31,7 @@ def test_every_run_is_in_exactly_one_block(cores, seconds):
     swept = TREE | {"sweep": {"max_depth": list(range(1, 12))}, "tune": "max_depth"}
     plan = plan_of(splits=7, runs=3, methods={"a": swept | {"seconds": seconds}, "b": swept})
     wanted = {(v.series.key, cell) for v in plan.variants + plan.tunings for cell in plan.cells(v)}
-    found = Counter(run for path in blocks_of(plan, cores) for run in runs_of(path))
+    found = Counter(run for path in blocks_of(plan, cores)[1] for run in runs_of(path))
     assert found == Counter(wanted)
 
 
@@ -42,11 +42,11 @@ def test_a_large_study_gets_jobs_of_minutes_and_a_small_one_still_fills_the_core
         for v in plan.variants + plan.tunings
     }
     for cores, longest in ((2, 225), (None, 450)):
-        jobs = [sum(each[key] for key, _ in runs_of(path)) for path in blocks_of(plan, cores)]
+        jobs = [sum(each[key] for key, _ in runs_of(path)) for path in blocks_of(plan, cores)[1]]
         assert max(jobs) < longest
         assert len(jobs) < 200
-    assert len(blocks_of(plan_of(splits=40, methods={"tree": TREE | {"seconds": 1}}), 8)) == 8
-    assert len(blocks_of(plan_of(), 8)) == 1
+    assert len(blocks_of(plan_of(splits=40, methods={"tree": TREE | {"seconds": 1}}), 8)[1]) == 8
+    assert len(blocks_of(plan_of(), 8)[1]) == 1
 
 
 def test_a_large_table_with_a_column_for_each_category_gets_more_memory():

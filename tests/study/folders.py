@@ -92,12 +92,11 @@ def run_here(plan, cores=1):
     for data in plan.data.values():
         make_prepared(data)
     known = {variant.series.key: variant for variant in plan.variants + plan.tunings}
-    for path in blocks_of(plan, cores):
-        if not path.exists():
-            series = {key: asdict(known[key].series) for key in path.parent.name.split("-")}
-            job = [path.parts[4], series, cells_of(path.name), plan.keeping]
-            job += [plan.config["failures"] == "record", str(path)]
-            steps.evolve(*json.loads(json.dumps(job)))
+    for path in blocks_of(plan, cores)[1]:
+        series = {key: asdict(known[key].series) for key in path.parent.name.split("-")}
+        job = [path.parts[4], series, cells_of(path.name), plan.keeping]
+        job += [plan.config["failures"] == "record", str(path)]
+        steps.evolve(*json.loads(json.dumps(job)))
     steps.aggregate(plan.name, plan.config, str(plan.results / "runs.parquet"))
     shutil.copytree(plan.results, Path("reports", plan.name), dirs_exist_ok=True)
     return read_table(plan.results / "runs.parquet")

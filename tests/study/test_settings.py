@@ -105,7 +105,7 @@ from gpcore.study.plan import Plan
 from gpcore.study.settings.config import find_study
 from gpcore.study.settings.study_file import load_study
 for name in ("quick", "vrm", "pgpc"):
-    assert blocks_of(Plan(name, load_study(find_study(name))), 2)
+    assert blocks_of(Plan(name, load_study(find_study(name))), 2)[1]
 print(*{"numpy", "pandas", "numba", "sklearn", "pyarrow"} & sys.modules.keys())
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""

@@ -16,11 +16,12 @@ def all_data(_):
 
 def all_runs(_):
     """Named even when the tables exist, or a block that was deleted would leave a hole."""
-    return blocks(STUDIES.chosen)
+    existing, new = blocks(STUDIES.chosen)
+    return existing + new
 
 
 def blocks(plan):
-    """The files of a study's runs. In two cases they can be listed only once its data is there."""
+    """A study's existing and new blocks. In two cases they must wait for its data."""
     for data in plan.data.values():
         if not data.prepared.exists() and any(data.runs_folder.glob("*/*/*.parquet")):
             checkpoints.wait_for.get(file=data.prepared)  # or Snakemake would redo those runs
@@ -30,24 +31,24 @@ def blocks(plan):
         checkpoints.wait_for.get(file=error.args[0])
 
 
-def unless_changing(plan, files):
-    """`files` as ancient inputs, unless this pass does runs that their readers must follow."""
-    return ancient(files) if STUDIES.is_finished(plan) and not is_forced() else files
+def following(plan, files):
+    """`files` as inputs. They are ancient unless this pass does runs."""
+    _, new = blocks(plan)
+    return files if new or is_forced() else ancient(files)
 
 
 def runs_to_aggregate(wildcards):
     plan = STUDIES.plan(wildcards)
-    return unless_changing(plan, blocks(plan) + [str(d.prepared) for d in plan.data.values()])
+    existing, new = blocks(plan)
+    return following(plan, existing + new + [data.prepared for data in plan.data.values()])
 
 
 def tables_to_report(wildcards):
     plan = STUDIES.plan(wildcards)
-    blocks(plan)
-    return unless_changing(plan, [str(plan.results / file) for file in RESULT_FILES])
+    return following(plan, [plan.results / file for file in RESULT_FILES])
 
 
 def source_to_publish(wildcards):
     plan = STUDIES.of_folder(wildcards.folder)
-    blocks(plan)
-    keyed = STUDIES.source(wildcards) if wildcards.file in RESULT_FILES else report_folder(plan)
-    return unless_changing(plan, str(keyed))
+    is_table = wildcards.file in RESULT_FILES
+    return following(plan, [STUDIES.source(wildcards) if is_table else report_folder(plan)])

@@ -1,1 +1,1 @@
-"""What a study ends in: its tables, and where they came from."""
+"""What a study ends in: its tables, and repeating one of their rows."""

@@ -11,7 +11,7 @@ from gpcore.study.errors import StudyError, reading
 from gpcore.study.fingerprint import fingerprint
 from gpcore.study.plan import Cell, Data, Plan, Variant
 from gpcore.study.prepare.file import read_prepared, read_summary
-from gpcore.study.results.provenance import commit, gpcore_commit, package_versions
+from gpcore.study.provenance import commit, gpcore_commit, package_versions
 from gpcore.study.results.rows import Row, history_table, prediction_table, run_row, tuning_rows
 from gpcore.study.results.tables import FORMAT_VERSION, make_table, table_writer, write_table
 from gpcore.study.runs.blocks import find_runs, read_block

@@ -16,7 +16,7 @@ from gpcore.study.writing import writing
 Run = tuple[str, Cell]  # the key of a series, and a cell of it
 
 
-class Block(NamedTuple):
+class RunBlock(NamedTuple):
     path: Path
     keys: list[str]  # of its series, each of which has a run for every cell
     cells: list[Cell]
@@ -29,7 +29,7 @@ class Block(NamedTuple):
         return not keeping.predictions and (self.kept == keeping.key or not keeping.metrics)
 
 
-def write_block(block: Block, records: list[dict[str, Any]]) -> None:
+def write_block(block: RunBlock, records: list[dict[str, Any]]) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -57,16 +57,16 @@ def read_block(path: Path) -> Iterator[tuple[Run, dict[str, Any]]]:
         yield (record["series"], (record["split"], record["run"])), record
 
 
-def find_runs(folder: Path, keeping: Keeping) -> dict[Run, Block]:
+def find_runs(folder: Path, keeping: Keeping) -> dict[Run, RunBlock]:
     """The block that holds each finished run of a data set, whatever its method was called."""
-    found: dict[Run, Block] = {}
+    found: dict[Run, RunBlock] = {}
     for block in _blocks(sorted(folder.glob("*/*/[!.]*.parquet"))):
         if block.serves(keeping):
             found = {(key, cell): block for key in block.keys for cell in block.cells} | found
     return found
 
 
-def _blocks(paths: Iterable[Path]) -> Iterator[Block]:
+def _blocks(paths: Iterable[Path]) -> Iterator[RunBlock]:
     for path in filter(Path.exists, paths):  # a link into DVC's cache may lead nowhere
         import pyarrow as pa
         import pyarrow.parquet as pq
@@ -76,4 +76,4 @@ def _blocks(paths: Iterable[Path]) -> Iterator[Block]:
         except (pa.ArrowInvalid, KeyError, OSError):
             print(f"{path} is damaged, and counts as absent.", file=sys.stderr)
         else:
-            yield Block(path, keys, [(split, run) for split, run in cells], *rest)
+            yield RunBlock(path, keys, [(split, run) for split, run in cells], *rest)

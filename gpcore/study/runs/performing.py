@@ -14,9 +14,9 @@ from gpcore.study.errors import StudyError, reading
 from gpcore.study.fingerprint import fingerprint
 from gpcore.study.plan import Cell, Keeping, Series
 from gpcore.study.prepare.file import Prepared, read_prepared
-from gpcore.study.results.provenance import cpu_name
+from gpcore.study.provenance import cpu_name
 from gpcore.study.runs import fitting
-from gpcore.study.runs.blocks import Block, write_block
+from gpcore.study.runs.blocks import RunBlock, write_block
 from gpcore.study.runs.building import find_class, our_base
 from gpcore.study.runs.metrics import Predictions, score
 from gpcore.study.runs.scores import Outputs
@@ -61,7 +61,7 @@ def make_block(
         del split  # before the next is made
     kept = "tuning" if series[0].tune else "predictions" if keeps else keeping.key
     printer = fingerprint("gpcore.study.runs.printing") if "models" in set().union(*records) else ""
-    write_block(Block(path, [one.key for one in series], cells, kept, printer), records)
+    write_block(RunBlock(path, [one.key for one in series], cells, kept, printer), records)
 
 
 def load_prepared(series: Series) -> Prepared:

@@ -3,7 +3,7 @@ import pytest
 
 from gpcore.study.errors import StudyError
 from gpcore.study.plan import Keeping
-from gpcore.study.runs.blocks import Block, find_runs, read_block, write_block
+from gpcore.study.runs.blocks import RunBlock, find_runs, read_block, write_block
 
 KEEPING = Keeping(None, [], "key")
 RECORDS = [
@@ -14,7 +14,9 @@ RECORDS = [
 
 @pytest.fixture
 def block(tmp_path):
-    block = Block(tmp_path / "method/a/splits.parquet", ["a"], [(0, 1), (2, 0)], "predictions", "")
+    block = RunBlock(
+        tmp_path / "method/a/splits.parquet", ["a"], [(0, 1), (2, 0)], "predictions", ""
+    )
     write_block(block, RECORDS)
     return block
 

@@ -1,0 +1,34 @@
+"""Imports go one way, counting those inside functions too."""
+
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+from gpcore.study.fingerprint import _module
+from gpcore.study.syntax import read_syntax
+
+ROOT = Path(__file__).parent.parent
+LAYERS = ["engine", "model", "search", "estimators", "study", "report", "pipeline", "cli"]
+
+
+def import_graph():
+    graph = {}
+    for file in sorted(ROOT.glob("gpcore/*/**/*.py")):
+        name = ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+        ours = (path for path in read_syntax(name, file).imports if path.startswith("gpcore."))
+        graph[name] = set(map(_module, ours)) - {name}
+    return graph
+
+
+def test_no_layer_imports_a_later_one():
+    rank = {f"gpcore.{name}": position for position, name in enumerate(LAYERS)}
+    edges = {
+        tuple(".".join(name.split(".")[:2]) for name in (module, imported))
+        for module, imports in import_graph().items()
+        for imported in imports
+    }
+    assert ("gpcore.report", "gpcore.study") in edges
+    assert [(a, b) for a, b in edges if rank.get(b, 0) > rank.get(a, len(LAYERS))] == []
+
+
+def test_there_is_no_circle():
+    assert "gpcore.study.plan" in TopologicalSorter(import_graph()).static_order()
