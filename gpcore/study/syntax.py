@@ -15,6 +15,9 @@ from typing import Any, NamedTuple
 from gpcore.study.errors import StudyError
 
 
+_WITH_PRIMITIVES = ("gpcore.engine.primitives", "gpcore.model.definitions")
+
+
 class Syntax(NamedTuple):
     digest: str
     imports: list[str]  # each a module, or a name in one
@@ -29,7 +32,7 @@ def read_syntax(module: str, source: Path) -> Syntax:
     except SyntaxError as error:
         raise StudyError(f"Correct line {error.lineno} of {source}: {error.msg}.") from None
     package = module if source.name == "__init__.py" else module.rpartition(".")[0]
-    rows = _take_rows(tree) if module == "gpcore.engine.primitives" else {}
+    rows = _take_rows(tree) if module in _WITH_PRIMITIVES else {}
     return _summary(tree, list(_imports(tree, package)), rows)
 
 
@@ -52,6 +55,10 @@ def _take_rows(module: ast.Module) -> dict[str, Syntax]:
                 assert isinstance(key, ast.Constant)
                 rows[str(key.value)] = _summary([position, value], [], {})
             table.keys, table.values = [], []
+        elif isinstance(table, ast.List):  # of definitions, such as "aq(a, b) = ..."
+            for row in table.elts:
+                rows[ast.literal_eval(row).partition("(")[0]] = _summary(row, [], {})
+            table.elts = []
     return rows
 
 

@@ -93,6 +93,10 @@ def test_a_primitive_counts_only_for_the_methods_that_name_it(package):
         assert changed(before) == set()
         found.append(keys(user=user)["user"])
     assert found[0] != found[1]
+    made_of_others = package / "model" / "definitions.py"
+    row = 'COMPOSITES = [\n"twice(a) = a + a",'
+    made_of_others.write_text(made_of_others.read_text().replace("COMPOSITES = [", row))
+    assert changed(before) == set()
     file.write_text(source.replace("a + b", "b + a"))
     assert changed(before) == set(OURS.split())
 
