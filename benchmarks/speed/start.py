@@ -1,11 +1,21 @@
-"""What a user waits for in the first fit, with and without compiled code on disk."""
+"""What a user waits for in the first fit, beside release 7fe9cb7, which comes from git."""
 
+import io
+import subprocess
+import tarfile
 import tempfile
+from pathlib import Path
+from statistics import median
 
-from benchmarks.speed import Table, python
+from benchmarks.speed import PAGE, Table, python
+
+ROOT, RELEASE = PAGE.parents[1], "7fe9cb7"
+ESTIMATORS = "GPClassifier", "VicinalGPClassifier", "CoevolutionGPClassifier", "SubsetGPClassifier"
+TURNS, TARGET = 2, 0.4
 
 _FIRST_FIT = """
-import time
+import sys, time
+sys.path.insert(0, sys.argv[1])
 from sklearn.datasets import load_breast_cancer
 data = load_breast_cancer(return_X_y=True)
 times = []
@@ -18,20 +28,25 @@ print(times[0], times[0] - times[1])
 """
 
 
+def _waits(name: str, checkout: Path) -> tuple[float, float]:
+    """The first fit's seconds with an empty cache, and what a later process adds to a fit."""
+    code = _FIRST_FIT.format(name=name, arguments="0.1, " * name.startswith("Vicinal"))
+    with tempfile.TemporaryDirectory() as cache:
+        first, later = (python("-c", code, checkout, NUMBA_CACHE_DIR=cache) for _ in range(2))
+    return float(first.split()[0]), float(later.split()[1])
+
+
 def table() -> Table:
-    lines = [
-        [
-            "Estimator",
-            "First fit after an install",
-            "A later process, over the fit itself",
-            "Target",
-        ]
-    ]
-    for name in "VicinalGPClassifier", "CoevolutionGPClassifier", "GPClassifier":
-        code = _FIRST_FIT.format(name=name, arguments="0.1, " * name.startswith("Vicinal"))
-        with tempfile.TemporaryDirectory() as cache:
-            first, later = (python("-c", code, NUMBA_CACHE_DIR=cache).split() for _ in range(2))
-        cold, warm = float(first[0]), float(later[1])
-        verdict = f"30 s and 2 s: {'met' if cold < 30 and warm < 2 else 'missed'}"
-        lines.append([f"`{name}`", f"{cold:.1f} s", f"{warm:.2f} s", verdict])
+    first, later = "First fit after an install", "A later process, over the fit itself"
+    lines = [["Estimator", first, f"At {RELEASE}", "Ratio", "Target", later]]
+    archive = subprocess.check_output(["git", "archive", RELEASE, "gpcore"], cwd=ROOT)
+    with tempfile.TemporaryDirectory() as release:
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(release, filter="data")
+        for name in ESTIMATORS:
+            turns = [(*_waits(name, ROOT), *_waits(name, Path(release))) for _ in range(TURNS)]
+            cold, warm, old, _ = map(median, zip(*turns, strict=True))
+            verdict = f"{TARGET}: {'met' if cold <= TARGET * old else 'missed'}"
+            figures = f"{cold:.1f} s", f"{old:.1f} s", f"{cold / old:.2f}", verdict, f"{warm:.2f} s"
+            lines.append([f"`{name}`", *figures])
     return lines

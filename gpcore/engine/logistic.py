@@ -79,13 +79,14 @@ def differentiate(rows: Rows, scores: np.ndarray, slopes: Slopes) -> float:
     """Fill `slopes`, and return the weighted loss. The rows' own losses are left unweighted."""
     targets, weights = rows
     loss, residual, curvature = slopes
+    for i in range(len(scores)):  # short loops, of which a CPU can overlap several rounds
+        loss[i] = decay(scores[i])
     for i in range(len(scores)):
-        score = scores[i]
-        odds = decay(score)
-        lesser = odds / (1 + odds)
-        loss[i] = max(score, 0.0) - targets[i] * score + _log1p(odds)
-        residual[i] = weights[i] * (targets[i] - (1 - lesser if score > 0 else lesser))
+        lesser = loss[i] / (1 + loss[i])
+        residual[i] = weights[i] * (targets[i] - (1 - lesser if scores[i] > 0 else lesser))
         curvature[i] = weights[i] * lesser * (1 - lesser)
+    for i in range(len(scores)):
+        loss[i] = max(scores[i], 0.0) - targets[i] * scores[i] + _log1p(loss[i])
     return dot(loss, weights)
 
 
@@ -126,7 +127,7 @@ def add_columns(total: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> 
 def substitute(lower: np.ndarray, columns: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
     """Solve `lower @ out = columns @ values`."""
     for j in range(len(columns)):
-        total = dot(columns[j], values)
+        total = dot(values, columns[j])
         for k in range(j):
             total -= lower[j, k] * out[k]
         out[j] = total / lower[j, j]
@@ -143,7 +144,7 @@ def solve(
         column, row = columns[j], work[j]
         for i in range(len(column)):
             weighted[i] = slopes.curvature[i] * column[i]
-        substitute(work, columns[:j], weighted, row)
+        substitute(work, columns[:j], weighted[: len(column)], row)
         pivot, pull = dot(column, weighted), dot(column, slopes.residual) - ridge * weights[j]
         for k in range(j):
             pivot -= row[k] * row[k]

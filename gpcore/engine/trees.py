@@ -6,6 +6,7 @@ of constants. A lone leaf has depth 0.
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,18 +50,14 @@ def encode(
     trees: Sequence[Sequence[str | int | float]], n_features: int
 ) -> tuple[Forest, np.ndarray]:
     """A model's trees as a forest, and its pool, in which each constant has a place of its own."""
-    forest = new_forest(len(trees), max(map(len, trees)))
-    constants: list[float] = []
-    for index, tree in enumerate(trees):
-        codes = []
-        for node in tree:
-            if isinstance(node, float):
-                codes.append(n_features + len(constants))
-                constants.append(node)
-            else:
-                codes.append(CODES[node] if isinstance(node, str) else node)
-        forest.codes[index, : len(tree)], forest.sizes[index] = codes, len(tree)
-    return forest, np.array(constants)
+    sizes, nodes = np.array([len(tree) for tree in trees]), list(chain.from_iterable(trees))
+    places = count(n_features)
+    codes = np.zeros((len(trees), sizes.max()), np.int32)
+    codes[np.arange(codes.shape[1]) < sizes[:, None]] = [
+        next(places) if isinstance(node, float) else CODES[node] if isinstance(node, str) else node
+        for node in nodes
+    ]
+    return Forest(codes, sizes), np.array([node for node in nodes if isinstance(node, float)])
 
 
 def decode(

@@ -17,7 +17,11 @@ _OPERATORS = {
 
 # For each estimator, settings that between them call all the kernels that any settings can.
 _SETTINGS: dict[str, list[dict[str, Any]]] = {
-    "GPClassifier": [{}, {"monotonic_cst": [1, 0, 0], "max_nodes": 20}],
+    "GPClassifier": [
+        {},  # finds a law
+        {"terms": ["x2"], "max_nodes": 20},
+        {"monotonic_cst": [1, 0, 0], "max_nodes": 20},
+    ],
     "VicinalGPClassifier": [
         _VICINAL,
         _VICINAL | _DEFINED | {"sigma2": 0.0},

@@ -12,7 +12,7 @@ from gpcore.model.encoding import Encoding
 from gpcore.model.expressions import Definition, parse
 from gpcore.model.tree import Tree, evaluate, fold
 from gpcore.search.additive import constraints as bits
-from gpcore.search.additive.breeding import LONGEST_TERM
+from gpcore.search.additive.breeder import LONGEST_TERM
 from gpcore.search.additive.constraints import Constraints, movement
 from gpcore.search.additive.evolution import OVERHEAD
 from gpcore.search.additive.levels import Features, Source

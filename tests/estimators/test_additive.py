@@ -31,12 +31,13 @@ def rules(fitted):
 
 
 def test_a_plain_truth_gives_a_plain_calibrated_formula():
-    X, fresh = normal(2000), normal(500, seed=1)
-    fitted = fit(X, noisy(X @ [2, -1, 0, 0, 0]))
-    assert used_columns(fitted) == {"x0", "x1"}
-    assert fitted.n_nodes_ <= 8
-    truth = expit(fresh @ [2, -1, 0, 0, 0])
-    assert np.abs(fitted.predict_proba(fresh)[:, 1] - truth).mean() < 0.03
+    fresh, plain = normal(500, seed=5), []
+    for X in (normal(2000, seed=seed) for seed in range(5)):
+        fitted = fit(X, noisy(X @ [2, -1, 0, 0, 0]))
+        plain.append(used_columns(fitted) == {"x0", "x1"} and fitted.n_nodes_ <= 8)
+        truth = expit(fresh @ [2, -1, 0, 0, 0])
+        assert np.abs(fitted.predict_proba(fresh)[:, 1] - truth).mean() < 0.03
+    assert sum(plain) >= 4  # a noise column can pay its price by chance
 
 
 def test_noise_gives_a_constant():
@@ -207,3 +208,13 @@ def test_a_history_ends_with_the_model_and_never_changes_it(kind):
     errors = [np.mean(stage != y) for stage in stages]
     assert errors[0] > errors[-3] + 0.1
     assert np.float64(X[0, 5]).tobytes() not in pickle.dumps(recorded)
+
+
+@pytest.mark.parametrize("is_law", [True, False])
+def test_two_classes_give_one_model_and_one_count_on_any_number_of_threads(is_law):
+    X = normal(700)
+    y = X[:, 0] > X[:, 1] if is_law else noisy(np.abs(X).sum(axis=1) - 4)
+    one, *others = (fit(X, y, n_jobs=n_jobs) for n_jobs in (1, 2, 5))
+    assert (len(one.terms_) == 2) == is_law
+    for other in others:
+        assert (other.model_, other.n_evaluations_) == (one.model_, one.n_evaluations_)

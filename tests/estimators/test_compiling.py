@@ -49,8 +49,7 @@ print(*[key for key, count in signatures().items() if not 0 < count == before.ge
 
 
 def test_the_command_reaches_every_kernel_with_every_type_that_fits_give_it():
-    left_out = subprocess.check_output([sys.executable, "-c", CHECK], text=True).split()
-    assert left_out == ["gpcore.engine.evaluation.evaluate_each"]  # which only benchmarks call
+    assert subprocess.check_output([sys.executable, "-c", CHECK], text=True).split() == []
 
 
 def test_the_command_fails_if_the_code_cannot_be_kept(tmp_path):

@@ -4,162 +4,47 @@ Features keep their own units, so no fixed range of constants would suit them. E
 is instead read off the data: it is the value, or the spread, of the subtree that it will meet.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 import numpy as np
 
 from gpcore.engine.jit import entry, kernel
-from gpcore.engine.pool import Loader, evaluate_rows, new_loader
+from gpcore.engine.pool import evaluate_rows
 from gpcore.engine.primitives import MAX_OPERANDS
 from gpcore.engine.reductions import LANES
-from gpcore.engine.references import by_reference
-from gpcore.engine.streams import below, new_stream, spin, uniform
+from gpcore.engine.streams import below, spin, uniform
 from gpcore.engine.trees import (
-    Forest,
     arity,
-    encode,
-    new_forest,
-    primitive_codes,
     subtree_start,
     tree_at,
 )
-from gpcore.model.expressions import Definition
-from gpcore.model.tree import Tree
-from gpcore.search.additive.sample import Sample
+from gpcore.search.additive.breeder import (
+    ABS,
+    ADD,
+    DIV,
+    LESS,
+    LOG,
+    MAX,
+    MIN,
+    MUL,
+    POSITIVE,
+    POW,
+    SQRT,
+    SQUARE,
+    Breeder,
+    sign_of,
+)
 
-LONGEST_TERM = 15  # unless a defined primitive needs more
-CONSTANTS_PER_CHILD = 16  # at most, with those of its drafts
-MOST_PAIRS, PAIR_SHARE = 16, 0.3  # of random terms start from a pair that seems to interact
+PAIR_SHARE = 0.3  # of random terms start from a pair that seems to interact
 GIVEN_SHARE = 0.1  # and these from one of the user's terms
-
-# How often each is chosen, among those that a fit allows.
-PRIMITIVE_WEIGHTS = {
-    **dict.fromkeys(["add", "sub", "mul", "abs", "min", "max", "less"], 1.0),
-    **{"square": 0.7, "div": 0.4, "log": 0.4, "sqrt": 0.1},
-    **dict.fromkeys(["neg", "pow", "exp", "sin", "cos"], 1e-6),  # hard to read in a long sum
-}
-DEFINITION_WEIGHT = 2.0
 MUTATION_WEIGHTS = {"nudge": 0.3, "hoist": 0.12, "graft": 0.1, "extend": 0.48}
 NUDGE, HOIST, GRAFT, EXTEND = range(4)
 _MUTATION_WHEEL = np.cumsum(list(MUTATION_WEIGHTS.values()))
-
-ADD, MUL, DIV, MIN, MAX, LESS, ABS, SQUARE, SQRT, LOG, POW, EXP = primitive_codes(
-    ["add", "mul", "div", "min", "max", "less", "abs", "square", "sqrt", "log", "pow", "exp"]
-).tolist()
-ANY_SIGN, NOT_NEGATIVE, POSITIVE = range(3)
-
-
-@by_reference
-class Breeder(NamedTuple):
-    """A wheel is a running total of weights, for `spin`."""
-
-    loader: Loader
-    pool: np.ndarray
-    pool_size: np.ndarray  # as its one element
-    given: Forest  # the user's terms
-    stream: np.ndarray
-    primitives: np.ndarray  # their codes, or from 0 up, the number of a definition
-    bodies: Forest  # of the definitions: codes from 0 are operands, and then places in the pool
-    arities: np.ndarray  # of the definitions
-    longest: int  # term
-    primitive_wheel: np.ndarray
-    feature_wheel: np.ndarray
-    pairs: np.ndarray  # of features
-    pair_wheel: np.ndarray  # zeros, if no pair seems to interact
-    row_wheel: np.ndarray  # over the rows that constants are read from
-    signs: np.ndarray  # of the features
-    drafts: np.ndarray  # room for children, which may be too long to keep, and two rows of scratch
-    probe: np.ndarray  # a block of values
-
-    def with_room(self, children: int) -> "Breeder":
-        """This breeder, or one with a larger pool. Constants keep their codes."""
-        size = int(self.pool_size[0])
-        if (needed := size + CONSTANTS_PER_CHILD * children) < len(self.pool):
-            return self
-        pool = np.empty(2 * needed)
-        pool[:size] = self.pool[:size]
-        return self._replace(pool=pool)
-
-
-def new_breeder(
-    sample: Sample,
-    primitives: Sequence[str],
-    given: Sequence[Tree],
-    seed: int,
-    definitions: Sequence[Definition] = (),
-) -> Breeder:
-    names = [name for name in PRIMITIVE_WEIGHTS if name in primitives]
-    columns, low = sample.columns, sample.lows
-    # A column that comes near zero may reach it in other rows.
-    signs = (low >= 0).astype(np.int64) + (low > 0.02 * columns.mean(axis=1)) * (low > 1e-100)
-    terms, pool = encode([*given, (0,)], len(columns))
-    bodies, constants = encode([*(own.body for own in definitions), (0,)], MAX_OPERANDS)
-    bodies.codes[bodies.codes >= MAX_OPERANDS] += len(pool)
-    pool, longest = np.append(pool, constants), LONGEST_TERM + extra_nodes(definitions)
-    weights = [PRIMITIVE_WEIGHTS[name] for name in names] + [DEFINITION_WEIGHT] * len(definitions)
-    return Breeder(
-        new_loader(columns, 4 * longest),
-        np.append(pool, 0.0),
-        np.array([len(pool)]),
-        Forest(terms.codes[: len(given)], terms.sizes[: len(given)]),
-        new_stream(seed),
-        np.append(primitive_codes(names), np.arange(len(definitions), dtype=np.int32)),
-        bodies,
-        np.array([own.arity for own in definitions], np.int64),
-        longest,
-        np.cumsum(weights),
-        np.arange(1.0, len(columns) + 1),
-        np.zeros((MOST_PAIRS, 2), np.int32),
-        np.zeros(MOST_PAIRS),
-        np.zeros(columns.shape[1]),
-        signs,
-        np.zeros((5, 4 * longest), np.int32),
-        np.zeros(LANES),
-    )
-
-
-def extra_nodes(definitions: Sequence[Definition]) -> int:
-    """By how much terms may be longer than usual, so that a definition is as one primitive."""
-    return max((len(own.body) - 1 - own.arity for own in definitions), default=0)
-
-
-def new_terms(count: int, longest: int) -> Forest:
-    """Each starts as the first feature."""
-    return new_forest(count, longest)._replace(sizes=np.ones(count, np.int64))
-
-
-@kernel
-def sign_of(breeder: Breeder, term: np.ndarray) -> int:
-    """What is sure of the term's sign, or -1 if a divisor or a logarithm could meet a zero."""
-    stack, top, n_features = breeder.drafts[3], 0, len(breeder.signs)
-    for code in term:
-        if code >= 0:
-            is_feature = code < n_features
-            stack[top] = (
-                breeder.signs[code] if is_feature else 2 * (breeder.pool[code - n_features] > 0)
-            )
-        else:
-            top -= arity(code)
-            first, last = stack[top], stack[top + arity(code) - 1]
-            if (code == DIV and last < POSITIVE) or (code in (LOG, POW) and first < POSITIVE):
-                return -1
-            if code == SQRT and first == ANY_SIGN:
-                return -1
-            if code == MAX or (code == ADD and min(first, last) > ANY_SIGN):
-                stack[top] = max(first, last)
-            elif code in (MUL, DIV, MIN, SQRT):
-                stack[top] = min(first, last)
-            else:
-                stack[top] = max(first, 1) if code in (ABS, SQUARE, POW, EXP) else code == LESS
-        top += 1
-    return stack[0]
 
 
 @kernel
 def _probe(breeder: Breeder, term: np.ndarray) -> tuple[float, float]:
     """The term's value on a random row, and its mean distance from that on the rows nearby."""
-    row, values = spin(breeder.stream, breeder.row_wheel), breeder.probe
+    sketch, values = breeder.sketch, breeder.probe
+    row = np.int64(sketch.rows[spin(breeder.stream, sketch.wheel[: sketch.size[0]])])
     evaluate_rows(breeder.loader, term, breeder.pool, row - row % LANES, values)
     value, distance = values[row % LANES], 0.0
     for lane in range(LANES):
@@ -336,12 +221,3 @@ def random_term(breeder: Breeder, steps: int) -> int:
         if drafted <= breeder.longest:
             length = _append(term, 0, child[:drafted])
     return length
-
-
-@kernel
-def aim(breeder: Breeder, residual: np.ndarray) -> None:
-    """Have constants read from the rows that the sum gets most wrong."""
-    total = 0.0
-    for i in range(len(residual)):
-        total += abs(residual[i])
-        breeder.row_wheel[i] = total

@@ -16,32 +16,24 @@ from gpcore.engine.reductions import LANES, dot
 from gpcore.engine.references import by_reference
 from gpcore.engine.streams import below, uniform
 from gpcore.engine.trees import Forest, put, tree_at
-from gpcore.search.additive.breeding import (
-    LONGEST_TERM,
-    Breeder,
-    aim,
-    breed,
-    new_breeder,
-    new_terms,
-    random_term,
-)
+from gpcore.search.additive.breeder import LONGEST_TERM, Breeder, new_breeder, new_terms
+from gpcore.search.additive.breeding import breed, random_term
 from gpcore.search.additive.candidates import Work
-from gpcore.search.additive.constraints import no_constraints
 from gpcore.search.additive.evolution import ScoreTest, appraise
 from gpcore.search.additive.interactions import steer
 from gpcore.search.additive.sample import Sample
-from gpcore.search.additive.settings import Settings
-from gpcore.search.task import Proceed
+from gpcore.search.additive.settings import Schedule, Settings
+from gpcore.search.additive.sketch import all_rows, draw
 
-MEMBERS, MEMBERS_ON_FEW_ROWS, FEW_ROWS = 5, 10, 600
+MEMBERS, MEMBERS_ON_FEW_ROWS, FEW_ROWS = 4, 10, 600
 PRIMITIVES = ("add", "mul", "min", "max", "less", "div", "log")
 RIDGE = 1.0
-MOST_STEPS = 600
+MOST_STEPS = 480
 STRIDE = 20  # steps between looks at the held-out loss and the clock
 SCREENINGS = (1, 2, 4, 8, 16)  # the strides before which features and pairs are screened
 OVERRUN = 1.3  # the average of several sums bears more steps than is best for one
-GREEDIEST_ROWS = 2000
-WINDOW = 4096  # rows that a step chooses its term on; the weight is fitted on all
+GREEDIEST_ROWS = 1500
+SKETCHED = 512  # rows that a step chooses its term on; the weight is fitted on all
 
 
 class Pace(NamedTuple):
@@ -50,11 +42,15 @@ class Pace(NamedTuple):
     bred_share: float  # of those, the ones with an earlier term as a parent
 
 
-def _pace(n_features: int, n_rows: int, settings: Settings) -> Pace:
-    """A greedy search finds fine structure in many rows, but fits the noise of a few."""
-    greed = min(n_rows / GREEDIEST_ROWS, 1.0)
-    tries = settings.effort * (12 + 20 * greed + min(n_features // 8, 100))
-    return Pace(0.15 + 0.2 * greed, int(tries), 0.5 * greed * settings.breed)
+def _pace(training: Sample, settings: Settings) -> Pace:
+    """A greedy search finds fine structure in many rows, but fits the noise of a few.
+
+    One class among several is mostly well apart from the rest, and bears longer steps.
+    """
+    greed = min(int(np.count_nonzero(training.weights)) / GREEDIEST_ROWS, 1.0)
+    tries = settings.effort * (12 + 20 * greed + min(len(training.columns) // 8, 100))
+    haste = greed if len(training.targets) > 2 else greed * greed
+    return Pace(0.15 + 0.55 * haste, int(tries), 0.75 * greed * settings.breed)
 
 
 @by_reference
@@ -62,6 +58,9 @@ class Member(NamedTuple):
     rows: Rows
     held_out: np.ndarray  # the weights of the rows that it does not learn from
     scores: np.ndarray
+    slopes: Slopes
+    rough: ScoreTest  # on its breeder's sketch, to choose a term
+    exact: ScoreTest  # on its slopes, to fit that term's weight
     terms: Forest
     effects: np.ndarray  # for each term: its weight, centre and reach, and an intercept
     losses: np.ndarray  # on the held-out rows, after each term
@@ -87,21 +86,19 @@ class Committee(NamedTuple):
 
 
 @entry
-def _boost(
-    breeder: Breeder,
-    test: ScoreTest,
-    slopes: Slopes,
-    member: Member,
-    start: int,
-    pace: Pace,
-) -> None:
-    """Take `STRIDE` steps. The test holds the residual and curvature of `slopes`."""
-    stream, scores, ones = breeder.stream, member.scores, test.columns[0]
-    width = min(WINDOW, len(scores))
+def _boost(breeder: Breeder, member: Member, start: int, pace: Pace) -> int:
+    """Take `STRIDE` steps. Returns the number of rows in their sketches."""
+    stream, scores, slopes, ones = (
+        breeder.stream,
+        member.scores,
+        member.slopes,
+        member.exact.columns[0],
+    )
+    sketched = 0
     differentiate(member.rows, scores, slopes)
     for step in range(start, start + STRIDE):
-        aim(breeder, slopes.residual)
-        best, first = -np.inf, LANES * below(stream, (len(scores) - width) // LANES + 1)
+        draw(breeder.sketch, stream, slopes.residual, slopes.curvature, SKETCHED)
+        best, sketched = -np.inf, sketched + breeder.sketch.size[0]
         for _ in range(pace.tries):
             has_parent = step > 0 and uniform(stream) < pace.bred_share
             length = random_term(breeder, below(stream, 2 if has_parent else 4))
@@ -109,22 +106,23 @@ def _boost(
             if has_parent:
                 parent = tree_at(member.terms, below(stream, step))
                 term = breeder.drafts[1][: breed(breeder, parent, term, breeder.drafts[1])]
-            fitness = appraise(breeder, test, term, first, width, best).fitness
+            fitness = appraise(breeder, member.rough, term, best).fitness
             if fitness > best:
                 best = fitness
                 put(member.terms, step, term)
         _, weight, centre, reach = appraise(
-            breeder, test, tree_at(member.terms, step), 0, len(scores), best
+            breeder, member.exact, tree_at(member.terms, step), best
         )
         weight *= pace.rate
         intercept = dot(ones, slopes.residual) / (dot(ones, slopes.curvature) + RIDGE)
         effect = member.effects[step]
         effect[0], effect[1], effect[2], effect[3] = weight, centre, reach, intercept
-        values = test.scratch[0]
+        values = member.exact.scratch[0]
         for i in range(len(scores)):
-            scores[i] += weight * values[i] + intercept
+            scores[i] += (weight * (values[i] - centre) if weight else 0.0) + intercept
         differentiate(member.rows, scores, slopes)
         member.losses[step] = dot(slopes.loss, member.held_out)
+    return sketched
 
 
 @entry
@@ -141,22 +139,38 @@ def _add_scores(
             scores[i] += weight * max(-reach, min(values[i] - centre, reach)) + intercept
 
 
-def _new_members(targets: np.ndarray, weights: np.ndarray) -> list[Member]:
-    """With folds that are stratified by class."""
+def _folds(targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each row's fold, stratified by class."""
     count = MEMBERS if np.count_nonzero(weights) > FEW_ROWS else MEMBERS_ON_FEW_ROWS
     folds = np.empty(len(targets), np.intp)
     folds[np.lexsort((targets, weights == 0))] = np.arange(len(targets)) % count
-    return [
-        Member(
-            Rows(targets, weights * (folds != fold)),
-            weights * (folds == fold),
-            np.zeros(len(targets)),
-            new_terms(MOST_STEPS, LONGEST_TERM),
-            np.zeros((MOST_STEPS, 4)),
-            np.zeros(MOST_STEPS),
-        )
-        for fold in range(count)
-    ]
+    return folds
+
+
+def _new_member(training: Sample, label: int, is_held_out: np.ndarray, breeder: Breeder) -> Member:
+    n_features, n_rows = training.columns.shape
+    slopes, ones = new_slopes(n_rows), np.ones((1, n_rows))
+    free = 0.0, np.zeros(n_features), LONGEST_TERM, None
+    rough = ScoreTest(breeder.sketch, ones, ones, RIDGE, *free, np.zeros((3, n_rows + LANES)))
+    return Member(
+        Rows(training.targets[label], training.weights * ~is_held_out),
+        training.weights * is_held_out,
+        np.zeros(n_rows),
+        slopes,
+        rough,
+        rough._replace(rows=all_rows(breeder.sketch, breeder.loader, *slopes[1:])),
+        new_terms(MOST_STEPS, LONGEST_TERM),
+        np.zeros((MOST_STEPS, 4)),
+        np.zeros(MOST_STEPS),
+    )
+
+
+def _held_out_residual(members: list[Member]) -> np.ndarray:
+    residual = np.zeros(len(members[0].scores))
+    for member in members:
+        differentiate(Rows(member.rows.targets, member.held_out), member.scores, member.slopes)
+        residual += member.slopes.residual
+    return residual
 
 
 def fit_committee(
@@ -165,39 +179,44 @@ def fit_committee(
     label: int,
     settings: Settings,
     seed: int,
-    proceed: Proceed,
+    schedule: Schedule,
 ) -> Committee:
-    """Learn one class against the rest."""
-    n_features, n_rows = training.columns.shape
-    breeder = new_breeder(training, PRIMITIVES, settings.given, seed)
-    members = _new_members(training.targets[label], training.weights)
-    slopes, ones, scratch = new_slopes(n_rows), np.ones((1, n_rows)), np.zeros((3, n_rows))
-    free = 0.0, np.zeros(n_features), LONGEST_TERM, no_constraints(training.groups)
-    test = ScoreTest(slopes.residual, slopes.curvature, ones, ones, RIDGE, *free, scratch)
-    pace = _pace(n_features, int(np.count_nonzero(training.weights)), settings)
+    """Learn one class against the rest. Members share no state, so any may have a thread."""
+    folds = _folds(training.targets[label], training.weights)
+    numbers = range(folds.max() + 1)
+    breeders = [new_breeder(training, PRIMITIVES, settings.given, seed * 16 + k) for k in numbers]
+    members = [_new_member(training, label, folds == k, breeders[k]) for k in numbers]
+    pace = _pace(training, settings)
+
+    def stride(k: int, _: Schedule) -> int:
+        breeders[k] = breeders[k].with_room(STRIDE * pace.tries)
+        return _boost(breeders[k], members[k], taken - STRIDE, pace)
+
+    sketched = 0
     for taken in range(STRIDE, MOST_STEPS + 1, STRIDE):
-        losses = np.zeros(taken)
         if taken // STRIDE in SCREENINGS:
-            residual = np.zeros(n_rows)
-            for member in members:
-                differentiate(Rows(member.rows.targets, member.held_out), member.scores, slopes)
-                residual += slopes.residual
-            steer(breeder, bins, residual, training.shares)
-        breeder = breeder.with_room(len(members) * STRIDE * pace.tries)
-        for member in members:
-            _boost(breeder, test, slopes, member, taken - STRIDE, pace)
-            losses += member.losses[:taken]
+            steer(breeders, bins, _held_out_residual(members), training.shares)
+        sketched += sum(schedule.part(0).map(stride, numbers))
+        losses = np.sum([member.losses[:taken] for member in members], axis=0)
         steps = int(OVERRUN * np.argmin(losses)) + 4
-        if not proceed(taken / MOST_STEPS) or taken >= steps + STRIDE:
+        if not schedule.proceed(taken / MOST_STEPS) or taken >= steps + STRIDE:
             break
-    kept = ((*member.terms, member.effects) for member in members)
-    codes, sizes, effects = (
-        np.concatenate([array[: min(steps, taken)] for array in arrays])
-        for arrays in zip(*kept, strict=True)
+    steps, pools = min(steps, taken), [breeder.pool for breeder in breeders]
+    work = Work(len(members) * taken * pace.tries, sketched * pace.tries)
+    return Committee(
+        *_joined(members, pools, steps, len(training.columns)), len(members), losses.min(), work
     )
+
+
+def _joined(
+    members: list[Member], pools: list[np.ndarray], steps: int, n_features: int
+) -> tuple[Forest, np.ndarray, np.ndarray]:
+    """The members' first terms, a pool of only their constants, and their effects."""
+    codes = np.stack([member.terms.codes[:steps] for member in members])
     is_constant = codes >= n_features
-    pool = breeder.pool[codes[is_constant] - n_features]
+    owns = zip(pools, codes, is_constant, strict=True)
+    pool = np.concatenate([pool[own[mask] - n_features] for pool, own, mask in owns])
     codes[is_constant] = n_features + np.arange(len(pool))
-    evaluations = len(members) * taken * pace.tries
-    work = Work(evaluations, evaluations * min(WINDOW, n_rows))
-    return Committee(Forest(codes, sizes), pool, effects, len(members), losses.min(), work)
+    sizes = np.concatenate([member.terms.sizes[:steps] for member in members])
+    effects = np.concatenate([member.effects[:steps] for member in members])
+    return Forest(np.concatenate(codes), sizes), pool, effects

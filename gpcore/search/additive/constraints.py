@@ -29,11 +29,6 @@ class Constraints(NamedTuple):
     is_active: bool
 
 
-def no_constraints(groups: np.ndarray) -> Constraints:
-    ones = np.ones(len(groups), np.int64)
-    return Constraints(ANY_SIGN * ones, ones, groups.astype(np.int64), len(groups), False)
-
-
 @kernel
 def _negated(bits: int) -> int:
     return (bits & (RISES | ABOVE)) << 1 | (bits & (FALLS | BELOW)) >> 1 | bits & AT_ZERO

@@ -20,7 +20,7 @@ from gpcore.search.task import Proceed
 # large ones from bloat.
 PRICE, PRICE_SHARE = 0.024, 5e-5
 LEAST_PARSIMONY = 0.01  # so that the halving ends
-POLISHES = 2  # further rounds, once the sums of a larger table are full
+STEERING_POINTS = 2048
 FIRST_PRICE_SHARE = 1 / 16
 REVISIONS_DESPITE_THE_CLOCK = 8  # so that a late start still gives more than a constant
 
@@ -40,24 +40,29 @@ class Formulas:
             for label in sample.scored_labels
         }
         self._sample, self._scores = sample, list(np.zeros(sample.targets.shape))
-        self._column_prices, self._bins = column_prices, quantile_bins(sample.columns)
+        self._column_prices = column_prices
+        self._bins = quantile_bins(sample.columns[:, :STEERING_POINTS])
         self._n_given = len(settings.given)
+        self._fresh_offsets: dict[int, np.ndarray] = {}  # of the one class that was fitted last
         for label in 2 * list(self.revisers):
             self._refit(label)
 
     def _refit(self, label: int) -> np.ndarray:
         """Adjust one class's weights to the others' scores, and return the offset they make."""
-        offset = -log_sum_exp(self._scores[:label] + self._scores[label + 1 :])
-        self.revisers[label].refit(offset)
-        self._scores[label] = self.revisers[label].design.scores()
-        return offset
+        if label not in self._fresh_offsets:
+            offset = -log_sum_exp(self._scores[:label] + self._scores[label + 1 :])
+            self.revisers[label].refit(offset)
+            self._scores[label] = self.revisers[label].design.scores()
+            self._fresh_offsets = {label: offset}
+        return self._fresh_offsets[label]
 
     def _revise(self, label: int, slot: int, price: float) -> bool:
         unpaid = self._column_prices.copy()
         for other, reviser in self.revisers.items():
             unpaid[list(reviser.design.reads) if other != label else []] = 0
         changed = self.revisers[label].revise(slot, self._refit(label), Prices(price, unpaid))
-        self._scores[label] = self.revisers[label].design.scores()
+        if changed:
+            self._scores[label] = self.revisers[label].design.scores()
         return changed
 
     def _count(self, label: int) -> int:
@@ -72,20 +77,19 @@ class Formulas:
             growing = [k for k in growing if self._revise(k, self._count(k), price)]
             yield
 
-    def revisit(self, price: float) -> Iterator[None]:
-        """Try to replace or drop each evolved term, yielding after each round of the classes."""
+    def revisit(self, price: float) -> Iterator[bool]:
+        """Try to replace or drop each evolved term. Yields whether a round was the last."""
         counts = {k: self._count(k) - self._n_given for k in self.revisers}
         kept = dict.fromkeys(self.revisers, self._n_given)
         for turn in range(max(counts.values())):
             for label, count in counts.items():
                 if turn < count and not self._revise(label, kept[label], price):
                     kept[label] += 1
-            yield
+            yield turn + 1 == max(counts.values())
 
     @property
     def work(self) -> Work:
-        evaluations = sum(reviser.evaluations for reviser in self.revisers.values())
-        return Work(evaluations, evaluations * len(self._sample.weights))
+        return sum((reviser.work for reviser in self.revisers.values()), Work())
 
     @property
     def is_monotonic(self) -> bool:
@@ -136,11 +140,13 @@ def descend(
         chosen = min(candidates[:count], key=cost)
         return Result(chosen, front_through(chosen, candidates[:count]), work)
 
-    for count, done in enumerate(_rounds(formulas, prices, settings.revisit, sample.is_small), 1):
-        candidates += [formulas.candidate()] * formulas.is_monotonic
-        if candidates:
+    rounds = _rounds(formulas, prices, settings.revisit, sample.is_small)
+    for count, (done, is_offered) in enumerate(rounds, 1):
+        stops = not proceed(done) and count * len(revisers) >= REVISIONS_DESPITE_THE_CLOCK
+        if (is_offered or stops) and formulas.is_monotonic:
+            candidates.append(formulas.candidate())
             watch(formulas.work, partial(result, len(candidates), formulas.work))
-        if not proceed(done) and count * len(revisers) >= REVISIONS_DESPITE_THE_CLOCK:
+        if stops:
             break
 
     if not candidates:
@@ -153,18 +159,19 @@ def descend(
 
 def _rounds(
     formulas: Formulas, prices: list[float], revisit: bool, is_small: bool
-) -> Iterator[float]:
-    """Yields the share of the work done. Later prices take longer, since there are more terms.
+) -> Iterator[tuple[float, bool]]:
+    """Yields the share of the work done, and whether the sums are worth a place on the front.
 
-    A small table's terms are revisited at every other price, since more often gains nothing.
+    Later prices take longer, since there are more terms. A small table's terms are revisited at
+    every other price, since more often gains nothing.
     """
     for level, price in enumerate(prices):
         was_full = all(reviser.is_full for reviser in formulas.revisers.values())
-        moves = [formulas.grow]
+        done = (level / len(prices)) ** 2
+        for _ in formulas.grow(price):
+            yield done, True
         if revisit and (was_full or not is_small or (len(prices) - level) % 2):
-            moves.append(formulas.revisit)
-        for move in moves * (1 + POLISHES * (was_full and not is_small)):
-            for _ in move(price):
-                yield (level / len(prices)) ** 2
+            for is_last in formulas.revisit(price):
+                yield done, is_last or is_small
         if was_full:
             return

@@ -10,13 +10,14 @@ import numpy as np
 
 from gpcore.engine.jit import entry, kernel
 from gpcore.engine.logistic import substitute
-from gpcore.engine.pool import evaluate_rows
-from gpcore.engine.reductions import dot, largest_product
+from gpcore.engine.reductions import moments
 from gpcore.engine.references import by_reference
 from gpcore.engine.streams import below, uniform
 from gpcore.engine.trees import Forest, put, tree_at
-from gpcore.search.additive.breeding import Breeder, aim, breed, random_term, sign_of
+from gpcore.search.additive.breeder import Breeder, sign_of
+from gpcore.search.additive.breeding import breed, random_term
 from gpcore.search.additive.constraints import Constraints, is_against, may_meet, movement
+from gpcore.search.additive.sketch import Sketch, evaluate
 
 OVERHEAD = 3  # nodes: a term's weight, the product with it, and the addition to the sum
 NEWCOMER_SHARE = 0.3  # of the children are random terms
@@ -28,16 +29,15 @@ LEAST_NOVELTY = 0.02  # a term is assumed to have this share of its variance out
 class ScoreTest(NamedTuple):
     """What a new term must explain, and what it must pay."""
 
-    residual: np.ndarray
-    curvature: np.ndarray
+    rows: Sketch  # or all of them
     columns: np.ndarray  # the terms that stay in the sum, after a column of ones
     lower: np.ndarray  # the Cholesky factor of their Hessian
     ridge: float  # on the term's largest effect on any row
     node_price: float
     feature_prices: np.ndarray  # above zero for those that the sum does not use yet
     longest: int
-    constraints: Constraints
-    scratch: np.ndarray  # three rows as long as the residual, or as the list of columns
+    constraints: Constraints | None
+    scratch: np.ndarray  # three rows as long as the sample, or as the list of columns
 
 
 class Population(NamedTuple):
@@ -70,43 +70,52 @@ def _price(test: ScoreTest, term: np.ndarray) -> float:
     return price
 
 
-@entry
-def appraise(
-    breeder: Breeder, test: ScoreTest, term: np.ndarray, start: int, count: int, bar: float
-) -> Appraisal:
-    """Score a term on `count` of the test's rows, from `start`.
+@kernel
+def _is_forbidden(
+    constraints: Constraints | None, breeder: Breeder, term: np.ndarray, weight: float
+) -> bool:
+    """Without constraints, their kernels are not compiled."""
+    if constraints is None:
+        return False
+    moves = movement(constraints, term, breeder.pool, breeder.drafts[3])
+    return is_against(moves, weight) or not may_meet(constraints, term)
 
-    Leaves its values, less their centre, in `test.scratch[0]`. A term far below the fitness `bar`
-    is refused before the costly comparison with the sum's terms.
+
+@entry
+def appraise(breeder: Breeder, test: ScoreTest, term: np.ndarray, bar: float) -> Appraisal:
+    """Score a term on the test's rows, and leave its values in `test.scratch[0]`.
+
+    A term far below the fitness `bar` is refused before the costly comparison with the sum's terms.
     """
     if len(term) > test.longest or sign_of(breeder, term) < 0:
         return Appraisal(-np.inf, 0.0, 0.0, 0.0)
-    moves = 0
-    if test.constraints.is_active:
-        moves = movement(test.constraints, term, breeder.pool, breeder.drafts[3])
-        if not may_meet(test.constraints, term):
-            return Appraisal(-np.inf, 0.0, 0.0, 0.0)
-    values, curvature = test.scratch[0][:count], test.curvature[start : start + count]
-    weighted, shared = test.scratch[1], test.scratch[2]
-    evaluate_rows(breeder.loader, term, breeder.pool, start, values)
-    centre = dot(values, curvature) / dot(curvature, test.columns[0])
-    for i in range(len(values)):
-        values[i] -= centre
-        weighted[i] = values[i] * curvature[i]
-    peak, variance = largest_product(values, values), dot(values, weighted)
+    rows, count = test.rows, test.rows.size[0]
+    values, weighted, shared = test.scratch[0][:count], test.scratch[1][:count], test.scratch[2]
+    evaluate(rows, term, breeder.pool, values)
+    centre = values[0]
+    for _ in range(2):  # the first row's value will do as a shift, unless it lies far out
+        sums = moments(values, centre, rows.curvature, rows.residual)
+        total, first, second, pull, drift, above, under = sums
+        mean = first / total
+        centre, variance, pull = centre + mean, second - mean * first, pull - mean * drift
+        if variance > 1e-4 * second:
+            break
+    reach = max(above - mean, under + mean)
+    peak, price = reach * reach, _price(test, term)
     if not (1e-26 * centre * centre + 1e-200 < peak < 1e200 and variance >= 0):
         return Appraisal(-np.inf, 0.0, 0.0, 0.0)  # constant but for rounding, or overflowing
-    pull, price = dot(values, test.residual[start:]), _price(test, term)
-    if is_against(moves, pull):
+    if _is_forbidden(test.constraints, breeder, term, pull):
         return Appraisal(-np.inf, 0.0, 0.0, 0.0)
     if len(test.columns) > 1:
         if pull * pull / 2 < (bar + price) * LEAST_NOVELTY * variance:
             return Appraisal(-np.inf, 0.0, 0.0, 0.0)
+        for i in range(count):
+            weighted[i] = (values[i] - centre) * rows.curvature[i]
         substitute(test.lower, test.columns, weighted, shared)
         for j in range(len(test.columns)):
             variance -= shared[j] * shared[j]
     weight = pull / (max(variance, 0.0) + test.ridge * peak)
-    return Appraisal(weight * pull / 2 - price, weight, centre, np.sqrt(peak))
+    return Appraisal(weight * pull / 2 - price, weight, centre, reach)
 
 
 @kernel
@@ -140,10 +149,8 @@ def evolve(
     """Score the population afresh and breed from it; without `mate`, only try random terms."""
     stream, drafts = breeder.stream, breeder.drafts
     terms, fitness = population
-    count = len(test.residual)
-    aim(breeder, test.residual)
     for member in range(len(terms.sizes)):
-        fitness[member] = appraise(breeder, test, tree_at(terms, member), 0, count, -np.inf).fitness
+        fitness[member] = appraise(breeder, test, tree_at(terms, member), -np.inf).fitness
     for _ in range(children):
         has_parent = mate and uniform(stream) >= NEWCOMER_SHARE
         if has_parent and uniform(stream) < CROSSOVER_SHARE:
@@ -154,7 +161,7 @@ def evolve(
             parent = tree_at(terms, _tournament(population, stream))
             child = drafts[1][: breed(breeder, parent, child, drafts[1])]
         worst = _worst(fitness)
-        own = appraise(breeder, test, child, 0, count, fitness[worst]).fitness
+        own = appraise(breeder, test, child, fitness[worst]).fitness
         if own > fitness[worst] and _is_new(fitness, own):
             put(terms, worst, child)
             fitness[worst] = own

@@ -9,9 +9,10 @@ import math
 import numpy as np
 
 from gpcore.engine.jit import entry
-from gpcore.search.additive.breeding import MOST_PAIRS, Breeder
+from gpcore.search.additive.breeder import MOST_PAIRS, Breeder
 
-BINS = 4
+BINS, COPIES = 4, 4
+COUNT_BITS, RESOLUTION = 20, 2.0**20
 MOST_CELLS = 200_000_000  # pairs times rows, in one screening
 FEWEST_ROWS, MOST_FEATURES = 1024, 600
 CROWD = 80  # with this many features, up to half of the draws follow the evidence
@@ -30,34 +31,37 @@ def quantile_bins(columns: np.ndarray) -> np.ndarray:
 
 
 @entry
-def _screen(
-    bins: np.ndarray, residual: np.ndarray, tables: np.ndarray, chi: np.ndarray, dof: np.ndarray
-) -> None:
-    """Chi-squared of each pair's cells, beyond its two features' own bins, and its freedom."""
-    sums, counts = tables[0], tables[1]
-    for a in range(len(bins)):
-        for b in range(a):
-            for cell in range(BINS * BINS):
-                sums[cell] = counts[cell] = 0.0
-            first, second = bins[a], bins[b]
-            for i in range(len(residual)):
-                cell = first[i] * BINS + second[i]
-                sums[cell] += residual[i]
-                counts[cell] += residual[i] != 0
-            free = 1
-            for sweep in range(4):  # take out the rows' and the columns' means, by turns
-                along, across = (BINS, 1) if sweep % 2 else (1, BINS)
-                for line in range(BINS):
-                    total = count = 0.0
-                    for cell in range(line * across, line * across + BINS * along, along):
-                        total, count = total + sums[cell], count + counts[cell]
-                    for cell in range(line * across, line * across + BINS * along, along):
-                        sums[cell] -= total * counts[cell] / max(count, 1.0)
-                    free -= sweep < 2 and count > 0
-            for cell in range(BINS * BINS):
-                chi[a, b] += sums[cell] * sums[cell] / max(counts[cell], 4.0)
-                free += counts[cell] > 0
-            dof[a, b] = free
+def _tally(bins: np.ndarray, packed: np.ndarray, tables: np.ndarray, scratch: np.ndarray) -> None:
+    """Sum `packed` over the cells of the last feature with each of the others."""
+    last = bins[len(bins) - 1]
+    for other in range(len(tables)):
+        own = bins[other]
+        for cell in range(len(scratch)):
+            scratch[cell] = 0
+        for i in range(len(packed)):  # rows take turns among copies, so as not to wait for a sum
+            scratch[np.uint8((last[i] * BINS + own[i]) * COPIES + i % COPIES)] += packed[i]
+        for cell in range(len(scratch)):
+            tables[other, cell // COPIES] += scratch[cell]
+
+
+def _pair_tests(bins: np.ndarray, residual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each pair's chi-squared beyond its two features' own bins, and its degrees of freedom.
+
+    Pairs are as in `np.tril_indices`. A row's residual and its count share one integer.
+    """
+    packed = (np.rint(residual * RESOLUTION).astype(np.int64) << COUNT_BITS) + (residual != 0)
+    tables = np.zeros((len(bins) * (len(bins) - 1) // 2, BINS * BINS), np.int64)
+    scratch = np.zeros(BINS * BINS * COPIES, np.int64)
+    for a in range(1, len(bins)):
+        _tally(bins[: a + 1], packed, tables[a * (a - 1) // 2 :][:a], scratch)
+    cells = np.ascontiguousarray(tables.T).reshape(BINS, BINS, -1)
+    sums, counts = (cells >> COUNT_BITS) / RESOLUTION, (cells & 2**COUNT_BITS - 1) * 1.0
+    margins = [counts.sum(axis, keepdims=True) for axis in (0, 1)]
+    shares = [counts / np.maximum(margin, 1) for margin in margins]
+    for axis in 0, 1, 0, 1:  # take out the rows' and the columns' means, by turns
+        sums -= sums.sum(axis, keepdims=True) * shares[axis]
+    free = 1 + (counts > 0).sum((0, 1)) - sum((margin > 0).sum((0, 1)) for margin in margins)
+    return (sums * sums / np.maximum(counts, 4)).sum((0, 1)), free
 
 
 def _evidence(chi: np.ndarray, dof: np.ndarray) -> np.ndarray:
@@ -80,20 +84,24 @@ def screen(bins: np.ndarray, residual: np.ndarray) -> tuple[np.ndarray, np.ndarr
     own = _evidence(chi, np.full(len(bins), BINS - 1))
 
     features = np.sort(np.argsort(-own, kind="stable")[:MOST_FEATURES])
-    chi, dof = np.zeros((2, len(features), len(features)))
-    _screen(bins[features], residual, np.zeros((2, BINS * BINS)), chi, dof)
-    excess = (_evidence(chi, dof) - math.log(len(features) ** 2 / 2) - 1).ravel()
+    excess = (
+        _evidence(*_pair_tests(bins[features], residual)) - math.log(len(features) ** 2 / 2) - 1
+    )
     best = np.flatnonzero(excess > 0)
     best = best[np.argsort(-excess[best], kind="stable")[:MOST_PAIRS]]
-    return own, features[np.column_stack(np.divmod(best, len(features)))], excess[best]
+    return own, features[np.column_stack(np.tril_indices(len(features), -1))[best]], excess[best]
 
 
-def steer(breeder: Breeder, bins: np.ndarray, residual: np.ndarray, shares: np.ndarray) -> None:
-    """Set the breeder's wheels. `shares` are the features' chances before any evidence."""
+def steer(
+    breeders: list[Breeder], bins: np.ndarray, residual: np.ndarray, shares: np.ndarray
+) -> None:
+    """Set the breeders' wheels. `shares` are the features' chances before any evidence."""
     own, pairs, excess = screen(bins, residual)
     own = np.maximum(own - math.log(len(own)), 0)
     share = min(len(own) / CROWD, 1.0) ** 2 / 2
     evidence = own / (own.sum() + 5.0) * share
-    breeder.feature_wheel[:] = np.cumsum(shares / shares.sum() * (1 - share) + evidence)
-    breeder.pairs[: len(pairs)] = pairs
-    breeder.pair_wheel[:] = np.cumsum(np.pad(excess, (0, MOST_PAIRS - len(excess))))
+    feature_wheel = np.cumsum(shares / shares.sum() * (1 - share) + evidence)
+    pair_wheel = np.cumsum(np.append(excess, np.zeros(MOST_PAIRS - len(excess))))
+    for breeder in breeders:
+        breeder.feature_wheel[:], breeder.pair_wheel[:] = feature_wheel, pair_wheel
+        breeder.pairs[: len(pairs)] = pairs

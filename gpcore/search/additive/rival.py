@@ -28,6 +28,8 @@ NATS_PER_GENERATION = 4.0  # of what the committee explains: a faint signal cann
 ALLOWANCE = 0.012  # of what the committee explains, which a law may leave unexplained
 MOST_ALLOWANCE, FREE_ALLOWANCE = 0.2, 8.0  # but at most so much of what it does not, and nats
 LEAD = 2.5  # in nats, by which a law must then be ahead, as a faint one can be by luck
+# A law that is expected to lose less than both of these wins, however sharp the committee is.
+FLAWLESS_SHARE, FLAWLESS_LOSS = 0.06, 18.0  # of what the committee explains, and nats
 COLUMN_PRICE = 1.5  # in nats, beyond the logarithm of the number of features
 FINALISTS, SHORTER_LAWS = 4, 2
 
@@ -97,6 +99,8 @@ class Rival:
         self._sharpness = min(self._explained / (held_out_loss + 1), 1)
         most = MOST_ALLOWANCE * held_out_loss + FREE_ALLOWANCE
         self._bar = held_out_loss + min(ALLOWANCE * self._explained, most) - LEAD
+        if len(training.targets) == 2:
+            self._bar = max(self._bar, min(FLAWLESS_SHARE * self._explained, FLAWLESS_LOSS))
 
     @property
     def work(self) -> Work:

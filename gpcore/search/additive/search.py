@@ -9,10 +9,9 @@
 
 import math
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
-from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -26,7 +25,7 @@ from gpcore.search.additive.interactions import quantile_bins
 from gpcore.search.additive.levels import Features
 from gpcore.search.additive.rival import best_constant, find_laws
 from gpcore.search.additive.sample import Sample, scarcity, training_sample, vicinal_sample
-from gpcore.search.additive.settings import Settings
+from gpcore.search.additive.settings import Schedule, Settings
 from gpcore.search.additive.subset import as_evidence, draw_subset
 from gpcore.search.history import Steps
 from gpcore.search.task import Proceed, Task
@@ -35,23 +34,11 @@ MOST_ROWS, PILOT_ROWS, BLOCK_ROWS = 16_000, 2000, 16_384
 PILOT_PARSIMONY = 20.0
 COMMITTEE_SHARE = 0.3  # of the work, and of the time allowed
 OWN_LABEL_SHARE = 1 / 3  # of a point's target, on a small table; the rest is the committee's
+HOPELESS = 1.1  # times the committee's loss: sums shorter than one that bad are not looked at
 # These three are in nats.
 COLUMN_PRICE = 2.6  # of using a column at all, where all look like noise
 LEAST_EVIDENCE = 2.5  # by which the committee must beat a constant
 OPTIMISM = 1.0  # what a node is taken to hide of a sum's loss on its own training rows
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
-
-
-class Schedule(Protocol):
-    """The time and threads of a fit, as the estimators' `Budget` shares them out."""
-
-    def proceed(self, done: float) -> bool: ...
-    def part(self, work: float, time_left: float = 1.0) -> "Schedule": ...
-    def map(
-        self, job: Callable[[Item, "Schedule"], Outcome], items: Sequence[Item]
-    ) -> list[Outcome]: ...
 
 
 def search(
@@ -70,10 +57,9 @@ def search(
         task = as_evidence(task)
     training = training_sample(task, features, random)
     bins, constant = quantile_bins(training.columns), partial(best_constant, training)
-    points = vicinal_sample(training, settings.noise, random)
     seeds = random.integers(2**31, size=len(training.targets)).tolist()
     committees = schedule.part(COMMITTEE_SHARE, COMMITTEE_SHARE).map(
-        lambda k, part: fit_committee(training, bins, k, settings, seeds[k], part.proceed),
+        lambda k, part: fit_committee(training, bins, k, settings, seeds[k], part),
         training.scored_labels,
     )
     log.work = sum((committee.work for committee in committees), log.work)
@@ -98,9 +84,7 @@ def search(
 
         if has_law.is_set():
             return None
-        return _find_sums(
-            training, points, bins, committees, evidence, settings, random, proceed, log
-        )
+        return _find_sums(training, bins, committees, evidence, settings, random, proceed, log)
 
     tries_laws = settings.laws and not settings.given and not settings.constraints.is_active
     ways = [by_law, by_sum] if tries_laws else [by_sum]
@@ -111,7 +95,6 @@ def search(
 
 def _find_sums(
     training: Sample,
-    points: Sample,
     bins: np.ndarray,
     committees: list[Committee],
     evidence: np.ndarray,
@@ -120,6 +103,7 @@ def _find_sums(
     proceed: Proceed,
     log: Log,
 ) -> Result:
+    points = vicinal_sample(training, settings.noise, random)
     if settings.committee:
         own_share = OWN_LABEL_SHARE * scarcity(int(np.count_nonzero(training.weights))) ** 4
         points = _relabelled(points, committees, own_share)
@@ -181,11 +165,11 @@ def _plainest(result: Result, training: Sample, held_out_loss: float) -> Candida
     """
     if not result.chosen.features:
         return result.front[min(1, len(result.front) - 1)]
-    shorter = [own for own in result.front[: result.front.index(result.chosen)] if own.features]
-    expected = [
-        member.loss(training) + OPTIMISM * member.size for member in [*shorter, result.chosen]
-    ]
-    best = int(np.argmin(expected))
-    return (
-        shorter[best] if best < len(shorter) and expected[best] < held_out_loss else result.chosen
-    )
+    expected = {}  # by place on the front
+    for place in range(result.front.index(result.chosen), -1, -1):
+        member = result.front[place]
+        if not member.features or (loss := member.loss(training)) > HOPELESS * held_out_loss:
+            break
+        expected[place] = loss + OPTIMISM * member.size
+    best = min(sorted(expected), key=expected.__getitem__, default=None)
+    return result.chosen if best is None or expected[best] >= held_out_loss else result.front[best]

@@ -1,10 +1,25 @@
 """What can be set in the search. The fields from `noise` on are there for the ablation."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Protocol, TypeVar
 
 from gpcore.model.expressions import Definition
 from gpcore.model.tree import Tree
 from gpcore.search.additive.constraints import Constraints
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+
+class Schedule(Protocol):
+    """The time and threads of a fit, as the estimators' `Budget` shares them out."""
+
+    def proceed(self, done: float) -> bool: ...
+    def part(self, work: float, time_left: float = 1.0) -> "Schedule": ...
+    def map(
+        self, job: Callable[[Item, "Schedule"], Outcome], items: Sequence[Item]
+    ) -> list[Outcome]: ...
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 
 from gpcore.engine.logistic import (
     Rows,
+    Slopes,
     add_columns,
     fit_weights,
     inner,
@@ -18,7 +19,8 @@ from gpcore.engine.pool import evaluate_rows
 from gpcore.engine.trees import decode
 from gpcore.model.digits import rounded
 from gpcore.model.formula import Sum, Term
-from gpcore.search.additive.breeding import extra_nodes, new_breeder, new_terms
+from gpcore.search.additive.breeder import MOST_SKETCHED, extra_nodes, new_breeder, new_terms
+from gpcore.search.additive.candidates import Work
 from gpcore.search.additive.constraints import is_against, movement
 from gpcore.search.additive.evolution import (
     OVERHEAD,
@@ -29,13 +31,15 @@ from gpcore.search.additive.evolution import (
     evolve,
 )
 from gpcore.search.additive.interactions import steer
-from gpcore.search.additive.sample import Sample
+from gpcore.search.additive.sample import MOST_POINTS, Sample
 from gpcore.search.additive.settings import Settings
+from gpcore.search.additive.sketch import Sketch, all_rows, draw
 from gpcore.search.additive.tidying import tidied
 
 RIDGE = 0.01
 POPULATION = 16
-FEW_CHILDREN, CHILDREN = 280, 560  # in each revision, and two more for each feature
+CHILDREN = 280  # in each revision, and two more for each feature
+SKETCHED, POLISHERS = 640, 16
 LONGEST = 9
 NEGLIGIBLE = 0.1  # of the price of a node
 
@@ -86,8 +90,10 @@ class Reviser:
     def __init__(self, sample: Sample, label: int, settings: Settings, seed: int) -> None:
         n_features, n_rows = sample.columns.shape
         self.design = Design((), np.ones((1, n_rows)), np.zeros(1))
-        self.evaluations = 0
+        self.work = Work()
+        self._scratch = np.empty((3, max(n_rows, MOST_SKETCHED + 64, settings.max_nodes)))
         self._sample, self._settings = sample, settings
+        self._constraints = settings.constraints if settings.constraints.is_active else None
         self._rows, self._slopes = Rows(sample.targets[label], sample.weights), new_slopes(n_rows)
         self._breeder = new_breeder(
             sample, settings.primitives, settings.given, seed, settings.definitions
@@ -95,7 +101,7 @@ class Reviser:
         self._population = Population(
             new_terms(POPULATION, self._breeder.longest), np.zeros(POPULATION)
         )
-        children = FEW_CHILDREN if sample.is_small else CHILDREN
+        children = CHILDREN * (2 if n_rows >= MOST_POINTS else 1)  # of the largest tables
         self._children = int(settings.effort * (children + 2 * min(n_features, 1000)))
         for codes, size in zip(*self._breeder.given, strict=True):
             self.design = self._with_term(self.design, codes[:size])
@@ -116,7 +122,9 @@ class Reviser:
         centre = inner(values, weights) / inner(rest.columns[0], weights)
         reach = float(np.abs(values - centre).max()) or 1.0
         reads = frozenset(groups[codes[(codes >= 0) & (codes < len(groups))]].tolist())
-        moves = movement(self._settings.constraints, codes, breeder.pool, breeder.drafts[3])
+        moves = 0
+        if self._constraints:
+            moves = movement(self._constraints, codes, breeder.pool, breeder.drafts[3])
         return Design(
             (*rest.terms, Basis(codes, centre, reach, reads, moves)),
             np.vstack([rest.columns, (values - centre) / reach]),
@@ -147,7 +155,7 @@ class Reviser:
     def steer(self, offset: np.ndarray, bins: np.ndarray) -> None:
         """Have new terms made from the features and pairs that the residuals point to."""
         penalised_loss(self._rows, self.design.scores(offset), 0, self.design.weights, self._slopes)
-        steer(self._breeder, bins, self._slopes.residual, self._sample.shares)
+        steer([self._breeder], bins, self._slopes.residual, self._sample.shares)
 
     def revise(self, slot: int, offset: np.ndarray, prices: Prices) -> bool:
         """Replace or drop the term at `slot`, or add one if there is none, where that pays.
@@ -156,9 +164,9 @@ class Reviser:
         """
         cost = self._cost(self.design, offset, prices)
         trial = self.design.without(slot)
-        test = self._score_test(slot, trial, prices)
+        rough, test = self._score_tests(slot, trial, prices)
         old = self.design.terms[slot].codes if slot < len(self.design.terms) else None
-        new = self._evolve(test, old) if test.longest > 0 else None
+        new = self._evolve(rough, test, old) if test.longest > 0 else None
         if np.array_equal(new, old):  # type: ignore[arg-type]
             return False
         if new is not None:
@@ -186,37 +194,45 @@ class Reviser:
             cost += prices.node * charged_nodes(len(term.codes))
         return cost + math.fsum(prices.columns[list(trial.reads)])
 
-    def _score_test(self, slot: int, rest: Design, prices: Prices) -> ScoreTest:
-        """What is left to explain without the term at `slot`, were the loss quadratic."""
-        _, residual, curvature = self._slopes
+    def _score_tests(self, slot: int, rest: Design, prices: Prices) -> tuple[ScoreTest, ScoreTest]:
+        """What is left to explain without the term at `slot`: on a sketch, and on all rows."""
+        (_, residual, curvature), breeder = self._slopes, self._breeder
         if slot < len(self.design.terms):
             residual += curvature * self.design.columns[slot + 1] * self.design.weights[slot + 1]
-        step = newton_step(rest.columns, self._slopes, RIDGE, rest.weights)
-        residual -= curvature * rest._replace(weights=step.change).scores()
         unpaid = prices.columns.copy()
         unpaid[list(rest.reads)] = 0
         charges = RIDGE, prices.node, unpaid[self._sample.groups]
-        scratch = np.empty((3, max(rest.columns.shape)))
-        return ScoreTest(
-            residual,
-            curvature,
-            rest.columns,
-            step.lower,
-            *charges,
-            self._room(rest),
-            self._settings.constraints,
-            scratch,
-        )
+        limits = self._room(rest), self._constraints
 
-    def _evolve(self, test: ScoreTest, incumbent: np.ndarray | None) -> np.ndarray | None:
-        """The best term found for the test, if it is worth its price."""
+        def test(rows: Sketch, columns: np.ndarray, weights: np.ndarray) -> ScoreTest:
+            """Takes out of the residuals what a Newton step of the other terms would explain."""
+            size = columns.shape[1]
+            slopes = Slopes(self._slopes.loss, rows.residual[:size], rows.curvature[:size])
+            step = newton_step(columns, slopes, RIDGE, weights)
+            slopes.residual[:] -= slopes.curvature * Design((), columns, step.change).scores()
+            return ScoreTest(rows, columns, step.lower, *charges, *limits, self._scratch)
+
+        sketch = breeder.sketch
+        exact = test(all_rows(sketch, breeder.loader, residual, curvature), *rest[1:])
+        draw(sketch, breeder.stream, residual, curvature, SKETCHED)
+        columns = rest.columns.take(sketch.rows[: sketch.size[0]], axis=1)
+        return test(sketch, columns, np.zeros_like(rest.weights)), exact
+
+    def _evolve(
+        self, rough: ScoreTest, test: ScoreTest, incumbent: np.ndarray | None
+    ) -> np.ndarray | None:
+        """The best term found for the test, if it is worth its price. Most are tried roughly."""
         terms, fitness = self._population
-        if incumbent is not None:
-            worst = np.argmin(fitness)
-            terms.codes[worst, : len(incumbent)], terms.sizes[worst] = incumbent, len(incumbent)
-        self._breeder = self._breeder.with_room(self._children + 1)
-        evolve(self._breeder, test, self._population, self._children, self._settings.breed)
-        self.evaluations += POPULATION + self._children
+        polishers = int(self._settings.effort * POLISHERS)
+        self._breeder = self._breeder.with_room(self._children + polishers + 1)
+        for own, children in (rough, self._children), (test, polishers):
+            if incumbent is not None:
+                worst = np.argmin(fitness)
+                terms.codes[worst, : len(incumbent)], terms.sizes[worst] = incumbent, len(incumbent)
+            evolve(self._breeder, own, self._population, children, self._settings.breed)
+            self.work += Work(
+                POPULATION + children, (POPULATION + children) * int(own.rows.size[0])
+            )
         best = np.argmax(fitness)
         if not fitness[best] > 0:
             return None
@@ -237,10 +253,7 @@ class Reviser:
             codes[node], size[0] = n_features + place, place + 1
             for digits in range(1, 18):
                 pool[place] = rounded(exact, digits)
-                if (
-                    appraise(self._breeder, test, codes, 0, len(test.residual), -np.inf).fitness
-                    >= least_fitness
-                ):
+                if appraise(self._breeder, test, codes, -np.inf).fitness >= least_fitness:
                     break
 
 

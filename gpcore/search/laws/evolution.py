@@ -24,8 +24,9 @@ SCREENED, MUTANTS = 4, 2  # children of each kind in a generation
 MARGIN = 10.0  # a child that would cost this much more than its parent is given up
 FATIGUE = 2  # places in the ranking that a law loses each time that it breeds
 PATIENCE = 4  # generations without a gain
-# After GRACE generations, a law's loss may exceed its rival's by a share REACH / generations.
-GRACE, REACH = 11, 4.0
+# After GRACE generations, a law's loss may exceed its rival's by a share REACH / generations. So it
+# may after SHORT_GRACE, unless it lacks no more than a share NEAR of what the rival explains.
+GRACE, REACH, SHORT_GRACE, NEAR = 11, 4.0, 5, 0.1
 LAST_CHANCE = 36  # and after these, not at all
 PRUNING_TRIES = 2
 
@@ -189,7 +190,9 @@ def evolve(
         least, stalled = (best.cost, 0) if best.cost < least - 1 else (least, stalled + 1)
         leader = min([best, *champions], key=lambda law: law.cost)
         nearest = min(map(fitter.expected_loss, [best, *champions]))
-        is_behind = generation > GRACE and nearest > rival_loss * (1 + REACH / generation)
+        is_near = nearest - rival_loss < NEAR * (constant.loss - rival_loss)
+        grace = GRACE if is_near else SHORT_GRACE
+        is_behind = generation > grace and nearest > rival_loss * (1 + REACH / generation)
         is_behind |= generation > LAST_CHANCE and nearest > rival_loss
         if not proceed(generation / generations, leader) or (is_behind and mate):
             break

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gpcore.search.additive.constraints import no_constraints
+from gpcore.search.additive.constraints import ANY_SIGN, Constraints
 from gpcore.search.additive.levels import Features, Source
 from gpcore.search.additive.sample import training_sample
 from gpcore.search.additive.settings import Settings
@@ -16,4 +16,6 @@ def sample_of(task, groups=None):
 
 
 def settings_for(sample):
-    return Settings(("add", "mul"), 120, 1.0, no_constraints(sample.groups))
+    ones = np.ones_like(sample.groups)
+    free = Constraints(ANY_SIGN * ones, ones, sample.groups, len(ones), False)
+    return Settings(("add", "mul"), 120, 1.0, free)

@@ -1,21 +1,22 @@
 import numpy as np
 from scipy.special import expit
 
+from gpcore.estimators.budget import Budget
 from gpcore.search.additive.committee import MEMBERS_ON_FEW_ROWS, STRIDE, fit_committee
 from gpcore.search.additive.interactions import quantile_bins
-from gpcore.search.task import Task, always
+from gpcore.search.task import Task
 from tests.search.additive.samples import sample_of, settings_for
 
 POINTS = np.random.default_rng(1).normal(size=(4, 448))
 
 
-def committee(log_odds, rows=600, proceed=always):
+def committee(log_odds, rows=600, max_time=None):
     random = np.random.default_rng(0)
     features = random.normal(size=(rows, 4))
     labels = (log_odds(features.T) > random.logistic(size=rows)) * 1
     training = sample_of(Task(features, labels, np.ones(rows)))
     bins = quantile_bins(training.columns)
-    return fit_committee(training, bins, 1, settings_for(training), 0, proceed)
+    return fit_committee(training, bins, 1, settings_for(training), 0, Budget.start(max_time))
 
 
 def interaction(x):
@@ -37,10 +38,7 @@ def test_it_stops_early_on_noise_and_stays_unsure():
 
 
 def test_it_stops_when_told():
-    assert (
-        committee(interaction, proceed=lambda _: False).work.evaluations
-        <= MEMBERS_ON_FEW_ROWS * STRIDE * 20
-    )
+    assert committee(interaction, max_time=0).work.evaluations <= MEMBERS_ON_FEW_ROWS * STRIDE * 20
 
 
 def test_it_does_not_extrapolate():

@@ -12,7 +12,7 @@ def test_a_tree_never_moves_in_a_way_that_its_analysis_rules_out():
     random = np.random.default_rng(0)
     traits = np.array([bits.RISES, bits.FALLS, 0, 0]) | bits.ANY_SIGN
     traits[3] = bits.ABOVE | bits.AT_ZERO
-    constraints = bits.no_constraints(np.arange(4))._replace(traits=traits)
+    constraints = bits.Constraints(traits, np.ones(4, np.int64), np.arange(4), 4, True)
     rows = random.normal(size=(300, 4)).round(1) * random.choice([0, 1, 1, 100], (300, 4))
     rows[:, 3] = rows[:, 3] > 0
     moved = rows + random.exponential(size=(300, 4)).round(1) * [1, -1, 0, 0]

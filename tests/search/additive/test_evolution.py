@@ -4,8 +4,7 @@ import pytest
 from gpcore.engine.pool import evaluate_rows
 from gpcore.engine.primitives import PRIMITIVES
 from gpcore.engine.trees import decode
-from gpcore.search.additive.breeding import new_breeder, new_terms
-from gpcore.search.additive.constraints import no_constraints
+from gpcore.search.additive.breeder import new_breeder, new_terms
 from gpcore.search.additive.evolution import (
     Population,
     ScoreTest,
@@ -14,6 +13,7 @@ from gpcore.search.additive.evolution import (
     evolve,
 )
 from gpcore.search.additive.sample import Sample
+from gpcore.search.additive.sketch import all_rows, draw
 from tests.reference import interpret
 
 ROWS = 192
@@ -28,21 +28,22 @@ def score_test(wanted, kept, price=0.0, feature_prices=(0.0, 0.0, 0.0), longest=
     hessian = (columns * curvature) @ columns.T
     fit = np.linalg.solve(hessian, columns @ (curvature * wanted)) @ columns
     slopes = curvature * (wanted - fit), curvature, columns, np.linalg.cholesky(hessian)
-    limits = 1e-9, price, np.array(feature_prices), longest, no_constraints(SAMPLE.groups)
-    return ScoreTest(*slopes, *limits, np.zeros((3, ROWS)))
+    limits = 1e-9, price, np.array(feature_prices), longest, None
+    breeder = new_breeder(SAMPLE, [], [], 0)
+    rows = all_rows(breeder.sketch, breeder.loader, *slopes[:2])
+    return ScoreTest(rows, *slopes[2:], *limits, np.zeros((3, ROWS)))
 
 
 def appraised(tree, test):
     breeder = new_breeder(SAMPLE, ["add"], [tree], 0)
-    return appraise(
-        breeder, test, breeder.given.codes[0, : len(tree)], 0, len(test.residual), -np.inf
-    )
+    return appraise(breeder, test, breeder.given.codes[0, : len(tree)], -np.inf)
 
 
 def evolved(test, primitives, children, seed=0):
     """The breeder, and its population's terms from the best down."""
     population = Population(new_terms(16, 15), np.zeros(16))
     breeder = new_breeder(SAMPLE, primitives, [], seed).with_room(children)
+    draw(breeder.sketch, breeder.stream, test.rows.residual, test.rows.curvature, 64)
     evolve(breeder, test, population, children, True)
     assert breeder.pool_size[0] <= len(breeder.pool)
     terms = population.terms
@@ -53,7 +54,7 @@ def test_fitness_is_the_fall_in_squared_error_less_the_prices():
     wanted, hinge = np.sin(2 * COLUMNS[0]), np.maximum(COLUMNS[0], 0.5) * COLUMNS[0]
     before = score_test(wanted, [COLUMNS[0]], 0.1, (0.7, 9.0, 9.0))
     after = score_test(wanted, [COLUMNS[0], hinge])
-    errors = [np.sum(test.residual**2 / test.curvature) / 2 for test in (before, after)]
+    errors = [np.sum(test.rows.residual**2 / test.rows.curvature) / 2 for test in (before, after)]
     appraisal = appraised((0, 0.5, "max", 0, "mul"), before)
     assert appraisal.fitness == pytest.approx(errors[0] - errors[1] - 0.1 * charged_nodes(5) - 0.7)
     assert appraisal.reach == pytest.approx(np.abs(hinge - appraisal.centre).max())

@@ -6,7 +6,7 @@ import pytest
 
 from gpcore.model.encoding import fit_encoding
 from gpcore.search.additive.chance import feature_evidence, has_trends, suspicions
-from gpcore.search.additive.interactions import BINS, _screen, quantile_bins, screen
+from gpcore.search.additive.interactions import BINS, _pair_tests, quantile_bins, screen
 from gpcore.search.additive.levels import choose_features
 from gpcore.search.task import Task
 from tests.search.additive.samples import sample_of
@@ -16,15 +16,14 @@ def test_a_pairs_chi_squared_is_what_its_cells_add_to_its_two_margins():
     random = np.random.default_rng(0)
     bins = random.integers(BINS, size=(2, 2000)).astype(np.uint8)
     residual = random.normal(size=2000) + bins[0] + 0.2 * bins[0] * bins[1]
-    chi, dof = np.zeros((2, 2, 2))
-    _screen(bins, residual, np.zeros((2, BINS * BINS)), chi, dof)
+    (chi,), (dof,) = _pair_tests(bins, residual)
 
     def error(design):
         return np.sum((residual - design @ np.linalg.lstsq(design, residual)[0]) ** 2)
 
     margins, cells = np.hstack(np.eye(BINS)[bins]), np.eye(BINS**2)[bins[0] * BINS + bins[1]]
-    assert chi[1, 0] == pytest.approx(error(margins) - error(cells), rel=1e-4)
-    assert dof[1, 0] == (BINS - 1) ** 2
+    assert chi == pytest.approx(error(margins) - error(cells), rel=1e-4)
+    assert dof == (BINS - 1) ** 2
 
 
 def test_the_one_pair_that_matters_is_the_only_one_reported():
