@@ -7,7 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpcore.engine.evaluation import evaluate_each, new_columns, new_evaluator, to_columns
+from gpcore.engine.evaluation import (
+    TILE_ROWS,
+    evaluate_each,
+    new_columns,
+    new_evaluator,
+    to_columns,
+)
 from gpcore.engine.primitives import PRIMITIVES
 from gpcore.engine.trees import Forest, new_forest, primitive_codes
 from gpcore.model.tree import Tree, fold
@@ -17,7 +23,6 @@ BINARY = ("add", "sub", "mul", "div")
 UNARY = ("sin", "cos", "exp", "sqrt")
 
 BATCH_OUTPUTS = 500_000  # a search uses its trees' outputs and drops them, so few are kept at once
-BATCH_ROWS = (4096, 32_768)
 
 Batch = tuple[slice, slice]  # some of the trees, and some of the rows
 Evaluate = Callable[[slice, slice], Any]  # gives the outputs of a batch
@@ -37,7 +42,7 @@ class Work(NamedTuple):
         n_trees, n_rows = len(self.trees), len(self.rows)
         shapes = [(max(1, BATCH_OUTPUTS // n_rows), n_rows)]
         if n_rows > BATCH_OUTPUTS:
-            shapes += [(n_trees, rows) for rows in BATCH_ROWS]
+            shapes.append((n_trees, BATCH_OUTPUTS // n_trees // TILE_ROWS * TILE_ROWS))
         return [
             [
                 (slice(tree, min(tree + trees, n_trees)), slice(row, min(row + rows, n_rows)))

@@ -7,6 +7,7 @@ and breed as lil-gp does, within the same limits.
 import random
 import time
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -24,15 +25,34 @@ TARGETS = {1000: 10, 30_000: 4}
 Select = Callable[[np.ndarray, int, np.random.Generator], np.ndarray]
 
 
-def downsampled_lexicase(errors: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """For errors that are zero or one. All the parents are chosen at once, a row at a time."""
-    right = errors[:, rng.choice(errors.shape[1], SAMPLED_ROWS, replace=False)].T == 0
-    pools = np.ones((count, len(errors)), bool)
+def all_at_once(errors: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Down-sampled lexicase on errors of zero or one. Each parent's pool is a column of bits."""
+    right = np.packbits(errors[:, rng.choice(errors.shape[1], SAMPLED_ROWS, False)] == 0, axis=0)
+    pools = np.packbits(np.ones((len(errors), count), bool), axis=0)
     for rows in rng.random((SAMPLED_ROWS, count)).argsort(axis=0):
-        passed = pools & right[rows]
-        some = passed.any(axis=1)
-        pools[some] = passed[some]
-    return (pools * rng.random(pools.shape)).argmax(axis=1)
+        passed = pools & right.take(rows, axis=1)
+        pools = np.where(passed.max(axis=0), passed, pools)
+    return (np.unpackbits(pools, axis=0) * rng.random((8 * len(pools), count))).argmax(axis=0)
+
+
+def one_by_one(errors: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """The same selection as a plain loop, as in docs/operators.md."""
+    rows, parents = rng.choice(errors.shape[1], SAMPLED_ROWS, False), []
+    for _ in range(count):
+        pool = np.arange(len(errors))
+        for row in rng.permutation(rows):
+            pool = pool[errors[pool, row] == errors[pool, row].min()]
+            if len(pool) == 1:
+                break
+        parents.append(rng.choice(pool))
+    return np.array(parents)
+
+
+CASES = [
+    (("Default", "Arrays"), BINARY + UNARY, all_at_once),
+    (("+ − × /", "Arrays"), BINARY, all_at_once),
+    (("Default", "Loop"), BINARY + UNARY, one_by_one),
+]
 
 
 def problem(n_rows: int) -> tuple[np.ndarray, np.ndarray]:
@@ -79,14 +99,16 @@ def deap(X: Any, y: Any, names: tuple[str, ...], select: Select, seed: int) -> f
     return least / len(y)
 
 
-def _timed(run: Callable[..., float], *problem: Any, seed: int) -> tuple[float, float, float]:
+def _timed(
+    run: Callable[..., float], operator: Select, *problem: Any, seed: int
+) -> tuple[float, float, float]:
     """The run's CPU seconds, those in the operator, and its error."""
     inside = 0.0
 
     def select(errors: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
         nonlocal inside
         start = time.process_time()
-        parents = downsampled_lexicase(errors, count, rng)
+        parents = operator(errors, count, rng)
         inside += time.process_time() - start
         return parents
 
@@ -96,19 +118,17 @@ def _timed(run: Callable[..., float], *problem: Any, seed: int) -> tuple[float, 
 
 
 def table() -> Table:
-    gpcore(*problem(100), BINARY, downsampled_lexicase, 0)  # loads the compiled code
-    header = "Rows|Primitives|gpcore|Of that, the operator|DEAP|Errors|x DEAP|Target"
+    gpcore(*problem(100), BINARY, all_at_once, 0)  # loads the compiled code
+    header = "Rows|Primitives|Operator|gpcore|Of that, the operator|DEAP|Errors|x DEAP|Target"
     lines = [header.split("|")]
-    for n_rows, target in TARGETS.items():
-        for label, names in ("Default", BINARY + UNARY), ("+ − × /", BINARY):
-            turns = [
-                [_timed(run, *problem(n_rows), names, seed=seed) for run in (gpcore, deap)]
-                for seed in range(SEEDS)
-            ]
-            (ours, inside, our_error), (theirs, _, their_error) = np.mean(turns, axis=0)
-            seconds = (f"{figure:.2f} s" for figure in (ours, inside, theirs))
-            errors, ratio = f"{our_error:.1%}, {their_error:.1%}", theirs / ours
-            lines.append(
-                [f"{n_rows:,}", label, *seconds, errors, f"{ratio:.1f}", against(ratio, target)]
-            )
+    for (n_rows, target), (labels, names, operator) in product(TARGETS.items(), CASES):
+        turns = [
+            [_timed(run, operator, *problem(n_rows), names, seed=seed) for run in (gpcore, deap)]
+            for seed in range(SEEDS)
+        ]
+        (ours, inside, our_error), (theirs, _, their_error) = np.mean(turns, axis=0)
+        seconds = (f"{figure:.2f} s" for figure in (ours, inside, theirs))
+        errors, ratio = f"{our_error:.0%}, {their_error:.0%}", theirs / ours
+        verdict = against(ratio, target)
+        lines.append([f"{n_rows:,}", *labels, *seconds, errors, f"{ratio:.1f}", verdict])
     return lines

@@ -57,17 +57,24 @@ def rates(work: Work) -> dict[str, float]:
 
 
 def table() -> Table:
-    cases = [(31, rows, False, {56_800: 12, 1_000_000: 10}.get(rows)) for rows in ROW_COUNTS]
-    cases += [(7, 56_800, False, None), (501, 56_800, False, 10), (31, 56_800, True, 3)]
+    targets = {56_800: 12, 1_000_000: 10}
+    cases = [(None, 31, rows, False, targets.get(rows)) for rows in ROW_COUNTS]
+    more = [
+        (100, 31, 1_000_000, False, 10),
+        (None, 7, 56_800, False, None),
+        (None, 501, 56_800, False, 10),
+        (None, 31, 56_800, True, 3),
+    ]
     lines = [["Trees", "Rows", *TOOLS, "x Operon", "Target", *LIMITS]]
     measured = []
-    for nodes, rows, functions, target in cases:
-        work = random_work(min(200, max(10, 200_000_000 // (nodes * rows))), nodes, rows, functions)
+    for count, nodes, rows, functions, target in [*cases, *more]:
+        n_trees = count or min(200, max(10, 200_000_000 // (nodes * rows)))
+        work = random_work(n_trees, nodes, rows, functions)
         measured.append(rate := rates(work))
         ratio = rate["gpcore"] / rate["Operon"]
         lines.append(
             [
-                f"{nodes} nodes{', with functions' * functions}",
+                f"{n_trees} of {nodes} nodes{', with functions' * functions}",
                 f"{rows:,}",
                 *(f"{rate[name]:.2f}" for name in TOOLS),
                 f"{ratio:.1f}",

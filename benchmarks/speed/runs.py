@@ -1,17 +1,23 @@
 """The time, tree size and memory of each tool's whole run."""
 
 import json
+import os
+import subprocess
+import sys
+import tempfile
 from collections import defaultdict
 
 import numpy as np
 
-from benchmarks.speed import Table, against, python
+from benchmarks.speed import PAGE, Table, against, python
 
+EARLIER = "gpcore at 7fe9cb7"
 TURNS = 3  # tools take turns, so that a slow spell of the machine falls on all of them
 CASES = [  # sigma², the tool, its runs in a turn, and its target against Operon
     (0.1, "Operon", 2, None),
     (0.1, "gpcore, every row", 4, 7),
     (0.1, "gpcore", 10, 25),
+    (0.1, EARLIER, 10, None),
     (0.1, "gpcore, with jump-out", 10, None),
     (0.1, "gplearn", 1, None),
     (0.1, "DEAP", 1, None),
@@ -22,14 +28,24 @@ CASES = [  # sigma², the tool, its runs in a turn, and its target against Opero
 ]
 
 
-def table() -> Table:
+def _measure(earlier: str) -> dict[tuple[float, str, str], list[float]]:
+    root = PAGE.parents[1]
+    archive = subprocess.check_output(["git", "archive", EARLIER.split()[-1], "gpcore"], cwd=root)
+    subprocess.run(["tar", "-x"], input=archive, cwd=earlier, check=True)
     found: dict[tuple[float, str, str], list[float]] = defaultdict(list)
     for turn in range(TURNS):
         for sigma2, name, count, _ in CASES:
             seeds = range(turn * count, (turn + 1) * count)
-            printed = python("-m", "benchmarks.speed.searches", name, sigma2, *seeds)
-            for figure, values in json.loads(printed).items():
+            path = os.pathsep.join([earlier] * (name == EARLIER) + [str(root), *sys.path])
+            command = "-P", "-m", "benchmarks.speed.searches", name, sigma2, *seeds
+            for figure, values in json.loads(python(*command, PYTHONPATH=path)).items():
                 found[sigma2, name, figure] += values
+    return found
+
+
+def table() -> Table:
+    with tempfile.TemporaryDirectory() as earlier:
+        found = _measure(earlier)
     lines = [
         ["Risk", "Tool", "Seconds", "Mean nodes", "Peak MB", "x Operon", "x gplearn", "Target"]
     ]
@@ -39,6 +55,8 @@ def table() -> Table:
         verdict = against(ratios[0], target) if target else ""
         if sigma2 and name == "gpcore":
             verdict += f"; gplearn {against(ratios[1], 75)}"
+            gain = float(np.median(found[sigma2, EARLIER, "seconds"]) / own)
+            verdict += f"; {gain:.2f} x 7fe9cb7, against {against(gain, 1.7)}"
         size, peak = np.mean(found[sigma2, name, "sizes"]), max(found[sigma2, name, "megabytes"])
         figures = f"{own:.3g}", f"{size:.0f}", f"{peak:.0f}", *(f"{r:.3g}" for r in ratios)
         lines.append(["VRM" if sigma2 else "ERM", name, *figures, verdict])

@@ -30,6 +30,7 @@ from gpcore.engine.references import by_reference
 from gpcore.engine.trees import Forest, arity, tree_at
 
 BLOCK_ROWS = 64  # in float32; half as many in float64
+TILE_ROWS = 2048
 
 
 @by_reference
@@ -152,7 +153,11 @@ def run(evaluator: Evaluator, start: int, stop: int, output: np.ndarray) -> None
 def evaluate_each(
     evaluator: Evaluator, forest: Forest, start: int, stop: int, outputs: np.ndarray
 ) -> None:
-    """Write each tree's values for rows `start:stop` to its row of `outputs`."""
-    for index in range(len(forest.sizes)):
-        load_tree(evaluator, tree_at(forest, index))
-        run(evaluator, start, stop, outputs[index])
+    """Write each tree's values for rows `start:stop` to its row of `outputs`.
+
+    All the trees take one tile of rows before the next, so that it comes from memory once.
+    """
+    for row in range(start, stop, TILE_ROWS):
+        for index in range(len(forest.sizes)):
+            load_tree(evaluator, tree_at(forest, index))
+            run(evaluator, row, min(row + TILE_ROWS, stop), outputs[index, row - start :])

@@ -11,8 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore.engine.jit import entry, kernel
+from gpcore.engine.references import by_reference
 
 
+@by_reference
 class Contest(NamedTuple):
     """One generation's outcomes: the archives' old members, then the newcomers."""
 
@@ -76,7 +78,7 @@ def _fresh_win(contest: Contest, winner: int, loser: int) -> int:
     return -1
 
 
-@entry
+@kernel
 def admit_points(contest: Contest) -> None:
     """Step 3.a: archive fresh points that set a new learner apart from all that cover it."""
     for learner in range(contest.first_new_learner, len(contest.learners)):
@@ -91,7 +93,7 @@ def admit_points(contest: Contest) -> None:
                     contest.points[_fresh_win(contest, learner, member)] = True
 
 
-@entry
+@kernel
 def admit_learners(contest: Contest) -> None:
     """Step 3.b: archive undominated learners, each with the first fresh point that defeats it."""
     for learner in range(contest.first_new_learner, len(contest.learners)):
@@ -111,7 +113,7 @@ def admit_learners(contest: Contest) -> None:
                 break
 
 
-@entry
+@kernel
 def drop_dominated(contest: Contest, settled: int) -> None:
     """Step 3.c: drop dominated learners, and all but the oldest of those with equal outcomes.
 
@@ -134,7 +136,7 @@ def _squared_distance(first: np.ndarray, second: np.ndarray) -> float:
     return total
 
 
-@entry
+@kernel
 def drop_repeated_points(contest: Contest, features: np.ndarray, labels: np.ndarray) -> None:
     """Step 3.c: a fresh point that equals an archived one, in values and class, stays out."""
     points = contest.points
@@ -142,6 +144,17 @@ def drop_repeated_points(contest: Contest, features: np.ndarray, labels: np.ndar
         for older in range(point):
             if points[point] and points[older] and labels[older] == labels[point]:
                 points[point] = _squared_distance(features[older], features[point]) > 0
+
+
+@entry
+def admit_and_drop(
+    contest: Contest, features: np.ndarray, labels: np.ndarray, settled: int
+) -> None:
+    """Steps 3.a to 3.c, up to the pruning."""
+    admit_points(contest)
+    admit_learners(contest)
+    drop_repeated_points(contest, features, labels)
+    drop_dominated(contest, settled)
 
 
 def prune_closest_points(

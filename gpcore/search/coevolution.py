@@ -92,11 +92,8 @@ def update_archives(
     A learner whose only distinction was a pruned point stays until the next generation's removal,
     which gives a fresh point the chance to restore it.
     """
-    archives.admit_points(contest)
-    archives.admit_learners(contest)
-    archives.drop_repeated_points(contest, features, labels)
-    distinctions_last = settings.point_pruning == "none"
-    archives.drop_dominated(contest, contest.first_new_learner if distinctions_last else 0)
+    settled = contest.first_new_learner if settings.point_pruning == "none" else 0
+    archives.admit_and_drop(contest, features, labels, settled)
 
     if settings.point_pruning == "paper":
         archives.prune_closest_points(contest, features, labels, settings.max_points)
