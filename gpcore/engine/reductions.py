@@ -41,7 +41,7 @@ def _reduction(
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
         zeros = Lanes(builder, ir.VectorType(FLOAT64, width)(None))
         pairs = zip(signature.args[0], cgutils.unpack_tuple(builder, arguments[0]), strict=True)
-        operands = [
+        operands: list[Any] = [
             zeros.like(value)
             if kind == types.float64
             else context.make_array(kind)(context, builder, value)

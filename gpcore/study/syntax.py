@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 
 from gpcore.study.errors import StudyError
 
-
 _WITH_PRIMITIVES = ("gpcore.engine.primitives", "gpcore.model.definitions")
 
 

@@ -4,6 +4,8 @@ Features keep their own units, so no fixed range of constants would suit them. E
 is instead read off the data: it is the value, or the spread, of the subtree that it will meet.
 """
 
+from typing import Any
+
 import numpy as np
 
 from gpcore.engine.jit import entry, kernel
@@ -44,7 +46,7 @@ _MUTATION_WHEEL = np.cumsum(list(MUTATION_WEIGHTS.values()))
 def _probe(breeder: Breeder, term: np.ndarray) -> tuple[float, float]:
     """The term's value on a random row, and its mean distance from that on the rows nearby."""
     sketch, values = breeder.sketch, breeder.probe
-    row = np.int64(sketch.rows[spin(breeder.stream, sketch.wheel[: sketch.size[0]])])
+    row: Any = np.int64(sketch.rows[spin(breeder.stream, sketch.wheel[: sketch.size[0]])])
     evaluate_rows(breeder.loader, term, breeder.pool, row - row % LANES, values)
     value, distance = values[row % LANES], 0.0
     for lane in range(LANES):

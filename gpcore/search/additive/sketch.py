@@ -35,7 +35,8 @@ def new_sketch(source: np.ndarray, most_rows: int, max_nodes: int) -> Sketch:
     columns = new_columns(len(source), most_rows + 1, np.float64)
     room, loader = columns.shape[1], new_loader(columns, max_nodes)
     state = np.zeros(len(source), bool), np.zeros(1, np.int64), np.zeros(room, np.uint32)
-    return Sketch(source, loader, *state, *np.zeros((3, room)), np.zeros(source.shape[1]))
+    residual, curvature, wheel = np.zeros((3, room))
+    return Sketch(source, loader, *state, residual, curvature, wheel, np.zeros(source.shape[1]))
 
 
 def all_rows(like: Sketch, loader: Loader, residual: np.ndarray, curvature: np.ndarray) -> Sketch:
