@@ -38,7 +38,12 @@ def write_block(block: RunBlock, records: list[dict[str, Any]]) -> None:
     table = pa.table(columns, metadata={"gpcore": json.dumps(block[1:])})
     with writing(block.path) as path:
         pq.write_table(
-            table, path, compression="zstd", use_dictionary=False, write_page_checksum=True
+            table,
+            path,
+            compression="zstd",
+            use_dictionary=False,
+            write_statistics=False,
+            write_page_checksum=True,
         )
 
 
