@@ -41,9 +41,10 @@ methods:
   ebm:
     label: EBM
     estimator: interpret.glassbox.ExplainableBoostingClassifier
-    params: &two_bags {outer_bags: 2, n_jobs: 1}
+    # With its defaults it boosts for minutes on a table whose classes are well apart.
+    params: &briefly {outer_bags: 2, learning_rate: 0.04, max_rounds: 1000, interactions: 10, n_jobs: 1}
     input: raw
-    seconds: 10
+    seconds: 3
     datasets: &small [
       horse_colic, oil_spill, wheat_seeds, ecoli, wine_quality,
       digits, twonorm, threenorm, ringnorm, waveform,
@@ -54,7 +55,7 @@ methods:
     label: EBM (moved cut-off)
     estimator: sklearn.model_selection.FixedThresholdClassifier
     params:
-      estimator: {estimator: interpret.glassbox.ExplainableBoostingClassifier, params: *two_bags}
+      estimator: {estimator: interpret.glassbox.ExplainableBoostingClassifier, params: *briefly}
       threshold: 0.25
       response_method: predict_proba
     input: raw
@@ -65,7 +66,7 @@ methods:
     estimator: sklearn.model_selection.GridSearchCV
     params:
       estimator: {estimator: imodels.FIGSClassifier, params: {}}
-      param_grid: {max_rules: [4, 12, 40]}
+      param_grid: {max_rules: [6, 20]}
       scoring: accuracy
       cv: 3
     seconds: 3
@@ -79,7 +80,7 @@ methods:
       adult:
         seconds: 30
         params:
-          param_grid: {max_rules: [12, 40], class_weight: [balanced]}
+          param_grid: {max_rules: [20], class_weight: [balanced]}
           scoring: balanced_accuracy
   logistic:
     label: Logistic regression
@@ -151,8 +152,9 @@ report:
           GPClassifier evolves a logistic sum of small terms. VRM is Ni and Rockett's GP, trained on
           noisy copies of the rows, and PGPC is Lemczyk and Heywood's vote of formulas. EBM is a
           boosted sum of curves and pairs, and FIGS a sum of a few small trees. To save time EBM
-          averages 2 models where its default is 14, which may cost it a little accuracy. Digits and
-          Breiman's four problems are larger, and spread their signal over many attributes.
+          averages 2 models where its default is 14, has 10 pairs, and takes at most 1,000 rounds of
+          longer steps. That may cost it a little accuracy. Digits and Breiman's four problems are
+          larger, and spread their signal over many attributes.
         datasets: *held_out
       - title: Ni and Rockett's sets
         note: gplearn is another GP library, with its defaults. It is slow, so it runs only here.

@@ -26,7 +26,7 @@ methods:
     input: normalised
     params: {early_exit: false, threshold_search: exact}
     sweep: *widths
-    runs: 2
+    runs: 1
     auxiliary: true
   jump_out:
     <<: *variation
