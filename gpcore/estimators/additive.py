@@ -146,7 +146,7 @@ class GPClassifier(FormulaClassifier):
             self.monotonic_cst, self.interaction_cst, encoding, features.groups, len(self.classes_)
         )
         given = checked_terms(terms, trees, wanted, features, task, constraints, self.max_nodes)
-        if self.record_history:  # so that its steps follow one another
+        if self.record_history:  # whose seconds are those of one thread
             budget = replace(budget, threads=1)
         (chosen, members, work), steps = search(
             task, features, self._settings(constraints, given), seed, budget

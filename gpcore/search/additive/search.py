@@ -8,7 +8,6 @@
 """
 
 import math
-import threading
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
@@ -32,7 +31,7 @@ from gpcore.search.task import Proceed, Task
 
 MOST_ROWS, PILOT_ROWS, BLOCK_ROWS = 16_000, 2000, 16_384
 PILOT_PARSIMONY = 20.0
-COMMITTEE_SHARE = 0.3  # of the work, and of the time allowed
+COMMITTEE_SHARE, LAW_SHARE = 0.3, 0.35  # of the work, and of the time allowed
 OWN_LABEL_SHARE = 1 / 3  # of a point's target, on a small table; the rest is the committee's
 HOPELESS = 1.1  # times the committee's loss: sums shorter than one that bad are not looked at
 # These three are in nats.
@@ -66,30 +65,15 @@ def search(
     log.watch(Work(), constant)
     losses = [committee.held_out_loss for committee in committees]
     evidence = np.array([feature_evidence(training, bins, k) for k in training.scored_labels])
-    has_law = threading.Event()
-
-    def by_law(part: Schedule) -> Result | None:
-        laws, work = find_laws(training, evidence, losses, settings, seed, part.proceed, log.watch)
+    if settings.laws and not settings.given and not settings.constraints.is_active:
+        proceed = schedule.part(LAW_SHARE, LAW_SHARE / (1 - COMMITTEE_SHARE)).proceed
+        laws, work = find_laws(training, evidence, losses, settings, seed, proceed, log.watch)
         log.work += work
         if laws:
-            has_law.set()
             log.watch(Work(), lambda: laws.chosen)
-        return laws
-
-    def by_sum(part: Schedule) -> Result | None:
-        """On a second thread this starts at once, and is dropped if a law wins."""
-
-        def proceed(done: float) -> bool:
-            return part.proceed(done) and not has_law.is_set()
-
-        if has_law.is_set():
-            return None
-        return _find_sums(training, bins, committees, evidence, settings, random, proceed, log)
-
-    tries_laws = settings.laws and not settings.given and not settings.constraints.is_active
-    ways = [by_law, by_sum] if tries_laws else [by_sum]
-    found = schedule.part(1 - COMMITTEE_SHARE).map(lambda way, part: way(part), ways)
-    result = next(filter(None, found))
+            return laws._replace(work=log.work), log.steps
+    proceed = schedule.part(1 - COMMITTEE_SHARE - LAW_SHARE).proceed
+    result = _find_sums(training, bins, committees, evidence, settings, random, proceed, log)
     return result._replace(work=log.work + result.work), log.steps
 
 
