@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 
 from gpcore.engine.primitives import PRIMITIVES
-from gpcore.model.formula import Model, Rule, Sum
+from gpcore.model.formula import Model, Rule, Scorer, Sum
 from gpcore.model.tree import ArrayMaths, fold
 
 _CHUNK_ROWS = 12_000  # keeps the arrays in the CPU's cache
 
 
 @dataclass(frozen=True)
-class KnownRule(Rule):
-    """A rule whose margins on the rows that it will be asked about are already computed."""
+class KnownScorer(Scorer):
+    """A scorer whose margins on the rows that it will be asked about are already computed."""
 
     known: Any = field(default=None, compare=False)
 
@@ -28,11 +28,13 @@ class KnownRule(Rule):
 
 def with_margins(model: Model, margins: dict[int, np.ndarray]) -> Model:
     """`model`, answering from what `compute_margins` gave."""
-    scorers = (
-        replace(scorer, rules=tuple(KnownRule(r.tree, known=margins[id(r)]) for r in scorer.rules))
-        for scorer in model.scorers
-    )
-    return replace(model, scorers=tuple(scorers))
+
+    def known(scorer: Scorer) -> KnownScorer:
+        own = [margins[id(rule)] for rule in scorer.rules]
+        margin = own[0] if len(own) == 1 else sum(each > 0 for each in own) - len(own) / 2
+        return KnownScorer(scorer.rules, scorer.link, margin)
+
+    return replace(model, scorers=tuple(map(known, model.scorers)))
 
 
 def compute_margins(

@@ -1,5 +1,6 @@
 """A run's record against the estimator's own predictions and scikit-learn's metrics."""
 
+import json
 import re
 
 import numpy as np
@@ -51,6 +52,33 @@ def series(path, params, input="unused", row_order="shuffled"):
 def rows(split, part):
     every = np.repeat(np.arange(len(split.y_scored)), split.weights[part].astype(int))
     return split.X_scored.take(every, axis=0), split.y_scored[every]
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("row_order", ["file", "each_run"])
+@pytest.mark.parametrize(
+    ("name", "params"),
+    [
+        ("GPClassifier", {"max_nodes": 20}),
+        ("VicinalGPClassifier", METHODS["gpcore.VicinalGPClassifier"]),
+        ("CoevolutionGPClassifier", {"generations": 10}),
+        ("CoevolutionGPClassifier", {"generations": 10, "fit_threshold": True}),
+        ("SubsetGPClassifier", {"generations": 5, "fit_threshold": True}),
+        ("SubsetGPClassifier", {"generations": 5, "vote": True}),
+        ("SubsetGPClassifier", {"generations": 5, "vote": True, "fit_threshold": True}),
+    ],
+)
+def test_every_kind_of_model_is_scored_as_it_predicts(name, params, row_order, n_classes):
+    one = series(f"gpcore.{name}", params | {"record_history": True}, "raw", row_order)
+    split = make_split(make_data(n_classes), "raw", row_order)
+    record, (estimator, _) = perform(one, split, (0, 0)), fit(one, split, (0, 0))
+    X, y = rows(split, "test")
+    assert record["test_errors"] == (estimator.predict(X) != y).sum()
+    own = estimator.predict_proba(X)[np.arange(len(y)), y]
+    assert record["log_loss"] == pytest.approx(-np.log(own.clip(1e-15)).mean())
+    for row, member in enumerate(record["front"]):
+        assert member["test_errors"] == (estimator.select(row).predict(X) != y).sum()
+    assert json.loads(record["history"])["test_error"][-1] == pytest.approx(record["test_error"])
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
