@@ -26,12 +26,14 @@ methods:
     input: normalised
     params: {early_exit: false, threshold_search: exact}
     sweep: *widths
+    splits: 5  # a run takes some 25 times as long
     runs: 1
     auxiliary: true
   jump_out:
     <<: *variation
     label: Jump-out
     params: {jump_out: 8}
+    splits: 15
     runs: 5
 
   # The paper's Figure 5.
