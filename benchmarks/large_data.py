@@ -6,7 +6,6 @@ It downloads KDD99, or takes it from GPCORE_MIRROR, and fails if a target is mis
 """
 
 import resource
-import subprocess
 import sys
 import tempfile
 import time
@@ -15,7 +14,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import peak_megabytes
-from benchmarks.speed.pipeline import SNAKEFILE
+from benchmarks.speed import ROOT
+from benchmarks.speed.pipeline import snakemake
 from gpcore import CoevolutionGPClassifier
 from gpcore.datasets.catalogue import load_catalogue
 from gpcore.datasets.loading import load_dataset
@@ -25,9 +25,8 @@ SEEDS = 7
 
 def largest_job_megabytes(folder: str) -> float:
     """Over one seed of every method of the `pgpc` study."""
-    command = [sys.executable, "-m", "snakemake", "-s", str(SNAKEFILE), "--cores=2", "--quiet=all"]
     config = ["--config", "study=pgpc", "runs=1", "datasets=kdd99"]
-    subprocess.run([*command, *config], cwd=folder, check=True)
+    snakemake(ROOT, Path(folder), "--cores=2", *config)
     return peak_megabytes(resource.getrusage(resource.RUSAGE_CHILDREN))
 
 

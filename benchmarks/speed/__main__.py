@@ -3,7 +3,7 @@
     ./run uv pip install -e ".[benchmark]"
     ./run python -m benchmarks.speed    # or only some of the names in TABLES
 
-It takes about 30 minutes, and needs an otherwise idle machine.
+It takes about 45 minutes, and needs an otherwise idle machine.
 """
 
 import re
@@ -20,6 +20,7 @@ TABLES = {
     "operators": operators.table,
     "start": start.table,
     "pipeline": pipeline.table,
+    "passes": pipeline.first_passes,
 }
 
 

@@ -1,5 +1,6 @@
-"""The pipeline's wall time on one core and on two, and where it goes."""
+"""The pipeline's wall time and where it goes, beside that of release 7fe9cb7."""
 
+import os
 import re
 import subprocess
 import sys
@@ -9,12 +10,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from benchmarks.speed import Table, against
+from benchmarks.speed import RELEASE, ROOT, Table, against, checkout, python
 
-SNAKEFILE = Path(__file__).parents[2] / "Snakefile"
 STUDY = """
 datasets: [wdbc_builtin]
 splits: 15
@@ -24,6 +23,10 @@ methods:
     estimator: gpcore.VicinalGPClassifier
     input: normalised
     sweep: {sigma2: [0.001, 0.01, 0.1, 1]}
+"""
+_COMPILING = """
+from gpcore import VicinalGPClassifier
+VicinalGPClassifier(0.1, max_evaluations=200).fit([[0], [1], [2], [3]], [0, 0, 1, 1])
 """
 
 
@@ -37,15 +40,21 @@ class Pass(NamedTuple):
     after: float  # the last run
 
 
-def run_study(cores: int) -> Pass:
-    """From nothing to the report."""
+def snakemake(sources: Path, folder: Path, *arguments: str) -> float:
+    """The wall seconds of a pass in `folder`, by the gpcore in `sources`."""
+    command = [sys.executable, "-m", "snakemake", "-s", str(sources / "Snakefile"), "--quiet=all"]
+    environment, start = os.environ | {"PYTHONPATH": str(sources)}, time.perf_counter()
+    subprocess.run([*command, *arguments], cwd=folder, env=environment, check=True)
+    return time.perf_counter() - start
+
+
+def run_study(sources: Path, cores: int) -> Pass:
+    """From nothing but the compiled kernels to the report."""
+    python("-P", "-c", _COMPILING, PYTHONPATH=str(sources))
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "timed.yaml").write_text(STUDY)
-        command = [sys.executable, "-m", "snakemake", "-s", str(SNAKEFILE), f"--cores={cores}"]
         start = time.time()
-        subprocess.run(
-            [*command, "--quiet", "all", "--config", "study=timed.yaml"], cwd=folder, check=True
-        )
+        snakemake(sources, Path(folder), f"--cores={cores}", "--config", "study=timed.yaml")
         end = time.time()
         fits = pd.read_parquet(Path(folder, "reports/timed/runs.parquet")).fit_seconds.sum()
         logs = "".join(log.read_text() for log in Path(folder).glob("logs/timed/evolve/**/*.log"))
@@ -59,9 +68,8 @@ def run_study(cores: int) -> Pass:
 
 
 def table() -> Table:
-    one, two, two_again, one_again = map(run_study, (1, 2, 2, 1))  # evens out the machine's drift
-    pairs = (one, one_again), (two, two_again)
-    passes = [Pass(*np.mean(pair, axis=0)) for pair in pairs]
+    with checkout(RELEASE) as release:
+        passes = [run_study(ROOT, 1), run_study(ROOT, 2), run_study(release, 2)]
     ratio = passes[0].total / passes[1].total
     outside = [1 - own.fits / own.total for own in passes]
     parts = {
@@ -72,11 +80,26 @@ def table() -> Table:
         "Tables and report": [own.after for own in passes],
         "In all": [own.total for own in passes],
     }
-    verdict = "met" if max(outside) < 0.1 else "missed"
+    verdict = "met" if max(outside[:2]) < 0.1 else "missed"
     return [
-        ["Part", "One core", "Two cores", "Target"],
+        ["Part", "One core", "Two cores", f"Two cores, at {RELEASE}", "Target"],
         *([name, *(f"{value:.0f} s" for value in values), ""] for name, values in parts.items()),
-        ["Each pass", *(f"{a.total:.0f} s, {b.total:.0f} s" for a, b in pairs), ""],
-        ["Speed-up", "", f"{ratio:.2f}", against(ratio, 1.8)],
+        ["Speed-up", "", f"{ratio:.2f}", "", against(ratio, 1.8)],
         ["Outside GP runs", *(f"{share:.0%}" for share in outside), f"10%: {verdict}"],
     ]
+
+
+def first_passes() -> Table:
+    """In fresh copies of the last commit and of the release."""
+    seconds = []
+    for commit in "HEAD", RELEASE:
+        with checkout(commit) as own:
+            quick = snakemake(own, own, "--cores=32")
+            dry = [snakemake(own, own, "--dry-run", "--config", "study=vrm") for _ in range(3)]
+            seconds.append((quick, min(dry)))
+    lines = [["Pass", "Seconds", f"At {RELEASE}", "Ratio", "Target"]]
+    targets = {"The quick study, with compiling": 0.5, "A dry run of `vrm`": 2}
+    for (name, target), new, old in zip(targets.items(), *seconds, strict=True):
+        verdict = f"{target}: {'met' if new <= target * old else 'missed'}"
+        lines.append([name, f"{new:.1f}", f"{old:.1f}", f"{new / old:.2f}", verdict])
+    return lines

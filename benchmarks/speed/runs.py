@@ -2,16 +2,15 @@
 
 import json
 import os
-import subprocess
 import sys
-import tempfile
 from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 
-from benchmarks.speed import PAGE, Table, against, python
+from benchmarks.speed import RELEASE, ROOT, Table, against, checkout, python
 
-EARLIER = "gpcore at 7fe9cb7"
+EARLIER = f"gpcore at {RELEASE}"
 TURNS = 3  # tools take turns, so that a slow spell of the machine falls on all of them
 CASES = [  # sigma², the tool, its runs in a turn, and its target against Operon
     (0.1, "Operon", 2, None),
@@ -28,15 +27,12 @@ CASES = [  # sigma², the tool, its runs in a turn, and its target against Opero
 ]
 
 
-def _measure(earlier: str) -> dict[tuple[float, str, str], list[float]]:
-    root = PAGE.parents[1]
-    archive = subprocess.check_output(["git", "archive", EARLIER.split()[-1], "gpcore"], cwd=root)
-    subprocess.run(["tar", "-x"], input=archive, cwd=earlier, check=True)
+def _measure(earlier: Path) -> dict[tuple[float, str, str], list[float]]:
     found: dict[tuple[float, str, str], list[float]] = defaultdict(list)
     for turn in range(TURNS):
         for sigma2, name, count, _ in CASES:
             seeds = range(turn * count, (turn + 1) * count)
-            path = os.pathsep.join([earlier] * (name == EARLIER) + [str(root), *sys.path])
+            path = os.pathsep.join([str(earlier)] * (name == EARLIER) + [str(ROOT), *sys.path])
             command = "-P", "-m", "benchmarks.speed.searches", name, sigma2, *seeds
             for figure, values in json.loads(python(*command, PYTHONPATH=path)).items():
                 found[sigma2, name, figure] += values
@@ -44,7 +40,7 @@ def _measure(earlier: str) -> dict[tuple[float, str, str], list[float]]:
 
 
 def table() -> Table:
-    with tempfile.TemporaryDirectory() as earlier:
+    with checkout(RELEASE) as earlier:
         found = _measure(earlier)
     lines = [
         ["Risk", "Tool", "Seconds", "Mean nodes", "Peak MB", "x Operon", "x gplearn", "Target"]

@@ -1,15 +1,11 @@
 """What a user waits for in the first fit, beside release 7fe9cb7, which comes from git."""
 
-import io
-import subprocess
-import tarfile
 import tempfile
 from pathlib import Path
 from statistics import median
 
-from benchmarks.speed import PAGE, Table, python
+from benchmarks.speed import RELEASE, ROOT, Table, checkout, python
 
-ROOT, RELEASE = PAGE.parents[1], "7fe9cb7"
 ESTIMATORS = "GPClassifier", "VicinalGPClassifier", "CoevolutionGPClassifier", "SubsetGPClassifier"
 TURNS, TARGET = 2, 0.4
 
@@ -28,23 +24,20 @@ print(times[0], times[0] - times[1])
 """
 
 
-def _waits(name: str, checkout: Path) -> tuple[float, float]:
+def _waits(name: str, sources: Path) -> tuple[float, float]:
     """The first fit's seconds with an empty cache, and what a later process adds to a fit."""
     code = _FIRST_FIT.format(name=name, arguments="0.1, " * name.startswith("Vicinal"))
     with tempfile.TemporaryDirectory() as cache:
-        first, later = (python("-c", code, checkout, NUMBA_CACHE_DIR=cache) for _ in range(2))
+        first, later = (python("-c", code, sources, NUMBA_CACHE_DIR=cache) for _ in range(2))
     return float(first.split()[0]), float(later.split()[1])
 
 
 def table() -> Table:
     first, later = "First fit after an install", "A later process, over the fit itself"
     lines = [["Estimator", first, f"At {RELEASE}", "Ratio", "Target", later]]
-    archive = subprocess.check_output(["git", "archive", RELEASE, "gpcore"], cwd=ROOT)
-    with tempfile.TemporaryDirectory() as release:
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(release, filter="data")
+    with checkout(RELEASE) as release:
         for name in ESTIMATORS:
-            turns = [(*_waits(name, ROOT), *_waits(name, Path(release))) for _ in range(TURNS)]
+            turns = [(*_waits(name, ROOT), *_waits(name, release)) for _ in range(TURNS)]
             cold, warm, old, _ = map(median, zip(*turns, strict=True))
             verdict = f"{TARGET}: {'met' if cold <= TARGET * old else 'missed'}"
             figures = f"{cold:.1f} s", f"{old:.1f} s", f"{cold / old:.2f}", verdict, f"{warm:.2f} s"
