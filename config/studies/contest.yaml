@@ -17,7 +17,7 @@ methods:
     estimator: gpcore.GPClassifier
     overrides: &large
       adult: &balanced {params: {class_weight: balanced}}
-      kdd99: {runs: 5, params: {class_weight: balanced}}  # it has one split
+      kdd99: {runs: 3, params: {class_weight: balanced}}  # it has one split
   vrm:
     label: VRM
     estimator: gpcore.VicinalGPClassifier
@@ -31,13 +31,13 @@ methods:
       ringnorm: *few_samples
       waveform: *few_samples
       adult: {params: &fewest_samples {samples_per_row: 2, class_weight: balanced}}
-      kdd99: {runs: 5, params: *fewest_samples}
+      kdd99: {runs: 3, params: *fewest_samples}
   pgpc:  # its subsets are balanced already
     label: PGPC
     estimator: gpcore.CoevolutionGPClassifier
     row_order: each_run  # the order gives each category its code, on which its score turns
     overrides:
-      kdd99: {runs: 5}
+      kdd99: {runs: 3}
   ebm:
     label: EBM
     estimator: interpret.glassbox.ExplainableBoostingClassifier
@@ -95,7 +95,7 @@ methods:
           param_grid: {C: [0.01, 1], class_weight: [balanced]}
           scoring: balanced_accuracy
           cv: 3
-      kdd99: {runs: 5, seconds: 60, params: *balanced_logistic}
+      kdd99: {runs: 3, seconds: 60, params: *balanced_logistic}
   tree:
     label: Decision tree
     estimator: sklearn.model_selection.GridSearchCV
@@ -109,7 +109,7 @@ methods:
           param_grid: {max_leaf_nodes: [16, 64, 256], class_weight: [balanced]}
           scoring: balanced_accuracy
           cv: 3
-      kdd99: {runs: 5, seconds: 50, params: *balanced_tree}
+      kdd99: {runs: 3, seconds: 50, params: *balanced_tree}
   svm:
     label: RBF SVM
     estimator: sklearn.svm.SVC
@@ -120,7 +120,7 @@ methods:
     params: {n_estimators: 200}
     overrides:
       adult: *balanced
-      kdd99: {runs: 5, seconds: 40, params: {class_weight: balanced, n_estimators: 50}}
+      kdd99: {runs: 3, seconds: 40, params: {class_weight: balanced, n_estimators: 50}}
   boosting:
     label: Gradient boosting
     estimator: sklearn.ensemble.HistGradientBoostingClassifier
@@ -172,5 +172,5 @@ report:
         datasets: [kdd99]
         metric: balanced_accuracy
         note: >-
-          KDD99 has one given test set, so each method has five seeds on it. The forest has 50
+          KDD99 has one given test set, so each method has three seeds on it. The forest has 50
           trees. The SVM, EBM and FIGS would cost too much here.
