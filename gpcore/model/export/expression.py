@@ -88,12 +88,13 @@ class Linear:
     @property
     def lone(self) -> Atom | None:
         """The atom, if there is only one."""
-        return self.first[0] if len(self.terms) == 1 else None
+        return next(iter(self.terms)) if len(self.terms) == 1 else None
 
     @property
     def bare(self) -> Atom | None:
         """The atom, if there is nothing else: no weight and no constant."""
-        return self.lone if self.lone and self.first[1] == 1 and not self.constant else None
+        atom = None if self.constant else self.lone
+        return atom if atom and self.terms[atom] == 1 else None
 
     @property
     def key(self) -> tuple:

@@ -7,7 +7,7 @@ from gpcore.engine.primitives import LARGEST_ANGLE, LARGEST_EXPONENT
 from gpcore.model.encoding import Encoding
 from gpcore.model.export.expression import Atom, Linear, atoms_of, cancelling, finite
 from gpcore.model.export.notation import FIRST_DAY, LAST_DAY, Notation
-from gpcore.model.export.rounding import Tolerances, shortest, spread_of
+from gpcore.model.export.rounding import Tolerances, is_short, shortest, spread_of
 
 _FAR_FROM_ZERO = 1e6  # in spreads
 _OPPOSITE = {">": "<=", "<": ">="}
@@ -46,7 +46,8 @@ class Printer:
         constant, pieces, is_centred = total.constant, [], False
         for atom, weight in total.terms.items():
             centre = self._centre(total, atom) if constant else 0
-            shown = shortest(weight, self._tolerances.of(total, atom, centre))
+            tolerance = 0.0 if is_short(weight) else self._tolerances.of(total, atom, centre)
+            shown = shortest(weight, tolerance)
             if centre:
                 constant, is_centred = cancelling(constant, finite(weight * centre)), True
                 pieces.append(self._distance(atom, shown, centre))
@@ -54,7 +55,7 @@ class Printer:
                 is_bracket = atom.powers == (1,)
                 alone = self.spell(atom.operands[0]) if is_bracket and shown == 1 else ""
                 pieces.append(Piece(shown, atom, self._term(atom), alone))
-        tolerance = self._tolerances.of(total)
+        tolerance = self._tolerances.of(total) if is_centred or not is_short(constant) else 0.0
         is_spent = is_centred and abs(constant) < tolerance < math.inf
         return [*pieces, Piece(0.0 if is_spent else shortest(constant, tolerance))]
 

@@ -9,7 +9,7 @@ move by a small part of what the rows with little slack allow.
 import math
 from collections.abc import Iterator
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -33,8 +33,9 @@ def is_short(value: float) -> bool:
 
 def shortest(value: float, tolerance: float = 0.0) -> float:
     """The number of fewest digits within `tolerance` of `value`."""
-    tolerance = 0.0 if is_short(value) else min(tolerance, _COARSEST * abs(value))
-    tolerance = max(tolerance, _NOISE * abs(value))
+    if is_short(value):
+        return float(f"{value:.{_SHORT}g}")
+    tolerance = max(min(tolerance, _COARSEST * abs(value)), _NOISE * abs(value))
     candidates = (float(f"{value:.{digits}g}") for digits in range(1, 18))
     return next(number for number in candidates if abs(number - value) <= tolerance)
 
@@ -72,10 +73,10 @@ class Tolerances:
         with np.errstate(all="ignore"):
             reach = self._slack[total] / (np.abs(self._values[atom] - centre) if atom else 1.0)
         least = np.sort(reach)  # which puts NaN last
-        limits = [0.005 * least[PROBES // 10], 0.03 * least[PROBES // 50], math.inf]
+        limits = [0.005 * least[PROBES // 10], 0.03 * least[PROBES // 50]]
         # Nor may it pass a value that many rows share: a tie, or the median, which fills gaps.
         limits += [0.3 * least[1], 0.02 * reach[0]]
-        return float(np.fmin.reduce(limits))
+        return float(min(math.inf, *limits))  # no NaN is less than the first
 
     def _sum(self, total: Linear) -> np.ndarray:
         weighted = [weight * self._values[atom] for atom, weight in total.terms.items()]
@@ -145,21 +146,28 @@ def _value(atom: Atom, operands: list[np.ndarray], encoding: Encoding) -> np.nda
 
 def _probes(feature: Feature, column: Column) -> np.ndarray:
     """A feature's raw number in each probe row. The first row holds every column's median."""
-    deviates = _deviates(feature.column)
     if feature.kind != "value":
         levels = len(column.categories) if feature.kind == "code" else 2
-        return np.floor(np.abs(deviates) * 1e6) % max(levels, 1)
+        return np.floor(np.abs(_deviates(feature.column)) * 1e6) % max(levels, 1)
     middle, spread = feature.fill, spread_of(feature, column) or 0.0
     if column.low is None or column.high is None:
-        return middle + spread * deviates
-    # Each side is narrowed to its own part of the range, which follows a skewed column.
-    below, above = (min(spread, abs(end - middle) / 2) for end in (column.low, column.high))
+        return middle + spread * _deviates(feature.column)
+    return _probes_within(feature.column, middle, spread, column.low, column.high)
+
+
+@lru_cache(maxsize=256)  # the formulas of a front share their columns
+def _probes_within(
+    column: int, middle: float, spread: float, low: float, high: float
+) -> np.ndarray:
+    """Each side is narrowed to its own part of the range, which follows a skewed column."""
+    deviates = _deviates(column)
+    below, above = (min(spread, abs(end - middle) / 2) for end in (low, high))
     values = middle + deviates * np.where(deviates < 0, below, above)
-    exponents = [Decimal(repr(end)).normalize().as_tuple()[2] for end in (column.low, column.high)]
+    exponents = [Decimal(repr(end)).normalize().as_tuple()[2] for end in (low, high)]
     places = -min(0, *map(int, exponents))
-    if places < 15 and (column.high - column.low) * 10**places < _MOST_STEPS:
+    if places < 15 and (high - low) * 10**places < _MOST_STEPS:
         values[1:] = values[1:].round(places)
-    return values.clip(column.low, column.high)
+    return values.clip(low, high)
 
 
 @cache
