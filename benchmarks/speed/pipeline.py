@@ -44,7 +44,9 @@ def snakemake(sources: Path, folder: Path, *arguments: str) -> float:
     """The wall seconds of a pass in `folder`, by the gpcore in `sources`."""
     command = [sys.executable, "-m", "snakemake", "-s", str(sources / "Snakefile"), "--quiet=all"]
     environment, start = os.environ | {"PYTHONPATH": str(sources)}, time.perf_counter()
-    subprocess.run([*command, *arguments], cwd=folder, env=environment, check=True)
+    subprocess.run(
+        [*command, *arguments], cwd=folder, env=environment, check=True, stdout=subprocess.DEVNULL
+    )
     return time.perf_counter() - start
 
 
