@@ -5,7 +5,7 @@ again. Atoms are numbered as they are made, so no pass over them recurses, howev
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
 from gpcore.model.encoding import Feature
@@ -53,10 +53,20 @@ def cancelling(a: float, b: float) -> float:
     return 0.0 if abs(total) <= _ROUNDING * abs(a) else finite(total)
 
 
-@dataclass(eq=False, slots=True)
 class Linear:
-    constant: float
-    terms: dict[Atom, float]  # weights, in order of first appearance
+    """Never changed once made. `terms` holds the weights, in order of first appearance."""
+
+    __slots__ = "_key", "bare", "constant", "lone", "terms"
+
+    def __init__(self, constant: float, terms: dict[Atom, float]) -> None:
+        self.constant, self.terms = constant, terms
+        self.lone: Atom | None = None  # the atom, if there is only one
+        self.bare: Atom | None = None  # the same, if it has no weight and there is no constant
+        self._key: Hashable = None
+        if len(terms) == 1:
+            (self.lone,) = terms
+            if not constant and terms[self.lone] == 1:
+                self.bare = self._key = self.lone
 
     @staticmethod
     def of(atom: Atom, weight: float = 1.0, constant: float = 0.0) -> "Linear":
@@ -86,29 +96,23 @@ class Linear:
         return next(iter(self.terms.items()))
 
     @property
-    def lone(self) -> Atom | None:
-        """The atom, if there is only one."""
-        return next(iter(self.terms)) if len(self.terms) == 1 else None
-
-    @property
-    def bare(self) -> Atom | None:
-        """The atom, if there is nothing else: no weight and no constant."""
-        atom = None if self.constant else self.lone
-        return atom if atom and self.terms[atom] == 1 else None
-
-    @property
-    def key(self) -> tuple:
+    def key(self) -> Hashable:
         """Equal for sums that are equal on paper."""
-        return self.constant, frozenset(self.terms.items())
+        self._key = self._key or (self.constant, frozenset(self.terms.items()))
+        return self._key
 
     @property
     def non_negative(self) -> bool:
+        if self.bare:
+            return self.bare.non_negative
         return self.constant >= 0 and all(w > 0 and a.non_negative for a, w in self.terms.items())
 
     @property
     def range(self) -> Range:
-        ends = [sorted([w * atom.range[0], w * atom.range[1]]) for atom, w in self.terms.items()]
-        low, high = (sum([pair[side] for pair in ends], self.constant) for side in (0, 1))
+        low = high = self.constant
+        for atom, weight in self.terms.items():
+            least, most = atom.range if weight > 0 else atom.range[::-1]
+            low, high = low + weight * least, high + weight * most
         return (low, high) if low <= high else ANY
 
     @property
@@ -138,7 +142,8 @@ def product_range(factors: Iterable[tuple[Range, int]]) -> Range:
             a, b = (1 / b, 1 / a) if a > 0 or b < 0 else ANY
         if power % 2 == 0 and a < 0 < b:
             a, b = 0.0, max(-a, b)
-        ends = [math.prod([end] * abs(power)) for end in (a, b)]
-        corners = [x * y if x and y else 0.0 for x in (low, high) for y in ends]
+        if abs(power) != 1:
+            a, b = math.prod([a] * abs(power)), math.prod([b] * abs(power))
+        corners = [x * y if x and y else 0.0 for x in (low, high) for y in (a, b)]
         low, high = min(corners), max(corners)
     return low, high

@@ -60,6 +60,8 @@ class Printer:
         return [*pieces, Piece(0.0 if is_spent else shortest(constant, tolerance))]
 
     def spell(self, total: Linear) -> str:
+        if total.bare and total.bare.powers != (1,):
+            return self._term(total.bare)
         pieces = [piece for piece in self.pieces(total) if piece.weight]
         is_pair = len(pieces) == 2 and pieces[0].weight < 0 < pieces[1].weight
         if is_pair and not (pieces[1].atom and total is self.root):  # whose terms keep their order
@@ -73,7 +75,7 @@ class Printer:
             return [(False, pieces[0].alone)]
         parts: list[tuple[bool, str]] = []
         for weight, atom, text, _ in pieces:
-            size = self.notation.number(abs(weight))
+            size = "1" if abs(weight) == 1 else self.notation.number(abs(weight))
             has_sign = text.startswith("-") if parts else weight < 0
             if atom and atom.operation == "div" and (size != "1" or has_sign):
                 text = self.notation.weighted_quotient(text)

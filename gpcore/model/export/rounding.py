@@ -9,7 +9,7 @@ move by a small part of what the rows with little slack allow.
 import math
 from collections.abc import Iterator
 from decimal import Decimal
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -28,13 +28,15 @@ _MOST_STEPS = 10_000  # a column with a finer grid than this counts as continuou
 
 
 def is_short(value: float) -> bool:
-    return abs(float(f"{value:.{_SHORT}g}") - value) <= _NOISE * abs(value)
+    return value in (0.0, 1.0, -1.0) or abs(float(f"{value:.{_SHORT}g}") - value) <= _NOISE * abs(
+        value
+    )
 
 
 def shortest(value: float, tolerance: float = 0.0) -> float:
     """The number of fewest digits within `tolerance` of `value`."""
     if is_short(value):
-        return float(f"{value:.{_SHORT}g}")
+        return value if value in (0.0, 1.0, -1.0) else float(f"{value:.{_SHORT}g}")
     tolerance = max(min(tolerance, _COARSEST * abs(value)), _NOISE * abs(value))
     candidates = (float(f"{value:.{digits}g}") for digits in range(1, 18))
     return next(number for number in candidates if abs(number - value) <= tolerance)
@@ -55,14 +57,16 @@ class Tolerances:
         features = [a.feature for a in atoms if a.feature and a.operation == "value"]
         if any(spread_of(f, encoding.columns[f.column]) is None for f in features):
             return
+        self._numbered: dict[Atom, list[np.ndarray]] = {}  # with a number inside: their operands
         with np.errstate(all="ignore"):
-            operands = {}
             for atom in atoms:
-                operands[atom] = [self._sum(operand) for operand in atom.operands]
-                self._values[atom] = _value(atom, operands[atom], encoding)
+                operands = [self._sum(operand) for operand in atom.operands]
+                self._values[atom] = _value(atom, operands, encoding)
+                if any(map(self._has_number, atom.operands)):
+                    self._numbered[atom] = operands
             self._share(root, _own_slack(self._sum(root)))
-            for atom in reversed(atoms):
-                slacks = _slacks(atom, self._values[atom], operands[atom], self._slack[atom])
+            for atom, operands in reversed(self._numbered.items()):
+                slacks = _slacks(atom, self._values[atom], operands, self._slack[atom])
                 for operand, slack in zip(atom.operands, slacks, strict=False):
                     self._share(operand, slack)
 
@@ -78,7 +82,13 @@ class Tolerances:
         limits += [0.3 * least[1], 0.02 * reach[0]]
         return float(min(math.inf, *limits))  # no NaN is less than the first
 
+    def _has_number(self, total: Linear) -> bool:
+        terms = total.terms.items()
+        return bool(total.constant) or any(abs(w) != 1 or a in self._numbered for a, w in terms)
+
     def _sum(self, total: Linear) -> np.ndarray:
+        if total.bare:
+            return self._values[total.bare]
         weighted = [weight * self._values[atom] for atom, weight in total.terms.items()]
         return sum(weighted, np.full(PROBES, total.constant))
 
@@ -87,13 +97,16 @@ class Tolerances:
             slack = slack / _CANCELLING
         self._slack[total] = np.fmin(self._slack.get(total, slack), slack)
         for atom, weight in total.terms.items():
-            own = slack / abs(weight)
-            self._slack[atom] = np.fmin(self._slack.get(atom, own), own)
+            if atom in self._numbered:
+                own = slack / abs(weight)
+                self._slack[atom] = np.fmin(self._slack.get(atom, own), own)
 
 
 def _own_slack(margin: np.ndarray) -> np.ndarray:
     """At most the margin's spread, since one far from zero may still compete with other classes."""
-    return np.fmin(np.abs(margin), margin.std() or math.inf)
+    deviations = margin - margin.sum() / PROBES
+    spread = math.sqrt((deviations * deviations).sum() / PROBES)
+    return np.fmin(np.abs(margin), spread or math.inf)
 
 
 def _slacks(
@@ -135,7 +148,8 @@ def _value(atom: Atom, operands: list[np.ndarray], encoding: Encoding) -> np.nda
     if atom.operation in PRIMITIVES:
         return PRIMITIVES[atom.operation].define(_ProbeMaths(), *operands)
     if atom.operation == "product":
-        return np.prod([a**power for a, power in zip(operands, atom.powers, strict=True)], axis=0)
+        factors = zip(operands, atom.powers, strict=True)
+        return reduce(np.multiply, [a if power == 1 else a**power for a, power in factors])
     if atom.feature:
         value = _probes(atom.feature, encoding.columns[atom.feature.column])
     else:

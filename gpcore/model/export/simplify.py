@@ -48,11 +48,12 @@ class Simplifier:
     def atom(self, operation: str, *operands: Linear, key: Hashable = None, **details: Any) -> Atom:
         """Atoms that are equal on paper are one object."""
         key = operation, key or tuple([o.key for o in operands]), details.get("negated", False)
-        if key not in self._atoms:
+        atom = self._atoms.get(key)
+        if atom is None:
             atom = self._atoms[key] = Atom(len(self._atoms), operation, operands, **details)
             if atom.is_condition:
                 atom.non_negative, atom.range = True, (0.0, 1.0)
-        return self._atoms[key]
+        return atom
 
     def negation(self, atom: Atom) -> Atom:
         details = {"feature": atom.feature, "negated": not atom.negated}
@@ -103,6 +104,8 @@ class Simplifier:
 
     def _unit(self, total: Linear) -> tuple[float, Linear]:
         """A weight, and what it multiplies to give `total`."""
+        if total.bare:
+            return 1.0, total
         atom, weight = total.first
         if total.lone and atom.is_condition and total.constant == -weight:
             return -weight, Linear.of(self.negation(atom))
@@ -145,8 +148,9 @@ class Simplifier:
         """With like factors gathered and cancelled."""
         gathered: dict[Hashable, tuple[Linear, int]] = {}
         for base, power in factors:
-            power += gathered.get(base.key, (base, 0))[1]
-            gathered[base.key] = base, 1 if base.bare and base.bare.is_condition else power
+            if (key := base.key) in gathered:
+                power += gathered[key][1]
+            gathered[key] = base, 1 if base.bare and base.bare.is_condition else power
         kept = [factor for factor in gathered.values() if factor[1]]
         if not kept:
             return Linear(finite(weight), {})
@@ -155,7 +159,7 @@ class Simplifier:
         atom = self.atom(
             "product",
             *[base for base, _ in kept],
-            key=frozenset([(base.key, power) for base, power in kept]),
+            key=frozenset([(key, power) for key, (_, power) in gathered.items() if power]),
             powers=tuple([power for _, power in kept]),
             non_negative=all(base.non_negative or power % 2 == 0 for base, power in kept),
             range=product_range([(base.range, power) for base, power in kept]),

@@ -15,8 +15,10 @@ _SUMMED = ("evaluations", "seconds", "n_nodes")
 
 def trace(estimator: Any, split: ScoredSplit) -> dict[str, list[Any]]:
     """Columns with a row a step. Where each class has a search, the whole gets rows too."""
+    if (history := getattr(estimator, "history_", None)) is None:
+        return {}
     try:
-        table = _table(getattr(estimator, "history_", None))
+        table = _table(history)
     except (TypeError, ValueError) as error:
         warnings.warn(f"history_ is no table, and is left out: {error}", stacklevel=1)
         return {}
