@@ -5,8 +5,10 @@ Comments, docstrings, layout and the version of Python do not count.
 
 import ast
 import hashlib
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from importlib import util
 from pathlib import Path
@@ -14,20 +16,36 @@ from typing import Any, NamedTuple
 
 from gpcore.study.errors import StudyError
 
+NOTES = Path(".snakemake", "gpcore", "syntax")
 _WITH_PRIMITIVES = ("gpcore.engine.primitives", "gpcore.model.definitions")
 
 
 class Syntax(NamedTuple):
     digest: str
     imports: list[str]  # each a module, or a name in one
-    words: set[str]  # in its string constants
+    words: list[str]  # in its string constants
     rows: dict[str, "Syntax"]  # of its table of primitives, which the rest leaves out
 
 
 @cache
 def read_syntax(module: str, source: Path) -> Syntax:
+    """Where Snakemake has run, it is noted under a hash of the bytes, for every job to reuse."""
+    content, reader = source.read_bytes(), Path(__file__).read_bytes()
+    note = NOTES / hashlib.sha256(f"{module} {source.name}".encode() + reader + content).hexdigest()
+    with suppress(OSError, ValueError, TypeError):
+        noted = Syntax(*json.loads(note.read_bytes()))
+        return noted._replace(rows={name: Syntax(*row) for name, row in noted.rows.items()})
+    syntax = _parse(module, source, content)
+    if NOTES.parent.parent.is_dir():
+        with suppress(OSError):  # half a note is no JSON, and so counts as none
+            NOTES.mkdir(parents=True, exist_ok=True)
+            note.write_text(json.dumps(syntax), encoding="ascii")
+    return syntax
+
+
+def _parse(module: str, source: Path, content: bytes) -> Syntax:
     try:
-        tree = ast.parse(source.read_bytes())
+        tree = ast.parse(content)
     except SyntaxError as error:
         raise StudyError(f"Correct line {error.lineno} of {source}: {error.msg}.") from None
     package = module if source.name == "__init__.py" else module.rpartition(".")[0]
@@ -42,7 +60,7 @@ def words(text: str) -> set[str]:
 def _summary(tree: Any, imports: list[str], rows: dict[str, Syntax]) -> Syntax:
     texts: list[str] = []
     digest = hashlib.sha256(_spell(tree, texts).encode()).hexdigest()
-    return Syntax(digest, imports, words(" ".join(texts)), rows)
+    return Syntax(digest, imports, sorted(words(" ".join(texts))), rows)
 
 
 def _take_rows(module: ast.Module) -> dict[str, Syntax]:

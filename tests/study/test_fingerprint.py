@@ -10,7 +10,7 @@ from gpcore.study.errors import StudyError
 from gpcore.study.fingerprint import closure
 from gpcore.study.plan import Plan
 from gpcore.study.settings.study_file import load_study
-from gpcore.study.syntax import _summary
+from gpcore.study.syntax import NOTES, _summary
 from tests.study.folders import TREE, VRM, forget_code, write_module, write_study
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -149,3 +149,19 @@ class A(B):
             raise F from None
 """
     assert _summary(ast.parse(source), [], {}).digest[:16] == "558f6ea71d85bbd4"
+
+
+def test_notes_of_the_syntax_give_the_same_keys_and_never_outlast_an_edit(package, monkeypatch):
+    before = keys()
+    assert not NOTES.exists()
+    Path(".snakemake").mkdir()
+    assert changed(before) == set()
+    with monkeypatch.context() as patch:
+        patch.setattr("gpcore.study.syntax._parse", None)
+        assert changed(before) == set()
+    for note in NOTES.iterdir():
+        note.write_bytes(note.read_bytes()[:-1])
+    assert changed(before) == set()
+    with (package / "search" / "pcgp.py").open("a") as file:
+        file.write("EDITED = 1\n")
+    assert changed(before) == {"vrm", "vrm_tuning", "report"}
