@@ -6,12 +6,13 @@ at once.
 """
 
 import hashlib
+import os
 import pickle
 import sys
 import tempfile
 import uuid
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,8 +26,10 @@ from numba.misc.appdirs import user_cache_dir
 from gpcore.engine.compiler import identity
 
 ADVICE = "Set NUMBA_CACHE_DIR to a folder that can be written, or every run compiles again."
+LONGEST_WAIT = 30  # seconds, for another process's compiling; that one may have been suspended
 
 losses: list[str] = []  # why this process could not keep code that it compiled
+listeners: list[Callable[[], None]] = []  # each is called when code is wanted that is not on disk
 
 
 class Folders(NamedTuple):
@@ -59,6 +62,25 @@ class CodeCache(NullCache):
         digest = hashlib.sha256(repr(platform).encode()).hexdigest()
         return f"{identity(self._function, tuple(signature))}-{digest[:12]}.nbc"
 
+    @contextmanager
+    def turn(self, signature: Any, context: Any) -> Iterator[None]:
+        """Wait while another process compiles this code, and have others wait during the block.
+
+        It only spares work, so where a lock cannot be had, the block runs without one.
+        """
+        (read, write), name = folders(self._sources), self._name(signature, context)
+        with ExitStack() as stack:
+            if write and not any(os.access(folder / name, os.R_OK) for folder in read):
+                from filelock import FileLock
+
+                for listener in tuple(listeners):
+                    listener()
+                with suppress(OSError, NotImplementedError):  # a time-out is an OSError
+                    lock = write / f"{name}.lock"
+                    stack.enter_context(FileLock(lock).acquire(LONGEST_WAIT, 0.02))
+                    stack.callback(_remove, lock)
+            yield
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         read, write = folders(self._sources)
         for folder in read:
@@ -83,8 +105,12 @@ class CodeCache(NullCache):
             except OSError as error:
                 losses.append(str(error.strerror))
                 _tell(f"cannot keep the compiled code ({error.strerror}). {ADVICE}")
-                with suppress(OSError):
-                    draft.unlink()
+                _remove(draft)
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
 
 
 @cache

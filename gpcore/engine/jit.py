@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import Any, TypeVar, cast
 
 from numba.core import types
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 from numba.core.typing import make_concrete_template
 
@@ -72,6 +73,13 @@ class _Kernel(_Dispatcher):
 
 
 class _Entry(_Dispatcher):
+    _cache: Any
+
+    def compile(self, sig: Any) -> Any:
+        # numba's lock comes first, or two threads could each hold what the other needs.
+        with global_compiler_lock, self._cache.turn(sig, self.targetctx):
+            return super().compile(sig)
+
     def add_overload(self, compiled: Any) -> None:
         """Have any caller that comes from the cache load this entry first."""
         super().add_overload(compiled)

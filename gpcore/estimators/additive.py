@@ -60,6 +60,7 @@ class GPClassifier(FormulaClassifier):
         As for every estimator: see docs/estimators.md.
     """
 
+    _rehearsal = "additive"
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **COMMON_CONSTRAINTS,
         "parsimony": [real(0)],

@@ -31,6 +31,7 @@ from gpcore.estimators.parameters import (
 )
 from gpcore.estimators.progress import print_progress
 from gpcore.estimators.rows import Rows, take, training_rows
+from gpcore.estimators.second_core import compiling_ahead
 from gpcore.model.encoding import Encoding, first_appearances, fit_encoding
 from gpcore.model.formula import Model, Scorer
 from gpcore.search.task import Outcome, Proceed, Task
@@ -59,6 +60,7 @@ class FormulaClassifier(FittedClassifier):
     """Turns the user's rows into a task, and what a search found into a `Model`."""
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = COMMON_CONSTRAINTS
+    _rehearsal: ClassVar[str | None] = None  # the function of `search.rehearsals` that suits it
 
     primitives: Sequence[str]
     max_nodes: int
@@ -120,7 +122,8 @@ class FormulaClassifier(FittedClassifier):
         if report is None and self.verbose:
             report = print_progress(type(self).__name__)
         budget = Budget.start(self.max_time, self.n_jobs, report)
-        fitted = copy.copy(self)._fit(X, y, sample_weight, budget)
+        with compiling_ahead(self._rehearsal):
+            fitted = copy.copy(self)._fit(X, y, sample_weight, budget)
         self.__dict__ = fitted.__dict__
         budget.progress.finish()
         return self

@@ -30,6 +30,7 @@ AnySettings = TypeVar("AnySettings", bound=Settings)
 class GenerationalClassifier(FormulaClassifier):
     """Attributes stay raw, and text is coded from 0 in order of first appearance."""
 
+    _rehearsal = "generational"
     # For an estimator that was pickled without these.
     crossover_rate, mutation_rate = Settings.crossover_rate, Settings.mutation_rate
 

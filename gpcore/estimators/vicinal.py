@@ -58,6 +58,7 @@ class VicinalGPClassifier(FormulaClassifier):
         The variance that was used.
     """
 
+    _rehearsal = "vicinal"
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **COMMON_CONSTRAINTS,
         "sigma2": [real(0), one_of("cv")],

@@ -20,11 +20,12 @@ from gpcore.study.errors import StudyError, unknown
 from gpcore.study.syntax import Syntax, read_syntax, words
 
 PACKAGE_PARENT = Path(gpcore.__file__).parent.parent
-# These save, show and export a model. They cannot change what a fit finds.
+# These save, show and export a model, or speed up compiling. They cannot change a result.
 AFTER_THE_FIT = (
     "gpcore.estimators.loading",
     "gpcore.estimators.plotting",
     "gpcore.estimators.progress",
+    "gpcore.estimators.second_core",
     "gpcore.files",
     "gpcore.model.effects",
     "gpcore.model.explanation",

@@ -58,6 +58,41 @@ def test_an_entry_from_the_cache_finds_the_entry_that_it_calls(tmp_path, run):
     assert run() == ("1", COMPILING)
 
 
+# The first process to compile stalls there, until it is sent a line.
+STALLING = """
+import os
+from gpcore.engine import code_cache
+code_cache.LONGEST_WAIT = float(os.environ.get("WAIT", 600))
+code_cache.listeners.append(lambda: print("missing", flush=True))
+if "STALL" in os.environ:
+    code_cache._tell = lambda _: print("compiling", flush=True) or input()
+"""
+
+
+@pytest.mark.parametrize(
+    ("fate", "messages"), [("finishes", ""), ("is killed", COMPILING), ("hangs", COMPILING)]
+)
+def test_a_process_waits_for_code_that_another_is_compiling(tmp_path, run, fate, messages):
+    def start(**variables):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        others = {key: value for key, value in os.environ.items() if "CACHE" not in key}
+        command = [sys.executable, "-B", str(tmp_path / "caller.py")]
+        process = subprocess.Popen(command, text=True, env=others | variables, **pipes)
+        assert process.stdout.readline() == "missing\n"
+        return process
+
+    (tmp_path / "caller.py").write_text(STALLING + CALLER)
+    with start(STALL="1") as first:
+        assert first.stdout.readline() == "compiling\n"
+        with start(WAIT="0.2" if fate == "hangs" else "600") as second:
+            if fate == "finishes":
+                first.communicate("\n")
+            elif fate == "is killed":
+                first.kill()
+            assert (second.stdout.read(), second.stderr.read()) == ("1\n", messages)
+        first.kill()
+
+
 def test_a_cache_that_cannot_be_written_is_still_read(run):
     # A folder's permissions would not stop root, so the trial of a write is made to fail.
     lock = "import os, tempfile\nif 'LOCK' in os.environ:\n"

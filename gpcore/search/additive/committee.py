@@ -147,7 +147,7 @@ def _folds(targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return folds
 
 
-def _new_member(training: Sample, label: int, is_held_out: np.ndarray, breeder: Breeder) -> Member:
+def new_member(training: Sample, label: int, is_held_out: np.ndarray, breeder: Breeder) -> Member:
     n_features, n_rows = training.columns.shape
     slopes, ones = new_slopes(n_rows), np.ones((1, n_rows))
     free = 0.0, np.zeros(n_features), LONGEST_TERM, None
@@ -185,7 +185,7 @@ def fit_committee(
     folds = _folds(training.targets[label], training.weights)
     numbers = range(folds.max() + 1)
     breeders = [new_breeder(training, PRIMITIVES, settings.given, seed * 16 + k) for k in numbers]
-    members = [_new_member(training, label, folds == k, breeders[k]) for k in numbers]
+    members = [new_member(training, label, folds == k, breeders[k]) for k in numbers]
     pace = _pace(training, settings)
 
     def stride(k: int, _: Schedule) -> int:

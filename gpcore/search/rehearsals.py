@@ -1,0 +1,50 @@
+"""Tiny runs of each search's later steps, which compile them in a process beside a first fit.
+
+Each takes about half of its search's compiling, in the order in which the fit will want it. They
+import only their own search, as the fit does not wait for them to start.
+"""
+
+import numpy as np
+
+from gpcore.search.task import Task
+
+_FEATURES = np.random.default_rng(0).uniform(1, 2, (64, 2))
+_TASK = Task(_FEATURES, (_FEATURES[:, 0] > _FEATURES[:, 1]).astype(np.intp), np.ones(64))
+
+
+def additive() -> None:
+    """The fit itself begins with breeding."""
+    from gpcore.search.additive import committee, levels, sample
+    from gpcore.search.additive.breeder import new_breeder
+    from gpcore.search.additive.evolution import Population, appraise, evolve
+    from gpcore.search.laws.fitting import Fitter, Rules
+
+    features = levels.Features([levels.Source(0), levels.Source(1)], np.arange(2), np.ones(2))
+    training = sample.training_sample(_TASK, features, np.random.default_rng(0))
+    breeder = new_breeder(training, committee.PRIMITIVES, (), 0)
+    member = committee.new_member(training, 1, training.weights == 0, breeder)
+    appraise(breeder, member.exact, np.zeros(1, np.int32), 0.0)
+    rules = Rules(committee.PRIMITIVES, 9, 1.0, 1.0)
+    fitter = Fitter(training.columns, training.targets[1], training.weights, rules)
+    fitter.constant()
+    evolve(breeder, member.exact, Population(member.terms, member.losses), 0, True)
+
+
+def vicinal() -> None:
+    """The fit itself compiles the search, and then rescores its front."""
+    from gpcore.engine.vicinity import draw_vicinity
+    from gpcore.search.rescoring import rescored
+
+    list(rescored([(0,)], draw_vicinity(*_TASK, 0.1, 2, 0, 0)))
+
+
+def generational() -> None:
+    """The fit itself grows and evaluates the first generation, and then breeds."""
+    from gpcore.engine.trees import new_forest
+    from gpcore.search.generational import Breeder, Settings
+
+    settings = Settings(population_size=2)
+    breeder = Breeder(settings, settings.language(2), 0)
+    leaves = new_forest(2, 1)
+    leaves.sizes[:] = 1
+    breeder.children_of(breeder.learners(leaves), np.zeros(2))
