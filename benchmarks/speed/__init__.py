@@ -30,5 +30,5 @@ def checkout(commit: str) -> Iterator[Path]:
 def python(*arguments: object, **environment: str) -> str:
     # Through a shell that stays, since a child's peak memory starts from its parent's.
     command = ["sh", "-c", '"$@" || exit', "sh", sys.executable, *map(str, arguments)]
-    environment |= {"OMP_NUM_THREADS": "1"}
+    environment.setdefault("OMP_NUM_THREADS", "1")
     return subprocess.check_output(command, text=True, env=os.environ | environment)

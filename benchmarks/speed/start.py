@@ -7,7 +7,7 @@ from statistics import median
 from benchmarks.speed import RELEASE, ROOT, Table, checkout, python
 
 ESTIMATORS = "GPClassifier", "VicinalGPClassifier", "CoevolutionGPClassifier", "SubsetGPClassifier"
-TURNS, TARGET = 2, 0.4
+TURNS, TARGET = 3, 0.4
 
 _FIRST_FIT = """
 import sys, time
@@ -25,10 +25,11 @@ print(times[0], times[0] - times[1])
 
 
 def _waits(name: str, sources: Path) -> tuple[float, float]:
-    """The first fit's seconds with an empty cache, and what a later process adds to a fit."""
+    """The first fit's seconds on two cores, and what a later process adds to a fit."""
     code = _FIRST_FIT.format(name=name, arguments="0.1, " * name.startswith("Vicinal"))
     with tempfile.TemporaryDirectory() as cache:
-        first, later = (python("-c", code, sources, NUMBA_CACHE_DIR=cache) for _ in range(2))
+        variables = {"NUMBA_CACHE_DIR": cache, "OMP_NUM_THREADS": "2"}
+        first, later = (python("-c", code, sources, **variables) for _ in range(2))
     return float(first.split()[0]), float(later.split()[1])
 
 

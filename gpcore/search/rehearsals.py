@@ -1,7 +1,7 @@
 """Tiny runs of each search's later steps, which compile them in a process beside a first fit.
 
-Each takes about half of its search's compiling, in the order in which the fit will want it. They
-import only their own search, as the fit does not wait for them to start.
+Each takes up to half of its search's compiling, in the order in which the fit will want it. They
+import only their own search, so as to start soon.
 """
 
 import numpy as np
@@ -39,8 +39,9 @@ def vicinal() -> None:
 
 
 def generational() -> None:
-    """The fit itself grows and evaluates the first generation, and then breeds."""
+    """The fit itself grows and evaluates the first trees. It then breeds and, in PGPC, prunes."""
     from gpcore.engine.trees import new_forest
+    from gpcore.search import archives
     from gpcore.search.generational import Breeder, Settings
 
     settings = Settings(population_size=2)
@@ -48,3 +49,6 @@ def generational() -> None:
     leaves = new_forest(2, 1)
     leaves.sizes[:] = 1
     breeder.children_of(breeder.learners(leaves), np.zeros(2))
+    old = archives.packed(np.ones((1, 64), bool))
+    contest = archives.new_contest(old, np.ones((1, 0), bool), 1, 64)
+    archives.prune_closest_points(contest, _FEATURES, _TASK.labels == 1, 1)
