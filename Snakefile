@@ -3,7 +3,6 @@
 # Each path under data/ holds a key, a hash of all that decides the file. So a file that exists is
 # valid whatever its date, and inputs are `ancient`. `publish` copies the outcome to fixed names.
 
-from gpcore.pipeline.publishing import REPORT_FILES, RESULT_FILES
 from gpcore.pipeline.studies import Studies
 from gpcore.study.settings.config import config_file
 
@@ -11,13 +10,11 @@ from gpcore.study.settings.config import config_file
 configfile: str(config_file())
 
 
-include: "workflow/rules/internals.smk"
-
-
-STUDIES = Studies(config, local_jobs)
+STUDIES = Studies(config)
 REPORT = STUDIES.folder  # for rules of your own
 
 
+include: "workflow/rules/internals.smk"
 include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/runs.smk"
@@ -28,8 +25,7 @@ rule all:
     """The whole study, ending in reports/STUDY."""
     default_target: True
     input:
-        all_data,
-        all_runs,
+        data_and_runs,
         [REPORT / file for file in RESULT_FILES + REPORT_FILES],
     localrule: True
 
@@ -37,21 +33,6 @@ rule all:
 rule results:
     """The result tables, without a report."""
     input:
-        all_data,
-        all_runs,
+        data_and_runs,
         [REPORT / file for file in RESULT_FILES],
-    localrule: True
-
-
-rule runs:
-    """The runs, without their tables."""
-    input:
-        all_runs,
-    localrule: True
-
-
-rule prepared:
-    """The data sets alone."""
-    input:
-        all_data,
     localrule: True

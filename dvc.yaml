@@ -24,7 +24,7 @@ stages:
   prepare:
     foreach: ["${study}"]
     do:
-      cmd: ${snakemake} prepared
+      cmd: ${snakemake} --until prepare
       deps:
         - data/${item}/keys/prepare.json
       outs:
@@ -34,7 +34,7 @@ stages:
   evolve:
     foreach: ["${study}"]
     do:
-      cmd: ${snakemake} runs
+      cmd: ${snakemake} --until tune evolve
       deps:
         - data/${item}/keys/evolve.json
         - data/${item}/prepared

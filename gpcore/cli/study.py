@@ -103,8 +103,8 @@ def prune(
     if not stale:
         tell("Nothing under data/ is stale.")
         return
-    print(aligned((str(item.path), decimal(item.size)) for item in stale))
-    total = decimal(sum(item.size for item in stale))
+    print(aligned((str(path), decimal(size)) for path, size in stale.items()))
+    total = decimal(sum(stale.values()))
     tell(f"Deleted {total}." if delete else f"`gpcore prune --delete` would free {total}.")
 
 

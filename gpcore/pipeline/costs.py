@@ -3,40 +3,42 @@
 The figures are CPU seconds and megabytes, mostly within a factor of three in the shipped studies.
 """
 
+import math
+
 from gpcore.study.plan import Data, Plan, Series, Variant
 
 FOLDS = 5
 BYTES_PER_ROW = 100  # of a user's file, which planning does not parse
-OTHER_SECONDS = (0.3, 1e-4)  # for any run, and for each row
+CLUSTER_SECONDS = 300  # of a block
 
 
-def rows(data: Data) -> int:
-    if data.entry:
-        return data.entry.rows
-    return sum(file.stat().st_size for file in data.own_files) // BYTES_PER_ROW
+def seconds(plan: Plan, variants: list[Variant]) -> float:
+    """Of one cell of each variant."""
+    return sum(
+        (FOLDS * len(v.series.tune) if v.series.tune else 1)
+        * (v.seconds or _fit_seconds(v.series, _rows(plan.data[v.series.dataset])))
+        for v in variants
+    )
 
 
-def seconds(variant: Variant, data: Data) -> float:
-    """Of one cell of the variant's series."""
-    series = variant.series
-    fits = FOLDS * len(series.tune) if series.tune else 1
-    return fits * (variant.seconds or _fit_seconds(series, rows(data)))
+def minutes(plan: Plan, key: str) -> int:
+    """The time limit of the job with this key. A block is cut to size, but has at least a cell."""
+    return 10 + math.ceil(4 * max(CLUSTER_SECONDS, seconds(plan, plan.variants_of(key))) / 60)
 
 
-def megabytes(data: Data, input: str | None = "raw") -> int:
-    """Of a job that holds this data set. Any input but the raw table has a column a category."""
-    return 100 * round(7 + rows(data) / (100_000 if input == "raw" else 50_000))
+def megabytes(plan: Plan, dataset: str = "") -> int:
+    """Of a job on this data set, or of the tables and the report, which may fit any model again."""
+    if not dataset:
+        runs = sum((variant.splits or 100) * variant.runs for variant in plan.variants)
+        return max(megabytes(plan, name) for name in plan.data) + 500 + runs // 50
+    # Any input but the raw table has a column a category.
+    wide = any(v.series.input != "raw" for v in plan.variants if v.series.dataset == dataset)
+    return 100 * round(7 + _rows(plan.data[dataset]) / (50_000 if wide else 100_000))
 
 
-def largest_job(plan: Plan) -> int:
-    """The megabytes of the study's largest job of runs."""
-    return max(megabytes(plan.data[v.series.dataset], v.series.input) for v in plan.variants)
-
-
-def outcome_megabytes(plan: Plan) -> int:
-    """Of the jobs that make the tables and the report, which may fit a model again."""
-    runs = sum((variant.splits or 100) * variant.runs for variant in plan.variants)
-    return largest_job(plan) + 500 + runs // 50
+def _rows(data: Data) -> int:
+    size = sum(file.stat().st_size for file in data.own_files)
+    return data.entry.rows if data.entry else size // BYTES_PER_ROW
 
 
 def _fit_seconds(series: Series, n_rows: int) -> float:
@@ -55,4 +57,4 @@ def _fit_seconds(series: Series, n_rows: int) -> float:
             return 0.45 * params.get("generations", 500) / 500 + 3e-7 * n_rows
         case "gpcore.GPClassifier":
             return 0.3 + min(2e-4 * n_rows, 10)
-    return OTHER_SECONDS[0] + OTHER_SECONDS[1] * n_rows
+    return 0.3 + 1e-4 * n_rows

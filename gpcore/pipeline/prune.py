@@ -3,9 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
-from gpcore.pipeline.publishing import report_folder
 from gpcore.study.errors import StudyError
 from gpcore.study.plan import DATA, REPORTS, Plan
 from gpcore.study.runs.blocks import find_runs
@@ -13,13 +11,8 @@ from gpcore.study.settings.config import read_config
 from gpcore.study.settings.study_file import load_study
 
 
-class Stale(NamedTuple):
-    path: Path
-    size: int  # bytes
-
-
-def prune(preview: bool) -> list[Stale]:
-    """List what is stale under data/, and delete it unless this is a `preview`.
+def prune(preview: bool) -> dict[Path, int]:
+    """The bytes of each stale path under data/, which is deleted unless this is a `preview`.
 
     A study keeps what its file in config/studies needs, and what its latest report needs, with the
     present code and data. A folder that has neither is left alone.
@@ -29,45 +22,28 @@ def prune(preview: bool) -> list[Stale]:
             "A study is running in this folder. Prune when it has finished or, if it was killed, "
             "after `snakemake --unlock`."
         )
-    stale = [item for folder in sorted(DATA.glob("*/runs")) for item in _stale(folder.parent)]
-    for path, _ in () if preview else stale:
-        if path.is_dir():
-            shutil.rmtree(path)
-        else:
-            path.unlink()
-    return stale
-
-
-def _stale(folder: Path) -> list[Stale]:
-    used: set[Path] = set()
-    for plan in _plans(folder.name):
-        used |= {plan.results, report_folder(plan)}
-        keys = {variant.series.key for variant in plan.variants + plan.tunings}
-        for data in plan.data.values():
-            runs = find_runs(data.runs_folder, plan.keeping)
-            used |= {data.raw_folder, data.prepared}
-            used |= {block.path for (key, _), block in runs.items() if key in keys}
+    used = {path for runs in DATA.glob("*/runs") for path in _used(runs.parent.name)}
     above = {parent for path in used for parent in path.parents}
+    kinds = "raw", "prepared", "runs", "results", "report"
+    keyed = {DATA / path.parts[1] / kind for path in used for kind in kinds}
+    keyed |= {folder for folder in above if len(folder.parts) > 3}
+    stale = sorted({path for folder in keyed for path in folder.glob("*")} - used - above)
+    sizes = {p: sum(f.stat().st_size for f in (p, *p.rglob("*")) if f.is_file()) for p in stale}
+    for path in () if preview else stale:
+        (shutil.rmtree if path.is_dir() else Path.unlink)(path)
+    return sizes
 
-    def unused(parent: Path) -> Iterator[Path]:
-        for path in sorted(set(parent.glob("*")) - used):
-            yield from unused(path) if path in above else [path]
 
-    parts = ("raw", "prepared", "runs", "results", "report") if used else ()
-    return [Stale(path, _size(path)) for part in parts for path in unused(folder / part)]
-
-
-def _plans(study: str) -> list[Plan]:
+def _used(study: str) -> Iterator[Path]:
     folders = REPORTS / study, REPORTS / f"{study}.trial"
     plans = [Plan.published(folder) for folder in folders if (folder / "study.json").exists()]
-    file = Path("config", "studies", f"{study}.yaml")
-    if file.exists():
-        plans.append(Plan(study, load_study(file)))
+    if (file := Path("config", "studies", f"{study}.yaml")).exists():
         chosen, changes = read_config()
-        if chosen == study:
-            plans.append(Plan(study, load_study(file, **changes)))
-    return plans
-
-
-def _size(path: Path) -> int:
-    return sum(file.stat().st_size for file in (path, *path.rglob("*")) if file.is_file())
+        plans.append(Plan(study, load_study(file)))
+        plans += [Plan(study, load_study(file, **changes))] if chosen == study else []
+    for plan in plans:
+        yield from (plan.results, plan.report)
+        for data in plan.data.values():
+            yield from (data.raw_folder, data.prepared)
+            runs = find_runs(data.runs_folder, plan.keeping)
+            yield from {block.path for (key, _), block in runs.items() if key in plan.by_key}

@@ -4,7 +4,6 @@ import json
 import os
 from contextlib import suppress
 
-from gpcore.pipeline.publishing import report_folder
 from gpcore.pipeline.studies import read_plan
 from gpcore.study.errors import StudyError
 from gpcore.study.plan import DATA, REPORTS
@@ -22,7 +21,7 @@ def write_keys(check: bool) -> None:
         "prepare": sorted(data.prepared.name for data in plan.data.values()),
         # Metrics count, since runs that have kept no predictions must be done again for a new one.
         "evolve": {"series": sorted(series), "predictions": predictions, "metrics": metrics},
-        "report": [plan.results.name, report_folder(plan).name],
+        "report": [plan.results.name, plan.report.name],
     }
     for stage, content in keys.items():
         file, text = home / "keys" / f"{stage}.json", json.dumps(content, indent=1) + "\n"

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
 
 def write_report(results_dir: str | Path, out_dir: str | Path, refit: "Refit") -> None:
-    """Write report.html, README.md, metrics.json, figures/, tables/ and plots/ into `out_dir`.
+    """Write report.html, README.md, metrics.json and their folders into `out_dir`.
 
     `refit(run_id)` gives that run's fitted estimator and its training rows and labels.
     """

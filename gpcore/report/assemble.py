@@ -1,17 +1,17 @@
 """Puts a report's sections in order, and writes them with the files that DVC compares."""
 
-import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from gpcore.report.document import Section, TableCell, in_full
+from gpcore.report.document import Section
+from gpcore.report.metrics import write_metrics
 from gpcore.report.papers.claims import is_judged
 from gpcore.report.papers.coevolution.section import coevolution_section
 from gpcore.report.papers.vicinal.section import vicinal_section
 from gpcore.report.plotting import house_style
 from gpcore.report.prose import worded
-from gpcore.report.render import write_csv, write_document
+from gpcore.report.render import write_document
 from gpcore.report.results import Refit, Results
 from gpcore.report.sections.contest import contest_section
 from gpcore.report.sections.convergence import convergence_section
@@ -20,7 +20,6 @@ from gpcore.report.sections.models import models_section
 from gpcore.report.sections.overview import overview_section
 from gpcore.report.sections.record import record_section
 
-METRICS_FORMAT = 1
 MOST_SENTENCES = 5
 _PAPERS = {"vicinal": vicinal_section, "coevolution": coevolution_section}
 _OPTIONAL_SECTIONS = {**_PAPERS, "contest": contest_section}
@@ -53,25 +52,9 @@ def write_files(results_dir: Path, out_dir: Path, refit: Refit) -> None:
     results = Results(results_dir)
     with house_style():
         sections = all_sections(results, refit)
-    for folder in ("figures", "tables", "plots"):
+    for folder in ("figures", "means", "plots", "tables"):
         shutil.rmtree(out_dir / folder, ignore_errors=True)  # an earlier report may have had more
         (out_dir / folder).mkdir(parents=True)
     title = results.config.get("title") or results.study["name"]
     write_document(title, sections, out_dir)
-    _write_metrics(results, out_dir)
-
-
-def _write_metrics(results: Results, out_dir: Path) -> None:
-    names = results.config["metrics"]
-    metrics: dict[str, dict[str, dict[str, float]]] = {name: {} for name in names}
-    for name, by_dataset in metrics.items():
-        for dataset, row in results.scores(name, results.datasets, results.contenders).iterrows():
-            by_dataset[dataset] = row.dropna().round(6).to_dict()
-    text = json.dumps({"format": METRICS_FORMAT, **metrics}, indent=2, ensure_ascii=False)
-    (out_dir / "metrics.json").write_text(text + "\n", encoding="utf-8")
-    rows: list[list[TableCell]] = [
-        [f"{dataset}: {contender}", dataset, contender, in_full(value)]
-        for dataset, scores in metrics[names[0]].items()
-        for contender, value in scores.items()
-    ]
-    write_csv(out_dir / "plots" / "scores.csv", [["case", "dataset", "method", "score"], *rows])
+    write_metrics(results, out_dir)

@@ -1,11 +1,20 @@
 """Checks the methods that a study's optional sections name, before any run is spent on them."""
 
+from pathlib import Path
 from typing import Any
 
 from gpcore.study.errors import StudyError, unknown
+from gpcore.study.settings.schema import validate
 
+_SCHEMA = Path(__file__).with_name("sections.schema.yaml")
 _NAME_NO_METHOD = ("histograms", "groups", "held_out", "design")
 _SWEEP_SIGMA2 = ("vrm", "fine_sweep", "stages")
+
+
+def check_sections(study: dict[str, Any], path: Path) -> None:
+    """Raise a `StudyError` if the `report` of a study file cannot be written."""
+    validate(study["report"], _SCHEMA, f"the report section of {path}")
+    check_roles(study["report"], study["methods"], str(path))
 
 
 def check_roles(report: dict[str, Any], methods: dict[str, Any], source: str) -> None:

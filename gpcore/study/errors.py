@@ -1,5 +1,6 @@
 """Errors that a user can put right, shown without a traceback."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -16,6 +17,15 @@ def unknown(what: str, name: object, known: Iterable[str], where: str = "") -> S
     close = get_close_matches(str(name), choices, n=1)
     advice = f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(choices)}."
     return StudyError(f"Unknown {what} {name!r}{f' in {where}' if where else ''}. {advice}")
+
+
+@contextmanager
+def exiting() -> Iterator[None]:
+    """End the process with the message, which Snakemake would bury in its own traceback."""
+    try:
+        yield
+    except StudyError as error:
+        sys.exit(f"Error: {error}")
 
 
 @contextmanager

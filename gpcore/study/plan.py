@@ -13,7 +13,13 @@ from typing import Any, NamedTuple, Self
 
 from gpcore.datasets.catalogue import Entry
 from gpcore.study.errors import StudyError, reading, unknown
-from gpcore.study.fingerprint import digest, file_checksum, fingerprint, import_paths
+from gpcore.study.fingerprint import (
+    PACKAGE_PARENT,
+    digest,
+    file_checksum,
+    fingerprint,
+    import_paths,
+)
 from gpcore.study.settings.config import Config, read_catalogue
 from gpcore.study.settings.study_file import DEFAULTS, combinations, variant_name
 
@@ -41,12 +47,6 @@ class Data:
     entry: Entry | None = None
     file: Config | None = None
 
-    @classmethod
-    def named(cls, study: str, name: str, file: Config | None, catalogue: dict[str, Entry]) -> Self:
-        if file is None and name not in catalogue:
-            raise unknown("data set", name, catalogue, f"the study {study}")
-        return cls(study, name, None if file else catalogue[name], file)
-
     @property
     def own_files(self) -> list[Path]:
         """The user's table, and its test file if it has one."""
@@ -69,9 +69,12 @@ class Data:
         return digest(how, suffixes, self.checksum, fingerprint("gpcore.study.prepare.own"))
 
     @property
+    def raw_key(self) -> str:
+        return digest([file.sha256 for file in self.entry.files] if self.entry else [])[:8]
+
+    @property
     def raw_folder(self) -> Path:
-        checksums = [file.sha256 for file in self.entry.files] if self.entry else []
-        return DATA / self.study / "raw" / f"{self.name}-{digest(checksums)[:8]}"
+        return DATA / self.study / "raw" / f"{self.name}-{self.raw_key}"
 
     @property
     def raw_files(self) -> list[Path]:
@@ -151,16 +154,20 @@ class Keeping(NamedTuple):
 
 
 class Plan:
-    """The data sets, `variants` and `tunings` of a study, and the folders of its outcome."""
+    """The data sets, `variants` and `tunings` of a study, and the folders of its outcome.
 
-    def __init__(self, name: str, config: Config) -> None:
+    A job plans `only` its own data set, since a user's table is read to find its key.
+    """
+
+    def __init__(self, name: str, config: Config, only: str = "") -> None:
         self.name, self.config = name, config
         catalogue, methods = read_catalogue(), config["methods"]
         names = itertools.chain(config["datasets"], *(m["datasets"] for m in methods.values()))
-        self.data = {
-            key: Data.named(name, key, config["files"].get(key), catalogue)
-            for key in dict.fromkeys(names)
-        }
+        self.data: dict[str, Data] = {}
+        for own in (own for own in names if only in ("", own)):
+            if not (file := config["files"].get(own)) and own not in catalogue:
+                raise unknown("data set", own, catalogue, f"the study {name}")
+            self.data[own] = Data(name, own, None if file else catalogue[own], file)
         self.variants: list[Variant] = []
         self.tunings: list[Variant] = []
         self._split_counts: dict[str, int] = {}
@@ -192,6 +199,20 @@ class Plan:
             self.variants.append(whole._replace(swept=swept, series=series, position=position))
         if method["tune"]:
             self.tunings.append(whole._replace(series=replace(base, tune=sweep), runs=1))
+
+    def has(self, key: str, dataset: str = "") -> bool:
+        """Whether it wants the path with this key, which is of a data set or of the whole study."""
+        if data := self.data.get(dataset):
+            return key in (data.raw_key, data.key) or bool(self.variants_of(key))
+        return key == self.results.name or key == self.report.name
+
+    def variants_of(self, key: str) -> list[Variant]:
+        """Those that it still has of a block, whose key joins their series' keys."""
+        return [self.by_key[own] for own in key.split("-") if own in self.by_key]
+
+    @cached_property
+    def by_key(self) -> dict[str, Variant]:
+        return {variant.series.key: variant for variant in self.variants + self.tunings}
 
     def cells(self, variant: Variant) -> list[Cell]:
         """Raises `NotPreparedError` if only the rows can say how many splits the splitter makes."""
@@ -225,3 +246,10 @@ class Plan:
         # As text, since the order of the methods counts here.
         key = digest(json.dumps(self.config), series, captions, code)
         return DATA / self.name / "results" / key
+
+    @cached_property
+    def report(self) -> Path:
+        files = sorted((PACKAGE_PARENT / "gpcore" / "report").rglob("[!.]*.*"))
+        templates = [file_checksum(file) for file in files if file.suffix not in (".py", ".pyc")]
+        key = digest(self.results.name, fingerprint("gpcore.report"), templates)
+        return DATA / self.name / "report" / key

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from gpcore.study.errors import StudyError
 
-NOTES = Path(".snakemake", "gpcore", "syntax")
+NOTES = Path(".snakemake", "gpcore")  # what gpcore can work out again
 _WITH_PRIMITIVES = ("gpcore.engine.primitives", "gpcore.model.definitions")
 
 
@@ -31,14 +31,15 @@ class Syntax(NamedTuple):
 def read_syntax(module: str, source: Path) -> Syntax:
     """Where Snakemake has run, it is noted under a hash of the bytes, for every job to reuse."""
     content, reader = source.read_bytes(), Path(__file__).read_bytes()
-    note = NOTES / hashlib.sha256(f"{module} {source.name}".encode() + reader + content).hexdigest()
+    key = hashlib.sha256(f"{module} {source.name}".encode() + reader + content).hexdigest()
+    note = NOTES / "syntax" / key
     with suppress(OSError, ValueError, TypeError):
         noted = Syntax(*json.loads(note.read_bytes()))
         return noted._replace(rows={name: Syntax(*row) for name, row in noted.rows.items()})
     syntax = _parse(module, source, content)
-    if NOTES.parent.parent.is_dir():
+    if NOTES.parent.is_dir():
         with suppress(OSError):  # half a note is no JSON, and so counts as none
-            NOTES.mkdir(parents=True, exist_ok=True)
+            note.parent.mkdir(parents=True, exist_ok=True)
             note.write_text(json.dumps(syntax), encoding="ascii")
     return syntax
 

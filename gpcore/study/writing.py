@@ -19,11 +19,7 @@ def writing(path: Path) -> Iterator[Path]:
         with replacing(path) as temporary:
             yield temporary
     except OSError as error:
-        raise cannot_write(path, error) from None
-
-
-def cannot_write(path: Path, error: OSError) -> StudyError:
-    return StudyError(
-        f"Could not write {path}: {error.strerror or error}. Check the free space and the "
-        "permissions, and run the study again: finished runs are kept."
-    )
+        raise StudyError(
+            f"Could not write {path}: {error.strerror or error}. Check the free space and the "
+            "permissions, and run the study again: finished runs are kept."
+        ) from None

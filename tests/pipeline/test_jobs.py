@@ -21,7 +21,7 @@ def runs_of(path):
 @settings(derandomize=True, deadline=None, max_examples=100)
 @given(st.sets(st.tuples(st.integers(0, 5), st.integers(0, 5))))
 def test_any_cells_are_cut_into_rectangles_without_overlap(cells):
-    sides = _rectangles(tuple(sorted(cells)))
+    sides = _rectangles(sorted(cells))
     assert sorted((s, r) for splits, runs in sides for s in splits for r in runs) == sorted(cells)
 
 
@@ -37,10 +37,7 @@ def test_every_run_is_in_exactly_one_block(cores, seconds):
 
 def test_a_large_study_gets_jobs_of_minutes_and_a_small_one_still_fills_the_cores():
     plan = Plan("vrm", load_study(find_study("vrm")))
-    each = {
-        v.series.key: costs.seconds(v, plan.data[v.series.dataset])
-        for v in plan.variants + plan.tunings
-    }
+    each = {key: costs.seconds(plan, [variant]) for key, variant in plan.by_key.items()}
     for cores, longest in ((2, 225), (None, 450)):
         jobs = [sum(each[key] for key, _ in runs_of(path)) for path in blocks_of(plan, cores)[1]]
         assert max(jobs) < longest
@@ -51,7 +48,16 @@ def test_a_large_study_gets_jobs_of_minutes_and_a_small_one_still_fills_the_core
 
 def test_a_large_table_with_a_column_for_each_category_gets_more_memory():
     raw, expanded = (
-        costs.largest_job(plan_of(datasets=["kdd99"], methods={"tree": TREE | {"input": input}}))
+        costs.megabytes(
+            plan_of(datasets=["kdd99"], methods={"tree": TREE | {"input": input}}), "kdd99"
+        )
         for input in ("raw", "standardised")
     )
     assert 1000 < raw < 2000 < expanded  # jobs have peaked at 1,000 and 1,900 MB
+
+
+@pytest.mark.parametrize("seconds", [0.1, 200, 5000])
+def test_a_cluster_job_asks_for_well_over_the_time_that_its_block_should_take(seconds):
+    plan = plan_of(runs=40, methods={"tree": TREE | {"seconds": seconds}})
+    for path in blocks_of(plan, None)[1]:
+        assert 60 * costs.minutes(plan, path.parent.name) > 4 * seconds * len(runs_of(path))

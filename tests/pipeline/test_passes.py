@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from gpcore.model.export.text import describe
-from gpcore.pipeline import steps
+from gpcore.pipeline.jobs import blocks_of
 from gpcore.study.errors import StudyError
 from gpcore.study.prepare.making import make_prepared
 from gpcore.study.results import aggregate
@@ -20,6 +20,7 @@ from tests.study.folders import (
     left_to_do,
     plan_of,
     run_here,
+    run_job,
     tables,
     write_module,
     write_own_table,
@@ -83,12 +84,28 @@ def test_methods_share_their_seeds_and_tuning_marks_one_variant_a_split():
     assert chosen["variant"].tolist() == ["tuned[max_depth=1]"] * 4
 
 
-def test_a_data_file_edited_during_a_pass_stops_it(folder):
-    data = plan_of().data["own"]
-    output = str(data.prepared)
+def test_a_job_stops_if_its_data_or_code_has_changed_since_the_pass_began(folder):
+    write_module(FRAGILE)
+    plan = plan_of(methods={"fragile": {"estimator": "mine.Fragile"}})
+    data, [block] = plan.data["own"], blocks_of(plan, 1)[1]
+    write_module(FRAGILE.replace("1 / 0", "self"))
+    run_job("prepare", plan, data.prepared, dataset="own", key=data.key)
+    with pytest.raises(StudyError, match=f"The code or data of {block} has changed"):
+        run_job("evolve", plan, block, dataset="own", key=block.parent.name)
+    with pytest.raises(StudyError, match="has changed"):
+        run_job("aggregate", plan, plan.results / "runs.parquet", key=plan.results.name)
     write_own_table(folder, seed=1)
-    with pytest.raises(StudyError, match="own, or its code, has changed since this pass began"):
-        steps.prepare("mini", "own", data.file, output)
+    with pytest.raises(StudyError, match=f"The code or data of {data.prepared} has changed"):
+        run_job("prepare", plan, data.prepared, dataset="own", key=data.key)
+
+
+def test_a_job_reads_no_table_but_its_own():
+    Path("other.csv").write_bytes(Path("own.csv").read_bytes())
+    plan = plan_of(datasets=[OWN, OWN | {"name": "other", "path": "other.csv"}])
+    Path("other.csv").unlink()
+    data = plan.data["own"]
+    run_job("prepare", plan, data.prepared, dataset="own", key=data.key)
+    assert data.prepared.exists()
 
 
 def test_a_truncated_prepared_file_is_named():

@@ -14,10 +14,10 @@ def test_only_what_no_study_uses_goes_and_only_when_asked():
     run_here(old)
     run_here(other)
     new = plan_of(seed=2)
-    assert prune(preview=True) == []  # the latest report still shows the old seed
+    assert prune(preview=True) == {}  # the latest report still shows the old seed
     run_here(new)
     stale = {old.results, Path("data/mini/runs/own/tree", old.variants[0].series.key)}
-    assert {item.path for item in prune(preview=True) if item.size > 0} == stale
+    assert {path for path, size in prune(preview=True).items() if size > 0} == stale
     assert all(path.exists() for path in stale)
     prune(preview=False)
     assert not any(path.exists() for path in stale)
@@ -26,7 +26,7 @@ def test_only_what_no_study_uses_goes_and_only_when_asked():
 
 def test_a_study_whose_settings_are_unknown_is_left_alone():
     Path("data/lost/runs/wbc/0123").mkdir(parents=True)
-    assert prune(preview=False) == []
+    assert prune(preview=False) == {}
 
 
 def test_nothing_is_pruned_while_a_study_runs():

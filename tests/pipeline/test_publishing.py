@@ -1,10 +1,10 @@
-import json
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from gpcore.pipeline.publishing import destination, publish, stamp, write_means
+from gpcore.pipeline.publishing import publish, stamp
+from gpcore.pipeline.studies import destination
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -47,11 +47,3 @@ def test_a_trial_never_replaces_a_report_that_git_tracks():
     subprocess.run(["git", "add", "reports"], check=True)
     assert destination("vrm", is_trial=True) == Path("reports/vrm.trial")
     assert destination("vrm", is_trial=False) == Path("reports/vrm")
-
-
-def test_each_variant_gets_a_file_of_means_whatever_its_name():
-    scores = {"one": {"a[p=../x]": 0.1, "a[p=..?x]": 0.2}, "two": {"a[p=../x]": 0.3}}
-    Path("metrics.json").write_text(json.dumps({"format": 1, "test_error": scores}))
-    write_means(Path())
-    means = sorted(tuple(json.loads(p.read_text()).values()) for p in Path("means").iterdir())
-    assert means == [(1, 0.2), (2, 0.2)]

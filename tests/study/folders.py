@@ -5,18 +5,16 @@ import json
 import shutil
 import sys
 import textwrap
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from gpcore.pipeline import steps
-from gpcore.pipeline.jobs import blocks_of, cells_of, survey
+from gpcore.pipeline.jobs import blocks_of, survey
 from gpcore.pipeline.studies import read_plan
 from gpcore.shipped import SHIPPED
 from gpcore.study import fingerprint, syntax
-from gpcore.study.prepare.making import make_prepared
 from gpcore.study.results.tables import SCHEMAS, read_table
 from gpcore.study.runs.metrics import find_scoring
 
@@ -84,20 +82,23 @@ def plan_of(name="mini", **keys):
 
 
 def left_to_do(plan):
-    return sum(len(p.variants) * len(p.splits) * len(p.runs) for p in survey(plan)[1])
+    return sum(
+        len(variants) * len(splits) * len(runs) for variants, splits, runs in survey(plan)[1]
+    )
+
+
+def run_job(rule, plan, output, **wildcards):
+    job = {"config": plan.config, "wildcards": wildcards | {"study": plan.name}}
+    steps.run(rule, output, **json.loads(json.dumps(job)))
 
 
 def run_here(plan, cores=1):
     """Do a pass up to the result tables, and copy them to reports/."""
     for data in plan.data.values():
-        make_prepared(data)
-    known = {variant.series.key: variant for variant in plan.variants + plan.tunings}
+        run_job("prepare", plan, data.prepared, dataset=data.name, key=data.key)
     for path in blocks_of(plan, cores)[1]:
-        series = {key: asdict(known[key].series) for key in path.parent.name.split("-")}
-        job = [path.parts[4], series, cells_of(path.name), plan.keeping]
-        job += [plan.config["failures"] == "record", str(path)]
-        steps.evolve(*json.loads(json.dumps(job)))
-    steps.aggregate(plan.name, plan.config, str(plan.results / "runs.parquet"))
+        run_job("evolve", plan, path, dataset=path.parts[3], key=path.parent.name)
+    run_job("aggregate", plan, plan.results / "runs.parquet", key=plan.results.name)
     shutil.copytree(plan.results, Path("reports", plan.name), dirs_exist_ok=True)
     return read_table(plan.results / "runs.parquet")
 

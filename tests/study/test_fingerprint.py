@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from gpcore.pipeline.publishing import report_folder
 from gpcore.study import fingerprint
 from gpcore.study.errors import StudyError
 from gpcore.study.fingerprint import closure
@@ -31,7 +30,7 @@ def keys(**methods):
     plan = Plan("mini", load_study(write_study(datasets=["wbc"], methods=methods)))
     found = {variant.method: variant.series.key for variant in plan.variants}
     found |= {f"{tuning.method}_tuning": tuning.series.key for tuning in plan.tunings}
-    return found | {"data": plan.data["wbc"].key, "report": report_folder(plan)}
+    return found | {"data": plan.data["wbc"].key, "report": plan.report}
 
 
 def changed(before):
@@ -45,7 +44,7 @@ def package(folder, monkeypatch):
     copy = folder / "elsewhere" / "gpcore"
     ignored = shutil.ignore_patterns("__pycache__")
     shutil.copytree(fingerprint.PACKAGE_PARENT / "gpcore", copy, ignore=ignored)
-    for module in ("study.fingerprint", "pipeline.publishing"):
+    for module in ("study.fingerprint", "study.plan"):
         monkeypatch.setattr(f"gpcore.{module}.PACKAGE_PARENT", copy.parent)
     return copy
 
@@ -159,7 +158,7 @@ def test_notes_of_the_syntax_give_the_same_keys_and_never_outlast_an_edit(packag
     with monkeypatch.context() as patch:
         patch.setattr("gpcore.study.syntax._parse", None)
         assert changed(before) == set()
-    for note in NOTES.iterdir():
+    for note in (NOTES / "syntax").iterdir():
         note.write_bytes(note.read_bytes()[:-1])
     assert changed(before) == set()
     with (package / "search" / "pcgp.py").open("a") as file:

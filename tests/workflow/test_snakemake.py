@@ -195,7 +195,7 @@ def test_a_write_that_fails_names_the_file_and_leaves_no_part_of_it(tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
     folder = make_folder(tmp_path / "study", datasets=["ripley"])
-    output = snakemake(folder, "prepared", fails=True, before=limit_file_size)
+    output = snakemake(folder, "--until", "prepare", fails=True, before=limit_file_size)
     assert "Could not write data/mini/prepared/ripley-" in output
     assert not any(path.is_file() for path in folder.glob("data/**/*"))
 
@@ -229,9 +229,9 @@ def test_no_more_jobs_run_at_once_than_the_machine_has_cores(tmp_path):
         os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 
     folder = make_folder(tmp_path / "study", datasets=["ripley", "hastie"])
-    output = snakemake(folder, "prepared", cores=32, before=keep_one_core)
+    output = snakemake(folder, "--until", "prepare", cores=32, before=keep_one_core)
     events = [line[0] for line in output.splitlines() if line.startswith(("localr", "Finished j"))]
-    assert events == ["l", "F"] * 3
+    assert events == ["l", "F"] * 2
 
 
 class Mirror(http.server.BaseHTTPRequestHandler):

@@ -1,34 +1,53 @@
+import json
+import re
 import shlex
 import sys
+from functools import cache
 
-from gpcore.pipeline.publishing import FOLDERS, report_folder
-from gpcore.study.plan import NotPreparedError
+from gpcore.pipeline import costs
+from gpcore.pipeline.jobs import blocks_of
+from gpcore.pipeline.publishing import FOLDERS, REPORT_FILES, RESULT_FILES, stamp
+from gpcore.study.errors import exiting
+from gpcore.study.plan import REPORTS, NotPreparedError
 
-# A job's settings reach it as JSON on standard input, so the shell never reads a user's text.
+# The study reaches a job as JSON on standard input, so the shell never reads a user's text.
+# Any edit to STEP makes Snakemake redo every user's finished runs.
 PYTHON = shlex.quote(sys.executable)
-STEP = "{PYTHON} -m gpcore.pipeline {rule} {log:q} <<< {params.job:q}"
+STEP = "{PYTHON} -m gpcore.pipeline.steps {rule} {output[0]:q} {log:q} <<< {params.study:q}"
 
 
-def all_data(_):
-    sets = STUDIES.chosen.data.values()
-    return [file for data in sets for file in (*data.raw_files, data.prepared)]
+def study_json(wildcards, output):
+    """It takes `output`, so that Snakemake goes by the key and does not compare earlier params."""
+    return json.dumps({"config": STUDIES.plan(wildcards).config, "wildcards": dict(wildcards)})
 
 
-def all_runs(_):
-    """Named even when the tables exist, or a block that was deleted would leave a hole."""
-    existing, new = blocks(STUDIES.chosen)
-    return existing + new
+def mem_mb(wildcards, attempt):
+    own = costs.megabytes(STUDIES.plan(wildcards), wildcards.get("dataset", ""))
+    return (own + 300) * attempt  # Snakemake's own processes are inside a cluster's job too
 
 
+def runtime(wildcards, attempt):
+    return costs.minutes(STUDIES.plan(wildcards), wildcards.key) * attempt
+
+
+def data(wildcards):
+    return STUDIES.plan(wildcards).data[wildcards.dataset]
+
+
+@cache
+@exiting()
 def blocks(plan):
-    """A study's existing and new blocks. In two cases they must wait for its data."""
-    for data in plan.data.values():
-        if not data.prepared.exists() and any(data.runs_folder.glob("*/*/*.parquet")):
-            checkpoints.wait_for.get(file=data.prepared)  # or Snakemake would redo those runs
+    """A study's existing blocks, and its new ones."""
     try:
-        return STUDIES.blocks(plan)
-    except NotPreparedError as error:  # the rows decide how many splits there are
+        return blocks_of(plan, local_jobs())
+    except NotPreparedError as error:
         checkpoints.wait_for.get(file=error.args[0])
+
+
+def data_and_runs(_):
+    """Named even when the tables exist, or a file that was deleted would leave a hole."""
+    sets, (existing, new) = STUDIES.chosen.data.values(), blocks(STUDIES.chosen)
+    return [file for own in sets for file in (*own.raw_files, own.prepared)] + existing + new
 
 
 def following(plan, files):
@@ -38,9 +57,8 @@ def following(plan, files):
 
 
 def runs_to_aggregate(wildcards):
-    plan = STUDIES.plan(wildcards)
-    existing, new = blocks(plan)
-    return following(plan, existing + new + [data.prepared for data in plan.data.values()])
+    existing, new = blocks(plan := STUDIES.plan(wildcards))
+    return following(plan, existing + new + [own.prepared for own in plan.data.values()])
 
 
 def tables_to_report(wildcards):
@@ -48,7 +66,13 @@ def tables_to_report(wildcards):
     return following(plan, [plan.results / file for file in RESULT_FILES])
 
 
-def source_to_publish(wildcards):
+def keyed_file(wildcards, output=None):
+    """What a file of reports/ is a copy of."""
     plan = STUDIES.of_folder(wildcards.folder)
-    is_table = wildcards.file in RESULT_FILES
-    return following(plan, [STUDIES.source(wildcards) if is_table else report_folder(plan)])
+    return (plan.results if wildcards.file in RESULT_FILES else plan.report) / wildcards.file
+
+
+def source_and_stamp(wildcards):
+    plan, file = STUDIES.of_folder(wildcards.folder), keyed_file(wildcards)
+    source = following(plan, [file if wildcards.file in RESULT_FILES else plan.report])
+    return [*source, stamp(file, REPORTS / wildcards.folder / wildcards.file)]

@@ -6,7 +6,7 @@ rule download:
         "logs/{study}/download/{dataset}-{key}/{file}.log",
     localrule: True
     params:
-        job=STUDIES.download,
+        study=study_json,
     shell:
         STEP
 
@@ -14,17 +14,17 @@ rule download:
 rule prepare:
     """Parse, generate or read a data set."""
     input:
-        ancient(STUDIES.raw_files),
+        ancient(lambda wildcards: data(wildcards).raw_files),
     output:
         "data/{study,[^/]+}/prepared/{dataset}-{key,[0-9a-f]+}.parquet",
     log:
         "logs/{study}/prepare/{dataset}-{key}.log",
     priority: 1
     resources:
-        mem_mb=STUDIES.mem_mb,
-        runtime=STUDIES.runtime,
+        mem_mb=mem_mb,
+        runtime=runtime,
     params:
-        job=STUDIES.dataset,
+        study=study_json,
     shell:
         STEP
 

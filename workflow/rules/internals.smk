@@ -1,7 +1,7 @@
 # The one place that goes past Snakemake's public interface, for three things that it does not
 # offer. tests/workflow/test_snakemake.py has a test for each.
 
-from gpcore.pipeline.costs import largest_job
+from gpcore.pipeline import costs
 from gpcore.pipeline.machine import most_jobs
 
 
@@ -9,7 +9,8 @@ def local_jobs():
     """How many jobs this machine runs at once, or None if they go to a cluster."""
     if not workflow.local_exec:
         return None
-    return min(workflow.resource_settings.cores or 1, most_jobs(largest_job(STUDIES.chosen)))
+    megabytes = max(costs.megabytes(STUDIES.chosen, name) for name in STUDIES.chosen.data)
+    return min(workflow.resource_settings.cores or 1, most_jobs(megabytes))
 
 
 def is_forced():

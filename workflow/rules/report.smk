@@ -7,10 +7,10 @@ rule aggregate:
     log:
         "logs/{study}/aggregate/{key}.log",
     resources:
-        mem_mb=STUDIES.mem_mb,
-        runtime=STUDIES.runtime,
+        mem_mb=mem_mb,
+        runtime=runtime,
     params:
-        job=STUDIES.study,
+        study=study_json,
     shell:
         STEP
 
@@ -30,10 +30,10 @@ rule report:
     log:
         "logs/{study}/report/{key}.log",
     resources:
-        mem_mb=STUDIES.mem_mb,
-        runtime=STUDIES.runtime,
+        mem_mb=mem_mb,
+        runtime=runtime,
     params:
-        job=STUDIES.study,
+        study=study_json,
     shell:
         STEP
 
@@ -41,15 +41,14 @@ rule report:
 rule publish:
     """Copy a table, or a file of the report, to its fixed name."""
     input:
-        source_to_publish,
-        STUDIES.stamp,
+        source_and_stamp,
     output:
         "reports/{folder}/{file}",
     wildcard_constraints:
-        folder=STUDIES.folders,
+        folder="|".join(map(re.escape, STUDIES.folders)),
         file="|".join(RESULT_FILES + REPORT_FILES + [name + "/.+" for name in FOLDERS]),
     localrule: True
     params:
-        job=STUDIES.copy,
+        source=keyed_file,
     shell:
-        STEP
+        "{PYTHON} -m gpcore.pipeline.publishing {params.source:q} {output:q}"

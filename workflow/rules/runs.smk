@@ -1,20 +1,20 @@
-# A job does a block of runs of one method on one data set. `series` is the keys of its variants,
+# A job does a block of runs of one method on one data set. `key` joins the keys of its variants,
 # and `cells` its splits and seeds, such as splits0-14.runs0-29.
 
 
 rule tune:
     """Cross-validate a method's parameters inside the training rows of some splits."""
     input:
-        ancient(STUDIES.prepared),
+        ancient(lambda wildcards: data(wildcards).prepared),
     output:
-        "data/{study}/runs/{dataset}/{method}/{series}/tuning.{cells,splits[^/]+}.parquet",
+        "data/{study}/runs/{dataset}/{method}/{key}/tuning.{cells,splits[^/]+}.parquet",
     log:
-        "logs/{study}/tune/{dataset}/{method}/{series}.{cells}.log",
+        "logs/{study}/tune/{dataset}/{method}/{key}.{cells}.log",
     resources:
-        mem_mb=STUDIES.mem_mb,
-        runtime=STUDIES.runtime,
+        mem_mb=mem_mb,
+        runtime=runtime,
     params:
-        job=STUDIES.block,
+        study=study_json,
     shell:
         STEP
 
@@ -22,15 +22,15 @@ rule tune:
 rule evolve:
     """Split, normalise, fit and score."""
     input:
-        ancient(STUDIES.prepared),
+        ancient(lambda wildcards: data(wildcards).prepared),
     output:
-        "data/{study}/runs/{dataset}/{method}/{series}/{cells,splits[^/]+}.parquet",
+        "data/{study}/runs/{dataset}/{method}/{key}/{cells,splits[^/]+}.parquet",
     log:
-        "logs/{study}/evolve/{dataset}/{method}/{series}.{cells}.log",
+        "logs/{study}/evolve/{dataset}/{method}/{key}.{cells}.log",
     resources:
-        mem_mb=STUDIES.mem_mb,
-        runtime=STUDIES.runtime,
+        mem_mb=mem_mb,
+        runtime=runtime,
     params:
-        job=STUDIES.block,
+        study=study_json,
     shell:
         STEP

@@ -2,17 +2,18 @@
 
 from pathlib import Path
 
-from gpcore.datasets.catalogue import RawFile
 from gpcore.study.errors import StudyError
 from gpcore.study.plan import Data
 from gpcore.study.writing import writing
 
 
-def download(file: RawFile, path: Path) -> None:
+def make_raw(data: Data, path: Path) -> None:
+    """Download `path`, which is one of `data.raw_files`."""
     from gpcore.datasets.download import DownloadError, fetch
 
+    assert data.entry
     try:
-        fetch(file, path)
+        fetch(data.entry.files[data.raw_files.index(path)], path)
     except DownloadError as error:
         raise StudyError(str(error)) from None
 
@@ -21,9 +22,9 @@ def make_prepared(data: Data) -> None:
     """Write `data.prepared`, first fetching any raw file that is absent."""
     from gpcore.study.prepare.file import write_prepared
 
-    for file, raw in zip(data.entry.files if data.entry else (), data.raw_files, strict=True):
+    for raw in data.raw_files:
         if not raw.exists():
-            download(file, raw)
+            make_raw(data, raw)
     try:
         if data.entry:
             from gpcore.study.prepare.catalogued import prepare_entry

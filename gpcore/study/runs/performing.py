@@ -3,6 +3,7 @@
 import inspect
 import json
 import logging
+import time
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +13,7 @@ import numpy as np
 
 from gpcore.study.errors import StudyError, reading
 from gpcore.study.fingerprint import fingerprint
-from gpcore.study.plan import Cell, Keeping, Series
+from gpcore.study.plan import Cell, Plan, Series, Variant
 from gpcore.study.prepare.file import Prepared, read_prepared
 from gpcore.study.provenance import cpu_name
 from gpcore.study.runs import fitting
@@ -31,10 +32,9 @@ _LOG = logging.getLogger(__name__)
 _rehearsed: set[str] = set()
 
 
-def make_block(
-    path: Path, series: list[Series], cells: list[Cell], keeping: Keeping, record_failures: bool
-) -> None:
-    """Do each of `cells` for every series, all of one method and data set, and write the block."""
+def make_block(path: Path, plan: Plan, variants: list[Variant], cells: list[Cell]) -> None:
+    """Do each of `cells` for every variant, all of one method and data set, and write the block."""
+    start, series, keeping = time.process_time(), [own.series for own in variants], plan.keeping
     data, records = load_prepared(series[0]), []
     keeps = keeping.predictions
     keeps = data.summary["rows"] <= MOST_ROWS_FOR_PREDICTIONS if keeps is None else keeps
@@ -48,8 +48,9 @@ def make_block(
                 failure = f"{type(error).__name__}: {error}"
                 where = f"Split {cell[0]}, run {cell[1]} of {one.estimator} with {one.params}"
                 # A cluster tries again with more memory, so a lack of it is no result.
-                if not record_failures or isinstance(error, MemoryError):
-                    raise StudyError(f"{where} raised {failure}") from error
+                if plan.config["failures"] != "record" or isinstance(error, MemoryError):
+                    place = f"The method {variants[0].method} failed on the data set {one.dataset}."
+                    raise StudyError(f"{place} {where} raised {failure}") from error
                 _LOG.exception("%s failed.", where)
                 record |= {"failure": failure, "seed": run_seed(one.seed, one.dataset, *cell)}
             if predictions := record.pop("predictions", None):
@@ -62,6 +63,7 @@ def make_block(
     kept = "tuning" if series[0].tune else "predictions" if keeps else keeping.key
     printer = fingerprint("gpcore.study.runs.printing") if "models" in set().union(*records) else ""
     write_block(RunBlock(path, [one.key for one in series], cells, kept, printer), records)
+    _LOG.info("%d runs in %.2f s", len(records), time.process_time() - start)
 
 
 def load_prepared(series: Series) -> Prepared:
