@@ -18,14 +18,14 @@ from sklearn.metrics import log_loss
 from benchmarks import suites
 from benchmarks.suites import Trial, seconds_to_fit
 from gpcore import GPClassifier
-from gpcore.search.additive.settings import Settings
+from gpcore.search.additive.settings import AdditiveSettings
 
 SUITES = {"paper": suites.paper, "structured": suites.structured, "laws": suites.laws}
 
 
 def variant(**changes: Any) -> GPClassifier:
     class Variant(GPClassifier):
-        def _settings(self, *knowledge: Any) -> Settings:
+        def _settings(self, *knowledge: Any) -> AdditiveSettings:
             return replace(super()._settings(*knowledge), **changes)
 
     return Variant()

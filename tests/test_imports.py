@@ -1,5 +1,7 @@
-"""Imports go one way, counting those inside functions too."""
+"""Imports go one way, counting those inside functions too, and a class's name says which it is."""
 
+import re
+from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -32,3 +34,10 @@ def test_no_layer_imports_a_later_one():
 
 def test_there_is_no_circle():
     assert "gpcore.study.plan" in TopologicalSorter(import_graph()).static_order()
+
+
+def test_no_two_classes_have_one_name():
+    source = "".join(file.read_text(encoding="utf-8") for file in ROOT.glob("gpcore/**/*.py"))
+    uses = Counter(re.findall(r"^class ([A-Z]\w*)", source, re.MULTILINE))
+    assert uses["Plan"] == 1
+    assert [name for name, count in uses.items() if count > 1] == []

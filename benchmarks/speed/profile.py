@@ -68,7 +68,7 @@ def _seconds(job: Callable[..., object], *arguments: object) -> float:
 
 def profile(early_exit: bool, seed: int) -> dict[str, float]:
     """The seconds that each part of one run takes."""
-    settings = pcgp.Settings(sigma2=0.1, early_exit=early_exit)
+    settings = pcgp.SteadyStateSettings(sigma2=0.1, early_exit=early_exit)
     drawing = ROWS, LABELS, np.ones(len(ROWS)), settings.sigma2, settings.samples_per_row, 0, seed
     vicinity, draw = draw_vicinity(*drawing), _seconds(draw_vicinity, *drawing)
     language = pcgp.language_of(settings, ROWS.shape[1])

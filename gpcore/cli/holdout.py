@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from gpcore.cli.labelled import Labelled
+from gpcore.cli.labelled import WeightedRows
 from gpcore.cli.terminal import note, tell
 from gpcore.estimators.rows import Rows
 from gpcore.evaluation.splits import Split, split_by_group, split_by_row, split_by_time
@@ -30,7 +30,7 @@ class Holdout(NamedTuple):
         }[self.kind]
 
 
-def in_folds(data: Labelled, folds: int, seed: int) -> Holdout:
+def in_folds(data: WeightedRows, folds: int, seed: int) -> Holdout:
     """By group or time if the table has such a column, and otherwise by row."""
     rows, every = Rows(data.X, data.labels, data.weights), np.arange(len(data.y))
     if (cells := data.aside.get("--group")) is not None:
@@ -60,7 +60,7 @@ def in_folds(data: Labelled, folds: int, seed: int) -> Holdout:
     return Holdout(Design(rows, every, splits), "row")
 
 
-def on_test_file(data: Labelled, test: Labelled, path: Path) -> Holdout:
+def on_test_file(data: WeightedRows, test: WeightedRows, path: Path) -> Holdout:
     """One split, whose training rows are the model's own."""
     table = pd.concat([data.X, test.X], ignore_index=True)
     table = table.astype(dict.fromkeys(data.X.select_dtypes("category"), "category"))

@@ -21,7 +21,7 @@ from gpcore.tables.words import match_name, suggest
 
 
 @dataclass(frozen=True)
-class Labelled:
+class WeightedRows:
     """Rows with a label and a weight above zero.
 
     The search sees columns by name, so that moving one in the file cannot change the formula,
@@ -65,7 +65,7 @@ def read_training(
     positive: str | None,
     aside: Mapping[str, str | None],
     *lists: list[str] | None,
-) -> Labelled:
+) -> WeightedRows:
     """`lists` are the values of --drop, --categorical, --verbatim and --use."""
     dropped, forced, exact, wanted = (
         {table.find(name) for name in options.column_names(given, table.names)} for given in lists
@@ -91,10 +91,10 @@ def read_training(
     names = [column.name for column in reviewed.columns if column.used]
     names.sort(key=lambda name: (name.casefold().replace("_", " "), name))
     columns = {option: X[name] for option, name in roles.items()}
-    return Labelled(X[names], y, columns, classes, chosen, readings, reviewed)
+    return WeightedRows(X[names], y, columns, classes, chosen, readings, reviewed)
 
 
-def read_test(path: Path, training: Labelled, **how: Any) -> Labelled:
+def read_test(path: Path, training: WeightedRows, **how: Any) -> WeightedRows:
     """Another file's rows, read by the rules of the training table. `how` is for `Table`."""
     weights = training.aside.get("--weights")
     known = training.X if weights is None else pd.concat([training.X, weights], axis=1)

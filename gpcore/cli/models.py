@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from gpcore.model.formula import Model
 
 
-class Dialect(StrEnum):
+class DialectName(StrEnum):
     SQLITE = "sqlite"
     DUCKDB = "duckdb"
     POSTGRES = "postgres"
@@ -67,7 +67,7 @@ def export(
         str | None, typer.Option(metavar="NAME", help="The table that the SQL reads.")
     ] = None,
     dialect: Annotated[
-        Dialect | None,
+        DialectName | None,
         typer.Option(help="The database for the SQL. Otherwise, both SQLite and DuckDB."),
     ] = None,
     reasons: Annotated[

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gpcore.cli.holdout import Holdout
-from gpcore.cli.labelled import Labelled
+from gpcore.cli.labelled import WeightedRows
 from gpcore.evaluation.scores import Scores
 from gpcore.evaluation.validation import Validation
 from gpcore.model.doubts import Doubts
@@ -29,7 +29,7 @@ _SCORE_STYLES = {  # heading and format
 
 class Result(NamedTuple):
     path: Path
-    data: Labelled
+    data: WeightedRows
     holdout: Holdout
     estimator: Any
     validation: Validation | None

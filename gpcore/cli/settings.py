@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from gpcore.cli.options import column_names
 
 if TYPE_CHECKING:
-    from gpcore.cli.labelled import Labelled
+    from gpcore.cli.labelled import WeightedRows
     from gpcore.tables import Table
 
 
@@ -67,7 +67,7 @@ def check_method(method: Method, given: dict[str, object]) -> None:
 
 
 def directions(
-    table: "Table", rows: "Labelled", increasing: list[str] | None, decreasing: list[str] | None
+    table: "Table", rows: "WeightedRows", increasing: list[str] | None, decreasing: list[str] | None
 ) -> dict[str, int]:
     """1 or -1 for each column that the positive class's probability must rise or fall with."""
     columns, found = {column.name: column for column in rows.review.columns}, dict[str, int]()
@@ -102,7 +102,7 @@ def cut_off(threshold: float | None, cost_ratio: float | None, balanced: bool) -
     return 1 / (1 + cost_ratio)
 
 
-def check_two_classes(option: str, rows: "Labelled") -> None:
+def check_two_classes(option: str, rows: "WeightedRows") -> None:
     if len(rows.classes) > 2:
         raise ValueError(
             f"{option} needs two classes, but column {rows.y.name!r} has {len(rows.classes)}."

@@ -52,7 +52,7 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class Sample:
+class Draw:
     """A draw from a problem in `generators.PROBLEMS`: so many rows of each class, from class 0."""
 
     problem: str
@@ -78,7 +78,7 @@ class Entry:
     train_share: float | None = 0.5
     files: tuple[RawFile, ...] = ()
     layout: Layout | None = None
-    sample: Sample | None = None
+    sample: Draw | None = None
     scikit_learn: str | None = None
 
     def __post_init__(self) -> None:
@@ -123,7 +123,7 @@ def _entry(name: str, /, **keys: Any) -> Entry:
     if "layout" in keys:
         keys["layout"] = Layout(**keys["layout"])
     if "sample" in keys:
-        sample = keys["sample"] = Sample(**keys["sample"])
+        sample = keys["sample"] = Draw(**keys["sample"])
         keys["rows"] = sum(sample.rows) + sum(sample.test_rows or ())
     if keys.get("positive") is not None:
         keys["positive"] = str(keys["positive"])

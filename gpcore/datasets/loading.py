@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gpcore.datasets.catalogue import Entry, Sample
+from gpcore.datasets.catalogue import Draw, Entry
 from gpcore.datasets.generators import draw
 from gpcore.datasets.laws import WRONG_SHARE
 from gpcore.datasets.parsing import parse_files
@@ -42,7 +42,7 @@ def load_dataset(entry: Entry, raw_dir: str | Path) -> Dataset:
     return dataset
 
 
-def _generate(sample: Sample) -> Dataset:
+def _generate(sample: Draw) -> Dataset:
     X, y = draw(sample.problem, sample.rows, [sample.seed, 0], wrong=WRONG_SHARE)
     fresh = draw(sample.problem, [FRESH_ROWS] * len(sample.rows), [sample.seed, 1])
     if sample.test_rows is None:

@@ -14,7 +14,7 @@ NEWTON_STEPS = 30
 TOLERANCE = 1e-3  # in the loss, which is summed over rows
 
 
-class Rows(NamedTuple):
+class BinaryProblem(NamedTuple):
     """A two-class problem."""
 
     targets: np.ndarray  # the probability of the class, from 0 to 1
@@ -75,7 +75,7 @@ def log_sum_exp(scores: list[np.ndarray]) -> np.ndarray:
 
 
 @entry
-def differentiate(rows: Rows, scores: np.ndarray, slopes: Slopes) -> float:
+def differentiate(rows: BinaryProblem, scores: np.ndarray, slopes: Slopes) -> float:
     """Fill `slopes`, and return the weighted loss. The rows' own losses are left unweighted."""
     targets, weights = rows
     loss, residual, curvature = slopes
@@ -92,7 +92,7 @@ def differentiate(rows: Rows, scores: np.ndarray, slopes: Slopes) -> float:
 
 def sigmoid(scores: np.ndarray) -> np.ndarray:
     slopes = new_slopes(len(scores))
-    differentiate(Rows(np.zeros_like(scores), np.ones_like(scores)), scores, slopes)
+    differentiate(BinaryProblem(np.zeros_like(scores), np.ones_like(scores)), scores, slopes)
     return -slopes.residual
 
 
@@ -159,21 +159,23 @@ def solve(
     return gain
 
 
-class Step(NamedTuple):
+class NewtonStep(NamedTuple):
     change: np.ndarray
     gain: float  # the fall in the loss, were it quadratic
     lower: np.ndarray  # the Hessian's Cholesky factor
 
 
-def newton_step(columns: np.ndarray, slopes: Slopes, ridge: float, weights: np.ndarray) -> Step:
+def newton_step(
+    columns: np.ndarray, slopes: Slopes, ridge: float, weights: np.ndarray
+) -> NewtonStep:
     """Overwrites `slopes.loss`."""
     work = np.zeros((len(columns) + 1, len(columns)))
     gain = solve(columns, slopes, ridge, weights, work)
-    return Step(work[-1], gain, work[:-1])
+    return NewtonStep(work[-1], gain, work[:-1])
 
 
 def penalised_loss(
-    rows: Rows, scores: np.ndarray, ridge: float, weights: np.ndarray, slopes: Slopes
+    rows: BinaryProblem, scores: np.ndarray, ridge: float, weights: np.ndarray, slopes: Slopes
 ) -> float:
     penalty = 0.0
     for weight in weights.tolist():
@@ -182,7 +184,7 @@ def penalised_loss(
 
 
 def fit_weights(
-    rows: Rows, columns: np.ndarray, offset: np.ndarray, ridge: float, weights: np.ndarray
+    rows: BinaryProblem, columns: np.ndarray, offset: np.ndarray, ridge: float, weights: np.ndarray
 ) -> np.ndarray:
     """Minimise the penalised loss of `offset + weights @ columns`, starting from `weights`."""
     slopes = new_slopes(len(offset))

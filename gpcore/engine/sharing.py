@@ -19,7 +19,7 @@ CODE, FIRST, SECOND, KEPT = range(4)
 
 
 @by_reference
-class Graph(NamedTuple):
+class SharedGraph(NamedTuple):
     """Nodes refer to their operands as the evaluator does. A unary node repeats its operand."""
 
     nodes: np.ndarray  # rows of CODE, FIRST, SECOND and whether its value must be KEPT
@@ -27,13 +27,13 @@ class Graph(NamedTuple):
     roots: np.ndarray
 
 
-def new_graph(n_trees: int, n_nodes: int) -> Graph:
+def new_graph(n_trees: int, n_nodes: int) -> SharedGraph:
     table = np.empty(8 * n_nodes, np.int32)
-    return Graph(np.empty((n_nodes, 4), np.int32), table, np.empty(n_trees, np.int64))
+    return SharedGraph(np.empty((n_nodes, 4), np.int32), table, np.empty(n_trees, np.int64))
 
 
 @entry
-def load_forest(evaluator: Evaluator, graph: Graph, forest: Forest) -> None:
+def load_forest(evaluator: Evaluator, graph: SharedGraph, forest: Forest) -> None:
     """Make the evaluator's program leave each tree's value in the block of its root."""
     nodes, spare = graph.nodes, evaluator.n_terminals
     count = _merge(evaluator, graph, forest)
@@ -60,7 +60,7 @@ def load_forest(evaluator: Evaluator, graph: Graph, forest: Forest) -> None:
 
 
 @kernel
-def _merge(evaluator: Evaluator, graph: Graph, forest: Forest) -> int:
+def _merge(evaluator: Evaluator, graph: SharedGraph, forest: Forest) -> int:
     """Fill the graph with the distinct nodes, operands first, and return their number."""
     nodes, table, stack, spare = graph.nodes, graph.table, evaluator.stack, evaluator.n_terminals
     total = 0

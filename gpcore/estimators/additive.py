@@ -18,9 +18,9 @@ from gpcore.model.encoding import Encoding, Feature, fit_encoding
 from gpcore.model.tree import Tree
 from gpcore.search.additive.constraints import Constraints
 from gpcore.search.additive.evolution import OVERHEAD
-from gpcore.search.additive.levels import Source, choose_features
+from gpcore.search.additive.levels import FeatureOrigin, choose_features
 from gpcore.search.additive.search import search
-from gpcore.search.additive.settings import Settings
+from gpcore.search.additive.settings import AdditiveSettings
 
 PRIMITIVES = (
     *("add", "sub", "mul", "div", "square", "sqrt", "pow", "log", "exp"),
@@ -114,7 +114,7 @@ class GPClassifier(FormulaClassifier):
     def _rows_per_class(self) -> int:
         return ROWS_PER_CLASS
 
-    def _settings(self, constraints: Constraints, given: tuple[Tree, ...]) -> Settings:
+    def _settings(self, constraints: Constraints, given: tuple[Tree, ...]) -> AdditiveSettings:
         names, definitions = read_primitives(self.primitives)
         if not {"add", "mul"} <= set(names):
             raise ValueError(
@@ -128,7 +128,7 @@ class GPClassifier(FormulaClassifier):
                     f"{self.max_nodes}."
                 )
         parts = [node for _, body in definitions.values() for node in body if isinstance(node, str)]
-        return Settings(
+        return AdditiveSettings(
             tuple(name for name in (*names, *parts) if name not in definitions),
             int(self.max_nodes),
             float(self.parsimony),
@@ -158,7 +158,7 @@ class GPClassifier(FormulaClassifier):
         return Found(chosen.scorers, front, *counts, histories, encoding)
 
 
-def _feature(encoding: Encoding, source: Source) -> Feature:
+def _feature(encoding: Encoding, source: FeatureOrigin) -> Feature:
     feature = encoding.features[source.feature]
     if source.level is None:
         return feature

@@ -11,7 +11,7 @@ from gpcore.estimators.generational import (
     GenerationalClassifier,
 )
 from gpcore.estimators.parameters import one_of, whole
-from gpcore.search.coevolution import PRUNING_RULES, Settings, evolve
+from gpcore.search.coevolution import PRUNING_RULES, CoevolutionSettings, evolve
 from gpcore.search.task import Outcome, Proceed, Task
 
 
@@ -75,7 +75,7 @@ class CoevolutionGPClassifier(GenerationalClassifier):
         crossover_rate: float = 0.8,
         mutation_rate: float = 0.2,
         record_history: bool = False,
-        primitives: Sequence[str] = Settings.primitives,
+        primitives: Sequence[str] = CoevolutionSettings.primitives,
         max_nodes: int = 1000,
         max_time: float | None = None,
         class_weight: dict[Any, float] | str | None = None,
@@ -109,4 +109,4 @@ class CoevolutionGPClassifier(GenerationalClassifier):
         return self.generations * self.fresh_rows  # twice what a run draws from a class
 
     def _search(self, task: Task, seed: int, proceed: Proceed) -> Outcome:
-        return evolve(task, self._settings(Settings), seed, proceed)
+        return evolve(task, self._settings(CoevolutionSettings), seed, proceed)

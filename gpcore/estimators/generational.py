@@ -10,7 +10,7 @@ from gpcore.estimators.base import FormulaClassifier, Found, Training
 from gpcore.estimators.budget import Budget
 from gpcore.estimators.parameters import COMMON_CONSTRAINTS, share, whole
 from gpcore.model.encoding import Encoding, fit_encoding
-from gpcore.search.generational import Settings
+from gpcore.search.generational import GenerationalSettings
 
 MAX_ROWS_A_GENERATION = 100_000
 GENERATIONAL_CONSTRAINTS: dict[str, list[Any]] = {
@@ -24,7 +24,7 @@ GENERATIONAL_CONSTRAINTS: dict[str, list[Any]] = {
     "record_history": ["boolean"],
 }
 
-AnySettings = TypeVar("AnySettings", bound=Settings)
+AnySettings = TypeVar("AnySettings", bound=GenerationalSettings)
 
 
 class GenerationalClassifier(FormulaClassifier):
@@ -32,7 +32,10 @@ class GenerationalClassifier(FormulaClassifier):
 
     _rehearsal = "generational"
     # For an estimator that was pickled without these.
-    crossover_rate, mutation_rate = Settings.crossover_rate, Settings.mutation_rate
+    crossover_rate, mutation_rate = (
+        GenerationalSettings.crossover_rate,
+        GenerationalSettings.mutation_rate,
+    )
 
     def _encode(self, table: Any) -> Encoding:
         return fit_encoding(table, categories="code")

@@ -15,7 +15,7 @@ from gpcore.search.additive import constraints as bits
 from gpcore.search.additive.breeder import LONGEST_TERM
 from gpcore.search.additive.constraints import Constraints, movement
 from gpcore.search.additive.evolution import OVERHEAD
-from gpcore.search.additive.levels import Features, Source
+from gpcore.search.additive.levels import FeatureOrigin, Features
 from gpcore.search.task import Task
 
 MOST_SETS = 62
@@ -36,9 +36,9 @@ def _position(column: Any, encoding: Encoding, parameter: str) -> int:
 
 def given_sources(
     terms: Sequence[str], encoding: Encoding, definitions: Mapping[str, Definition]
-) -> tuple[list[Source], list[Tree]]:
+) -> tuple[list[FeatureOrigin], list[Tree]]:
     """What the terms read, and their trees over that. `encoding` holds categories as codes."""
-    sources: list[Source] = []
+    sources: list[FeatureOrigin] = []
 
     def resolve(name: str, category: str | None) -> int:
         position = _position(name, encoding, "it")
@@ -51,7 +51,7 @@ def given_sources(
             raise ValueError(f"{name!r} has no category {category!r} in the training rows.")
         feature = [own.column for own in encoding.features].index(position)
         level = None if category is None else column.categories.index(category)
-        sources.append(Source(feature, level))
+        sources.append(FeatureOrigin(feature, level))
         return len(sources) - 1
 
     trees = []
@@ -70,7 +70,7 @@ def given_sources(
 def checked_terms(
     terms: Sequence[str],
     trees: Sequence[Tree],
-    sources: list[Source],
+    sources: list[FeatureOrigin],
     features: Features,
     task: Task,
     constraints: Constraints,

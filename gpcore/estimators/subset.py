@@ -11,7 +11,7 @@ from gpcore.estimators.generational import (
     GenerationalClassifier,
 )
 from gpcore.estimators.parameters import one_of, whole
-from gpcore.search.canonical import SAMPLINGS, Settings
+from gpcore.search.canonical import SAMPLINGS, CanonicalSettings
 from gpcore.search.lexicase import lexicase
 from gpcore.search.operators import Operator, resolve
 from gpcore.search.subsets import evolve
@@ -88,7 +88,7 @@ class SubsetGPClassifier(GenerationalClassifier):
         crossover_rate: float = 0.8,
         mutation_rate: float = 0.2,
         record_history: bool = False,
-        primitives: Sequence[str] = Settings.primitives,
+        primitives: Sequence[str] = CanonicalSettings.primitives,
         max_nodes: int = 1000,
         max_time: float | None = None,
         class_weight: dict[Any, float] | str | None = None,
@@ -122,7 +122,7 @@ class SubsetGPClassifier(GenerationalClassifier):
         return self.generations * self.subset_size if self.sampling == "balanced" else None
 
     def _search(self, task: Task, seed: int, proceed: Proceed) -> Outcome:
-        return evolve(task, self._settings(Settings, **self._operators()), seed, proceed)
+        return evolve(task, self._settings(CanonicalSettings, **self._operators()), seed, proceed)
 
     def _operators(self) -> dict[str, Any]:
         """The settings that the three operator parameters stand for."""

@@ -14,7 +14,7 @@ from gpcore.estimators.parameters import COMMON_CONSTRAINTS, one_of, real, share
 from gpcore.estimators.rows import Rows
 from gpcore.estimators.tuning import FOLDS, Choice, cross_validate_parameter
 from gpcore.model.encoding import Encoding, fit_encoding
-from gpcore.search.pcgp import Settings, evolve
+from gpcore.search.pcgp import SteadyStateSettings, evolve
 from gpcore.search.task import Outcome, Proceed, Task
 
 SIGMA2_GRID = (0.001, 0.01, 0.1, 1.0)
@@ -89,7 +89,7 @@ class VicinalGPClassifier(FormulaClassifier):
         crossover_rate: float = 1.0,
         mutation_rate: float = 1.0,
         record_history: bool = False,
-        primitives: Sequence[str] = Settings.primitives,
+        primitives: Sequence[str] = SteadyStateSettings.primitives,
         max_nodes: int = 1000,
         max_time: float | None = None,
         class_weight: dict[Any, float] | str | None = None,
@@ -153,6 +153,6 @@ class VicinalGPClassifier(FormulaClassifier):
         )
 
     def _search(self, task: Task, seed: int, proceed: Proceed) -> Outcome:
-        settings = {field.name: getattr(self, field.name) for field in fields(Settings)}
+        settings = {field.name: getattr(self, field.name) for field in fields(SteadyStateSettings)}
         settings.update(sigma2=self.sigma2_, primitives=tuple(self.primitives))
-        return evolve(task, Settings(**settings), seed, proceed)
+        return evolve(task, SteadyStateSettings(**settings), seed, proceed)

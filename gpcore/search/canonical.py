@@ -14,7 +14,7 @@ SAMPLINGS = ("dss", "full", "random", "cycling", "balanced")
 
 
 @dataclass(frozen=True)
-class Settings(generational.Settings):
+class CanonicalSettings(generational.GenerationalSettings):
     sampling: str = "dss"
     subset_size: int = 50
     vote: bool = False
@@ -27,7 +27,7 @@ class Settings(generational.Settings):
 class Reproduction:
     """Makes each next generation, with the user's selection and variation where there are any."""
 
-    def __init__(self, settings: Settings, language: Language, seed: int) -> None:
+    def __init__(self, settings: CanonicalSettings, language: Language, seed: int) -> None:
         self.breeder = Breeder(settings, language, seed)
         self._settings, self._toolbox = settings, Toolbox(language)
         self._random = np.random.default_rng([seed, 1])

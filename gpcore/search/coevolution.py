@@ -18,7 +18,7 @@ PRUNING_RULES = ("paper", "random", "none")
 
 
 @dataclass(frozen=True)
-class Settings(generational.Settings):
+class CoevolutionSettings(generational.GenerationalSettings):
     population_size: int = 25
     fresh_rows: int = 25
     max_learners: int = 25
@@ -32,7 +32,7 @@ class Settings(generational.Settings):
 class Coevolution:
     """The state of a run. `right` has the archived learners' packed outcomes on their points."""
 
-    def __init__(self, task: Task, settings: Settings, seed: int) -> None:
+    def __init__(self, task: Task, settings: CoevolutionSettings, seed: int) -> None:
         self.task, self.settings = task, settings
         self.rng = np.random.default_rng(seed)
         self.fresh_points = balanced_subsets(task, settings.fresh_rows, self.rng)
@@ -84,7 +84,7 @@ def update_archives(
     contest: archives.Contest,
     features: np.ndarray,
     labels: np.ndarray,
-    settings: Settings,
+    settings: CoevolutionSettings,
     rng: np.random.Generator,
 ) -> None:
     """Entry, removal and pruning.
@@ -109,7 +109,9 @@ def update_archives(
         archives.prune_at_random(contest.learners, settings.max_learners, spared, rng)
 
 
-def evolve(task: Task, settings: Settings, seed: int, proceed: Proceed = always) -> Outcome:
+def evolve(
+    task: Task, settings: CoevolutionSettings, seed: int, proceed: Proceed = always
+) -> Outcome:
     """Run PGPC; the learner archive predicts by vote."""
     recorder = Recorder[Learners](settings.generations)
     run = Coevolution(task, settings, seed)

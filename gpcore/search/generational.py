@@ -28,7 +28,7 @@ TRIES_FOR_A_NEW_TREE = 20  # a tiny grammar may have fewer trees than the popula
 
 
 @dataclass(frozen=True)
-class Settings:
+class GenerationalSettings:
     generations: int = 500
     population_size: int = 50
     primitives: tuple[str, ...] = ("add", "sub", "mul", "div", "sin", "cos", "exp", "sqrt")
@@ -87,7 +87,7 @@ class Selection(NamedTuple):
 class Breeder:
     """Makes each generation's learners, with the paper's threshold of zero."""
 
-    def __init__(self, settings: Settings, language: Language, seed: int) -> None:
+    def __init__(self, settings: GenerationalSettings, language: Language, seed: int) -> None:
         self._grammar = language.grammar
         self._stream = new_stream(seed)
         self._size = int(settings.population_size)

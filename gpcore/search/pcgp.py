@@ -34,7 +34,7 @@ LEAST_RECORDED_STEPS = 25
 
 
 @dataclass(frozen=True)
-class Settings:
+class SteadyStateSettings:
     """The defaults are the paper's Table 1, and the two speed-ups."""
 
     sigma2: float = 0.0
@@ -68,7 +68,9 @@ class State(NamedTuple):
     stream: np.ndarray
 
 
-def evolve(task: Task, settings: Settings, seed: int, proceed: Proceed = always) -> Outcome:
+def evolve(
+    task: Task, settings: SteadyStateSettings, seed: int, proceed: Proceed = always
+) -> Outcome:
     """Run PCGP; the member of lowest risk predicts."""
     recorder = Recorder[list[bytes]](settings.max_evaluations)
     vicinity = draw_vicinity(
@@ -100,12 +102,12 @@ def evolve(task: Task, settings: Settings, seed: int, proceed: Proceed = always)
     return Outcome((front[-1].rule,), front, done, rows_evaluated, history)
 
 
-def language_of(settings: Settings, n_features: int) -> Language:
+def language_of(settings: SteadyStateSettings, n_features: int) -> Language:
     limits = settings.max_nodes - 1, settings.max_depth  # the threshold is a node too
     return Language(settings.primitives, n_features, *limits, BRANCHING, CONSTANTS)
 
 
-def new_state(settings: Settings, language: Language, seed: int) -> State:
+def new_state(settings: SteadyStateSettings, language: Language, seed: int) -> State:
     """With the first population grown, and not yet scored."""
     size, stream = int(settings.population_size), new_stream(seed)
     trees = new_forest(size + 2, settings.max_nodes)

@@ -19,7 +19,9 @@ def additive() -> None:
     from gpcore.search.additive.evolution import Population, appraise, evolve
     from gpcore.search.laws.fitting import Fitter, Rules
 
-    features = levels.Features([levels.Source(0), levels.Source(1)], np.arange(2), np.ones(2))
+    features = levels.Features(
+        [levels.FeatureOrigin(0), levels.FeatureOrigin(1)], np.arange(2), np.ones(2)
+    )
     training = sample.training_sample(_TASK, features, np.random.default_rng(0))
     breeder = new_breeder(training, committee.PRIMITIVES, (), 0)
     member = committee.new_member(training, 1, training.weights == 0, breeder)
@@ -42,9 +44,9 @@ def generational() -> None:
     """The fit itself grows and evaluates the first trees. It then breeds and, in PGPC, prunes."""
     from gpcore.engine.trees import new_forest
     from gpcore.search import archives
-    from gpcore.search.generational import Breeder, Settings
+    from gpcore.search.generational import Breeder, GenerationalSettings
 
-    settings = Settings(population_size=2)
+    settings = GenerationalSettings(population_size=2)
     breeder = Breeder(settings, settings.language(2), 0)
     leaves = new_forest(2, 1)
     leaves.sizes[:] = 1

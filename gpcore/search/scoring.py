@@ -11,7 +11,7 @@ import numpy as np
 from gpcore.engine.bins import signed_weights
 from gpcore.engine.jit import entry
 from gpcore.search import operators, sampling
-from gpcore.search.canonical import Settings
+from gpcore.search.canonical import CanonicalSettings
 from gpcore.search.generational import Bench, Learners, fit_thresholds
 from gpcore.search.language import Language
 from gpcore.search.task import MAX_OUTPUTS, Task
@@ -23,7 +23,7 @@ NO_MATRIX = np.empty((0, 0), np.float32)
 class FullData:
     """The paper's Regular: every learner meets every distinct row."""
 
-    def __init__(self, task: Task, settings: Settings, language: Language) -> None:
+    def __init__(self, task: Task, settings: CanonicalSettings, language: Language) -> None:
         self.last_rows = sampling.distinct_rows(task)
         self.bench = Bench(language)
         self.bench.set_rows(self.last_rows.features)
@@ -79,7 +79,9 @@ def _add_errors(
 class Subsets:
     """Each generation meets the next subset of rows."""
 
-    def __init__(self, task: Task, settings: Settings, language: Language, seed: int) -> None:
+    def __init__(
+        self, task: Task, settings: CanonicalSettings, language: Language, seed: int
+    ) -> None:
         self.bench = Bench(language)
         self._task, self._settings = task, settings
         size, n_learners = settings.subset_size, settings.population_size
@@ -107,7 +109,7 @@ class Subsets:
         return (wrong * sizes).sum(axis=1) * settings.subset_size / sizes.sum(axis=1)
 
 
-def _drawn_subsets(task: Task, settings: Settings, seed: int) -> Iterator[np.ndarray]:
+def _drawn_subsets(task: Task, settings: CanonicalSettings, seed: int) -> Iterator[np.ndarray]:
     draw = {
         "dss": sampling.DynamicSubsets,
         "balanced": sampling.balanced_subsets,
@@ -117,7 +119,7 @@ def _drawn_subsets(task: Task, settings: Settings, seed: int) -> Iterator[np.nda
 
 
 def _note_difficulty(
-    subsets: Iterator[np.ndarray], rows: np.ndarray, wrong: np.ndarray, settings: Settings
+    subsets: Iterator[np.ndarray], rows: np.ndarray, wrong: np.ndarray, settings: CanonicalSettings
 ) -> None:
     if isinstance(subsets, sampling.DynamicSubsets):
         counted = wrong if settings.dss_difficulty == "wrong" else ~wrong
@@ -130,7 +132,9 @@ class ErrorMatrix:
     All learners meet the same rows, and repeated rows stay apart.
     """
 
-    def __init__(self, task: Task, settings: Settings, language: Language, seed: int) -> None:
+    def __init__(
+        self, task: Task, settings: CanonicalSettings, language: Language, seed: int
+    ) -> None:
         self.bench = Bench(language)
         self._task, self._settings = task._replace(weights=_relative(task.weights)), settings
         n_rows, size = len(task.labels), settings.subset_size

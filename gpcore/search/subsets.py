@@ -5,7 +5,7 @@ Its selection, fitness and variation may be a user's own.
 
 import numpy as np
 
-from gpcore.search.canonical import Reproduction, Settings
+from gpcore.search.canonical import CanonicalSettings, Reproduction
 from gpcore.search.generational import Learners, rescore
 from gpcore.search.history import Recorder
 from gpcore.search.probe import probed
@@ -13,7 +13,9 @@ from gpcore.search.scoring import ErrorMatrix, FullData, Subsets
 from gpcore.search.task import Outcome, Proceed, Task, always
 
 
-def evolve(task: Task, settings: Settings, seed: int, proceed: Proceed = always) -> Outcome:
+def evolve(
+    task: Task, settings: CanonicalSettings, seed: int, proceed: Proceed = always
+) -> Outcome:
     """Return the best learner, or with `vote` the better half of its generation.
 
     On the full data that is the best of the run. Subsets differ, so there it is the last best.

@@ -20,7 +20,7 @@ FIGURE = re.compile(r"[\W_]*\d[\d\W_eETZ]*")  # a number or a date, roughly
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     header_line: int
     header: list[str]  # one cell a column
     doubtful: bool  # whether the header looks like a row of data
@@ -39,7 +39,9 @@ def names_all(cells: list[str], expected: Sequence[str]) -> bool:
     return set(map(name_key, expected)) <= set(map(name_key, cells))
 
 
-def find_layout(rows: list[Row], expected: Sequence[str], line_word: str, note: Note) -> Layout:
+def find_layout(
+    rows: list[Row], expected: Sequence[str], line_word: str, note: Note
+) -> TableLayout:
     """The header is the row that looks like one, unless only another has the `expected` names."""
     if not rows:
         raise TableError("there is no table in it: it is empty.")
@@ -56,7 +58,7 @@ def find_layout(rows: list[Row], expected: Sequence[str], line_word: str, note: 
     width = 1 + max([*filled[at], *(i for i in uses if 2 * uses[i] > len(body))])
     figures = sum(bool(FIGURE.fullmatch(cell)) for cell in filled[at].values())
     recurs = any(0 < 2 * len(row.items() & filled[at].items()) <= width for row in body)
-    return Layout(line, header[:width], recurs or 2 * figures >= len(filled[at]))
+    return TableLayout(line, header[:width], recurs or 2 * figures >= len(filled[at]))
 
 
 def _find_header(lines: list[int], filled: list[dict[int, str]]) -> int:
@@ -106,7 +108,7 @@ class Body:
     """Makes blocks of the rows below the header, without blank rows and repeats of the header."""
 
     def __init__(
-        self, layout: Layout, positions: Sequence[int], line_word: str, note: Note
+        self, layout: TableLayout, positions: Sequence[int], line_word: str, note: Note
     ) -> None:
         self._header, self._positions = layout.header, positions
         self._line_word, self._note = line_word, note

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gpcore.tables.cells import Block, Note, TableError, block_cells
-from gpcore.tables.layout import Layout
+from gpcore.tables.layout import TableLayout
 from gpcore.tables.source import Source, damage_reported
 
 
@@ -30,7 +30,7 @@ def open_parquet(path: Path) -> Source:
                 yield Block(np.arange(start, start + len(batch)), columns)
                 start += len(batch)
 
-    return Source(Layout(0, names, doubtful=False), blocks)
+    return Source(TableLayout(0, names, doubtful=False), blocks)
 
 
 def _plain(values: pa.Array) -> pa.Array:

@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from gpcore.tables.cells import Block, Note, TableError
-from gpcore.tables.layout import Layout
+from gpcore.tables.layout import TableLayout
 
 
 class Source(NamedTuple):
     """Each call of `blocks` reads the columns at the given positions from the file's start."""
 
-    layout: Layout
+    layout: TableLayout
     blocks: Callable[[Sequence[int], Note], Iterator[Block]]
     line_word: str = "row"
     separator: str | None = None

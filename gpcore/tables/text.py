@@ -15,8 +15,8 @@ from gpcore.tables.layout import (
     FIGURE,
     SAMPLE_ROWS,
     Body,
-    Layout,
     Row,
+    TableLayout,
     find_layout,
     names_all,
     sample,
@@ -119,7 +119,9 @@ def _is_spaced(lines: list[str]) -> bool:
     return 10 * words[1] < len(table) and len(table[0].split()) > 1
 
 
-def _has_row_names(layout: Layout, body: list[list[str]], separator: str, quoted: bool) -> bool:
+def _has_row_names(
+    layout: TableLayout, body: list[list[str]], separator: str, quoted: bool
+) -> bool:
     """Whether every row has a cell more than the header, and starts with a name of its own.
 
     Without quotes or a few rows to go by, the extra cell may come from a stray separator.

@@ -6,7 +6,7 @@ from scipy import special
 from sklearn.linear_model import LogisticRegression
 
 from gpcore.engine.logistic import (
-    Rows,
+    BinaryProblem,
     differentiate,
     fit_weights,
     inner,
@@ -36,7 +36,7 @@ def test_the_loss_and_its_slopes():
     targets, weights, scores = np.random.default_rng(0).random((3, 64)) * [[1], [3], [20]]
     scores -= 10
     slopes, chances = new_slopes(64), special.expit(scores)
-    loss = differentiate(Rows(targets, weights), scores, slopes)
+    loss = differentiate(BinaryProblem(targets, weights), scores, slopes)
     assert loss == pytest.approx(weights @ (np.logaddexp(0, scores) - targets * scores))
     assert slopes.residual == pytest.approx(weights * (targets - chances), abs=1e-8)
     assert slopes.curvature == pytest.approx(weights * chances * (1 - chances))
@@ -51,6 +51,6 @@ def test_weights_match_scikit_learn(noise, start):
     labels = columns[0] - columns[1] + noise * random.logistic(size=128) > 0
     plain = LogisticRegression(C=10, fit_intercept=False, tol=1e-10).fit(columns.T, labels, weights)
     fitted = fit_weights(
-        Rows(labels * 1.0, weights), columns, np.zeros(128), 0.1, np.full(4, start)
+        BinaryProblem(labels * 1.0, weights), columns, np.zeros(128), 0.1, np.full(4, start)
     )
     assert fitted == pytest.approx(plain.coef_[0], abs=5e-3)

@@ -6,7 +6,7 @@ from gpcore.engine.primitives import PRIMITIVES
 from gpcore.engine.variation import write_out
 from gpcore.model.definitions import read_primitives, written_out
 from gpcore.model.tree import evaluate
-from gpcore.search.generational import Bench, Breeder, Settings, rules_of
+from gpcore.search.generational import Bench, Breeder, GenerationalSettings, rules_of
 from tests.estimators.helpers import ENDLESS, numbers, small
 
 OWN = (
@@ -60,7 +60,7 @@ def test_a_bad_definition_is_refused_with_its_fault(entries, message):
 
 @pytest.mark.parametrize("max_nodes", [2, 9, 40, 1000])
 def test_bred_trees_fit_once_written_out_and_evaluate_as_their_rules(max_nodes):
-    settings = Settings(primitives=("sub", *OWN), max_nodes=max_nodes)
+    settings = GenerationalSettings(primitives=("sub", *OWN), max_nodes=max_nodes)
     language, rows = settings.language(3), np.random.default_rng(0).normal(size=(10, 3))
     breeder, bench = Breeder(settings, language, 0), Bench(language)
     bench.set_rows(rows)
@@ -76,7 +76,7 @@ def test_bred_trees_fit_once_written_out_and_evaluate_as_their_rules(max_nodes):
 
 
 def test_writing_out_stops_at_the_limit():
-    language = Settings(primitives=("cube(a) = a*a*a",), max_nodes=17).language(1)
+    language = GenerationalSettings(primitives=("cube(a) = a*a*a",), max_nodes=17).language(1)
     for cubes, expected in enumerate([1, 5, 17, 18, 18]):
         tree = np.array(language.encode([0, *["cube"] * cubes]), np.int32)
         assert write_out(language.grammar, tree) == expected

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from gpcore import CoevolutionGPClassifier, SubsetGPClassifier
 from gpcore.search.archives import unpacked
-from gpcore.search.coevolution import PRUNING_RULES, Coevolution, Settings, evolve
+from gpcore.search.coevolution import PRUNING_RULES, Coevolution, CoevolutionSettings, evolve
 from gpcore.search.generational import rescore
 from gpcore.search.task import Task
 
@@ -22,7 +22,7 @@ def unbalanced(n_rows, seed=0):
 @settings(derandomize=True, deadline=None, max_examples=30)
 @given(
     st.builds(
-        Settings,
+        CoevolutionSettings,
         primitives=st.just(("add", "sub", "mul", "div")),
         population_size=st.integers(1, 12),
         fresh_rows=st.integers(2, 12),
@@ -57,7 +57,8 @@ def test_the_archives_keep_their_invariants(options, seed):
 
 def test_the_work_does_not_grow_with_the_rows():
     work = [
-        evolve(unbalanced(n), Settings(generations=40), 0).rows_evaluated for n in (500, 200_000)
+        evolve(unbalanced(n), CoevolutionSettings(generations=40), 0).rows_evaluated
+        for n in (500, 200_000)
     ]
     assert max(work) <= 40 * 50 * 50
     assert work[1] == pytest.approx(work[0], rel=0.25)
@@ -72,8 +73,8 @@ def test_the_vote_learns_the_minority(changes):
 
 
 def test_recording_the_history_changes_nothing():
-    plain = evolve(unbalanced(500), Settings(generations=100), 0)
-    recorded = evolve(unbalanced(500), Settings(generations=100, record_history=True), 0)
+    plain = evolve(unbalanced(500), CoevolutionSettings(generations=100), 0)
+    recorded = evolve(unbalanced(500), CoevolutionSettings(generations=100, record_history=True), 0)
     assert recorded.rules == plain.rules
     history = pd.DataFrame([step.columns for step in recorded.history()]).to_dict("list")
     assert history["step"] == list(range(2, 101, 2))

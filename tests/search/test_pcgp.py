@@ -10,7 +10,7 @@ from gpcore.engine.thresholds import best_cut
 from gpcore.engine.vicinity import draw_vicinity
 from gpcore.model.tree import evaluate
 from gpcore.search import pcgp
-from gpcore.search.pcgp import Settings, evolve
+from gpcore.search.pcgp import SteadyStateSettings, evolve
 from gpcore.search.rescoring import rescored
 from gpcore.search.task import Task
 from tests import reference
@@ -22,7 +22,9 @@ TASK = Task(ROWS, (ROWS[:, 0] * ROWS[:, 1] > ROWS[:, 2]).astype(int), np.ones(80
 @pytest.mark.parametrize("search", ["binned", "exact", "golden"])
 @pytest.mark.parametrize("sigma2", [0, 0.01])
 def test_the_front_trades_size_for_risk_and_states_exact_risks(sigma2, search):
-    settings = Settings(sigma2, samples_per_row=5, max_evaluations=3000, threshold_search=search)
+    settings = SteadyStateSettings(
+        sigma2, samples_per_row=5, max_evaluations=3000, threshold_search=search
+    )
     outcome = evolve(TASK, settings, 1)
     vicinity = draw_vicinity(*TASK, sigma2, 5, 0, 1)
     for rule, risk in outcome.front:
@@ -50,12 +52,12 @@ def test_rescored_rules_have_the_risks_that_a_model_gives_them(names):
 
 @pytest.mark.parametrize("budget", [1, 100, 101, 501])
 def test_the_first_population_counts_towards_the_budget(budget):
-    outcome = evolve(TASK, Settings(0.1, max_evaluations=budget, early_exit=False), 0)
+    outcome = evolve(TASK, SteadyStateSettings(0.1, max_evaluations=budget, early_exit=False), 0)
     assert (outcome.evaluations, outcome.rows_evaluated) == (budget, budget * 80 * 200)
 
 
 def test_the_result_does_not_depend_on_how_often_python_steps_in(monkeypatch):
-    settings = Settings(0.1, max_evaluations=1001)
+    settings = SteadyStateSettings(0.1, max_evaluations=1001)
     whole = evolve(TASK, settings, 3)
     monkeypatch.setattr(pcgp, "SAMPLES_PER_STEP", 60_000)
     assert evolve(TASK, settings, 3) == whole
@@ -64,7 +66,7 @@ def test_the_result_does_not_depend_on_how_often_python_steps_in(monkeypatch):
 
 def test_ranks_kept_step_by_step_equal_ranks_computed_afresh():
     vicinity = draw_vicinity(*TASK, 0.1, 20, 0, 0)
-    state = pcgp.new_state(Settings(), pcgp.language_of(Settings(), 4), 0)
+    state = pcgp.new_state(SteadyStateSettings(), pcgp.language_of(SteadyStateSettings(), 4), 0)
     evaluator = new_evaluator(vicinity.columns, pcgp.CONSTANTS, 1000)
     pcgp.advance(state, evaluator, new_meter(vicinity, "binned"), 0, 3000, 3000)
     risks, sizes, ranks = (array[:100] for array in state.ranking)
@@ -75,7 +77,7 @@ def test_ranks_kept_step_by_step_equal_ranks_computed_afresh():
 def test_early_exit_leaves_no_estimate_on_the_front():
     vicinity = draw_vicinity(*TASK, 0.1, 200, 0, 0)
     state, meter = (
-        pcgp.new_state(Settings(), pcgp.language_of(Settings(), 4), 0),
+        pcgp.new_state(SteadyStateSettings(), pcgp.language_of(SteadyStateSettings(), 4), 0),
         new_meter(vicinity, "binned"),
     )
     evaluator = new_evaluator(vicinity.columns, pcgp.CONSTANTS, 1000)
@@ -90,17 +92,19 @@ def test_early_exit_leaves_no_estimate_on_the_front():
 
 def test_the_shortcuts_read_fewer_samples():
     def rows(**shortcuts):
-        return evolve(TASK, Settings(0.01, max_evaluations=2000, **shortcuts), 0).rows_evaluated
+        return evolve(
+            TASK, SteadyStateSettings(0.01, max_evaluations=2000, **shortcuts), 0
+        ).rows_evaluated
 
     assert rows(jump_out=8) < rows() < rows(early_exit=False) / 2
 
 
 def test_a_search_that_is_told_to_stop_returns_its_best():
-    outcome = evolve(TASK, Settings(0.1, max_evaluations=10**9), 0, lambda done: False)
+    outcome = evolve(TASK, SteadyStateSettings(0.1, max_evaluations=10**9), 0, lambda done: False)
     assert 100 < outcome.evaluations < 5000
     assert outcome.front[-1].risk < 0.4
 
 
 def test_jump_out_needs_the_binned_search():
     with pytest.raises(ValueError, match="binned"):
-        Settings(jump_out=4, threshold_search="exact")
+        SteadyStateSettings(jump_out=4, threshold_search="exact")

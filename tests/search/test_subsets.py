@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gpcore.search import sampling, scoring
-from gpcore.search.canonical import Settings
+from gpcore.search.canonical import CanonicalSettings
 from gpcore.search.generational import Breeder, rescore
 from gpcore.search.scoring import FullData, Subsets
 from gpcore.search.subsets import evolve
@@ -14,7 +14,7 @@ ROWS = np.random.default_rng(0).integers(0, 4, (3000, 3)).astype(float)
 NOISE = np.random.default_rng(1).random(3000) < 0.05
 TASK = Task(ROWS, ((ROWS[:, 0] > ROWS[:, 1] + 1) ^ NOISE).astype(int), np.ones(3000))
 ARITHMETIC = ("add", "sub", "mul", "div", "sqrt")
-LANGUAGE = Settings(primitives=ARITHMETIC).language(3)
+LANGUAGE = CanonicalSettings(primitives=ARITHMETIC).language(3)
 
 
 def wrong_rows(learners):
@@ -25,7 +25,7 @@ def wrong_rows(learners):
 @pytest.mark.parametrize("fit_threshold", [False, True])
 def test_distinct_rows_with_weights_give_the_errors_on_all_rows(fit_threshold, monkeypatch):
     monkeypatch.setattr(scoring, "CHUNK_ROWS", 50)
-    settings = Settings(fit_threshold=fit_threshold)
+    settings = CanonicalSettings(fit_threshold=fit_threshold)
     data, learners = (
         FullData(TASK, settings, LANGUAGE),
         Breeder(settings, LANGUAGE, 0).first_generation(),
@@ -36,7 +36,7 @@ def test_distinct_rows_with_weights_give_the_errors_on_all_rows(fit_threshold, m
 
 
 def test_cycling_moves_on_one_row_per_evaluation():
-    settings = Settings(sampling="cycling")
+    settings = CanonicalSettings(sampling="cycling")
     data, learners = (
         Subsets(TASK, settings, LANGUAGE, 0),
         Breeder(settings, LANGUAGE, 0).first_generation(),
@@ -70,13 +70,15 @@ def test_dss_weighs_a_row_by_difficulty_plus_age_to_the_power_of_three_and_a_hal
 
 
 def test_initial_trees_are_distinct():
-    learners = Breeder(Settings(), LANGUAGE, 0).first_generation()
+    learners = Breeder(CanonicalSettings(), LANGUAGE, 0).first_generation()
     assert len({member.rule.tree for member in rescore(learners, LANGUAGE, TASK)}) == 50
 
 
 def test_selection_favours_learners_with_fewer_errors():
     def share_of_the_best(tournament_size):
-        settings = Settings(population_size=2000, max_nodes=1, tournament_size=tournament_size)
+        settings = CanonicalSettings(
+            population_size=2000, max_nodes=1, tournament_size=tournament_size
+        )
         breeder = Breeder(settings, settings.language(2), 0)
         parents = breeder.first_generation().take(np.arange(2))
         return (breeder.children_of(parents, np.array([0.0, 3.0])).codes == parents.codes[0]).mean()
@@ -87,12 +89,15 @@ def test_selection_favours_learners_with_fewer_errors():
 
 
 def test_regular_returns_the_best_of_the_run():
-    risks = [evolve(TASK, Settings(n, sampling="full"), 0).front[0].risk for n in range(1, 30, 2)]
+    risks = [
+        evolve(TASK, CanonicalSettings(n, sampling="full"), 0).front[0].risk
+        for n in range(1, 30, 2)
+    ]
     assert risks == sorted(risks, reverse=True)
     assert risks[-1] < risks[0]
 
 
 def test_a_vote_is_of_the_better_half():
-    outcome = evolve(TASK, Settings(10, sampling="balanced", vote=True), 0)
+    outcome = evolve(TASK, CanonicalSettings(10, sampling="balanced", vote=True), 0)
     assert len(outcome.rules) == 25
     assert (outcome.evaluations, outcome.rows_evaluated) == (500, 25_000)

@@ -3,7 +3,7 @@
 from gpcore.engine.primitives import LARGEST
 from gpcore.model.encoding import LARGEST_INPUT, Column, Feature
 from gpcore.model.export import spellings
-from gpcore.model.export.program import Language, Program, compile_scores, variable
+from gpcore.model.export.program import Program, TargetLanguage, compile_scores, variable
 from gpcore.model.formula import Model
 from gpcore.model.reading import PERCENT
 
@@ -127,7 +127,7 @@ def _read_folded(cell: str, feature: Feature, column: Column) -> str:
     return f"({''.join(choices)}{len(keys)}.0)"
 
 
-_C = Language(
+_C = TargetLanguage(
     {
         "where": "({0} ? {1} : {2})",
         "saturate": f"fmax(fmin({{0}}, {LARGEST!r}), {-LARGEST!r})",

@@ -10,16 +10,16 @@ from collections.abc import Sequence
 from gpcore.engine.primitives import LARGEST
 from gpcore.model.export.excel_cells import (
     MAX_CHOICES,
-    Cells,
+    SheetCells,
     array,
     check_length,
     number,
     refuse,
     string,
 )
-from gpcore.model.export.graph import Graph, Node
+from gpcore.model.export.graph import Graph, GraphNode
 from gpcore.model.export.notation import deepest_bracket
-from gpcore.model.export.program import Language, Spelling, reachable, spell
+from gpcore.model.export.program import Spelling, TargetLanguage, reachable, spell
 from gpcore.model.formula import Label, Model
 
 MAX_LEVELS = 64
@@ -36,8 +36,10 @@ _CALLS = {
 
 def write(model: Model, header: Sequence[str] | None = None, probability: bool = False) -> str:
     """`header` names the sheet's columns from A on; by default they are the model's."""
-    cells = Cells([column.name for column in model.encoding.columns] if header is None else header)
-    language = Language(_CALLS, number, cells.read, space="")
+    cells = SheetCells(
+        [column.name for column in model.encoding.columns] if header is None else header
+    )
+    language = TargetLanguage(_CALLS, number, cells.read, space="")
     formula = (_probability if probability else _prediction)(model, language)
     if doubts := cells.doubts():
         formula = f'IF({"+".join(doubts)}>0,VALUE("a cell cannot be read"),{formula})'
@@ -49,7 +51,7 @@ def write(model: Model, header: Sequence[str] | None = None, probability: bool =
     return formula
 
 
-def _prediction(model: Model, language: Language) -> str:
+def _prediction(model: Model, language: TargetLanguage) -> str:
     graph, labels = Graph(model.encoding), [_label(label) for label in model.classes]
     if len(model.scorers) == 1:
         (holds,) = _inline(graph, [graph.says_yes(model.scorers[0], model.boundary)], language)
@@ -58,7 +60,7 @@ def _prediction(model: Model, language: Language) -> str:
     return f"CHOOSE(MATCH(MAX({scores}),{each},0),{','.join(labels)})"
 
 
-def _probability(model: Model, language: Language) -> str:
+def _probability(model: Model, language: TargetLanguage) -> str:
     """That of the second class or, with more than two, of the predicted class."""
     scores, each = _scores(model, language)
     if len(model.scorers) == 1:
@@ -66,7 +68,7 @@ def _probability(model: Model, language: Language) -> str:
     return f"1/SUMPRODUCT(EXP({each}-MAX({scores})))"
 
 
-def _scores(model: Model, language: Language) -> tuple[str, str]:
+def _scores(model: Model, language: TargetLanguage) -> tuple[str, str]:
     """The scores as a list of arguments, and as an array."""
     if len(model.classes) > MAX_CHOICES:
         refuse(f"it has {len(model.classes)} classes, and the limit is {MAX_CHOICES}")
@@ -75,8 +77,8 @@ def _scores(model: Model, language: Language) -> tuple[str, str]:
     return ",".join(scores), array(scores)
 
 
-def _inline(graph: Graph, roots: list[Node], language: Language) -> list[str]:
-    spellings: dict[Node, Spelling] = {}
+def _inline(graph: Graph, roots: list[GraphNode], language: TargetLanguage) -> list[str]:
+    spellings: dict[GraphNode, Spelling] = {}
     for node in reachable(graph, roots):
         spellings[node] = spell(node, [spellings[operand] for operand in node.operands], language)
         check_length(spellings[node].text)

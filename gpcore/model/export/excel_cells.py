@@ -52,7 +52,7 @@ def array(values: Sequence[str]) -> str:
     return f"CHOOSE({{{places}}},{','.join(values)})"
 
 
-class Cells:
+class SheetCells:
     """Reads features from row 2 of a sheet with this header, and keeps what must be checked.
 
     A number is read at each use, so that is kept short, and takes any text for a missing cell.

@@ -22,10 +22,10 @@ _LARGEST_SAFE_EXPONENT = 700.0
 
 
 @dataclass(eq=False, slots=True)
-class Node:
+class GraphNode:
     graph: "Graph"
     operation: str
-    operands: tuple["Node", ...]
+    operands: tuple["GraphNode", ...]
     low: float
     high: float
     feature: Feature | None = None  # of an "input", whose value is the raw number
@@ -35,57 +35,57 @@ class Node:
     def is_constant(self) -> bool:
         return self.operation == "constant"
 
-    def __add__(self, other: "Operand") -> "Node":
+    def __add__(self, other: "Operand") -> "GraphNode":
         return self.graph.arithmetic("add", self, other)
 
-    def __radd__(self, other: float) -> "Node":
+    def __radd__(self, other: float) -> "GraphNode":
         return self.graph.arithmetic("add", other, self)
 
-    def __sub__(self, other: "Operand") -> "Node":
+    def __sub__(self, other: "Operand") -> "GraphNode":
         return self.graph.arithmetic("sub", self, other)
 
-    def __rsub__(self, other: float) -> "Node":
+    def __rsub__(self, other: float) -> "GraphNode":
         return self.graph.arithmetic("sub", other, self)
 
-    def __mul__(self, other: "Operand") -> "Node":
+    def __mul__(self, other: "Operand") -> "GraphNode":
         return self.graph.arithmetic("mul", self, other)
 
-    def __rmul__(self, other: float) -> "Node":
+    def __rmul__(self, other: float) -> "GraphNode":
         return self.graph.arithmetic("mul", other, self)
 
-    def __truediv__(self, other: "Operand") -> "Node":
+    def __truediv__(self, other: "Operand") -> "GraphNode":
         return self.graph.arithmetic("truediv", self, other)
 
-    def __rtruediv__(self, other: float) -> "Node":
+    def __rtruediv__(self, other: float) -> "GraphNode":
         return self.graph.arithmetic("truediv", other, self)
 
-    def __neg__(self) -> "Node":
+    def __neg__(self) -> "GraphNode":
         if self.operation == "neg":
             return self.operands[0]
         return self.graph.node("neg", (self,), (-self.high, -self.low))
 
-    def __lt__(self, other: "Operand") -> "Node":
+    def __lt__(self, other: "Operand") -> "GraphNode":
         return self.graph.less(self, other)
 
-    def __gt__(self, other: "Operand") -> "Node":
+    def __gt__(self, other: "Operand") -> "GraphNode":
         return self.graph.less(other, self)
 
 
-Operand = Node | float
+Operand = GraphNode | float
 
 
 class Graph:
     def __init__(self, encoding: Encoding) -> None:
         self.encoding = encoding
-        self.nodes: dict[Hashable, Node] = {}  # operands always come first
+        self.nodes: dict[Hashable, GraphNode] = {}  # operands always come first
 
-    def scores(self, model: Model) -> dict[str, Node]:
+    def scores(self, model: Model) -> dict[str, GraphNode]:
         """Each scorer's score, by the name that an export gives it."""
         if len(model.scorers) == 1:
             return {"score": self._score(model.scorers[0])}
         return {f"score{i}": self._score(scorer) for i, scorer in enumerate(model.scorers)}
 
-    def _score(self, scorer: Scorer) -> Node:
+    def _score(self, scorer: Scorer) -> GraphNode:
         """`Scorer.score`, operation for operation."""
         if len(scorer.rules) == 1:
             rule = scorer.rules[0]
@@ -96,54 +96,58 @@ class Graph:
         link = scorer.link
         return margin if link is None else link.slope * (margin / (self.abs(margin) + link.width))
 
-    def says_yes(self, scorer: Scorer, boundary: float) -> Node:
+    def says_yes(self, scorer: Scorer, boundary: float) -> GraphNode:
         """Whether the score is above `boundary`, without the link where that is exact."""
         if len(scorer.rules) > 1:
             return self._votes(scorer) > scorer.votes_above(boundary) - 0.5
         return self._score(scorer) > boundary if boundary else self._holds(scorer.rules[0])
 
-    def _votes(self, scorer: Scorer) -> Node:
+    def _votes(self, scorer: Scorer) -> GraphNode:
         return sum((self.where(self._holds(r), 1.0, 0.0) for r in scorer.rules), self.lift(0.0))
 
-    def _holds(self, rule: Rule | Sum) -> Node:
+    def _holds(self, rule: Rule | Sum) -> GraphNode:
         output = self.value(rule.tree)
         return output > rule.threshold if rule.sign > 0 else output < rule.threshold
 
-    def value(self, tree: Tree) -> Node:
+    def value(self, tree: Tree) -> GraphNode:
         return fold(tree, self._feature, self.lift, self._primitive)
 
-    def _feature(self, index: int) -> Node:
+    def _feature(self, index: int) -> GraphNode:
         feature = self.encoding.features[index]
         bounds = -LARGEST_INPUT, LARGEST_INPUT
         if feature.kind != "value":
             categories = self.encoding.columns[feature.column].categories
             bounds = 0.0, float(len(categories) if feature.kind == "code" else 1)
-        raw = self.nodes.setdefault(feature, Node(self, "input", (), *bounds, feature))
+        raw = self.nodes.setdefault(feature, GraphNode(self, "input", (), *bounds, feature))
         return (raw - feature.offset) / feature.scale
 
-    def _primitive(self, name: str, *operands: Node) -> Node:
+    def _primitive(self, name: str, *operands: GraphNode) -> GraphNode:
         if all(operand.is_constant for operand in operands):
             return self.lift(constant_value(name, *(operand.low for operand in operands)))
         result = self.lift(PRIMITIVES[name].define(self, *operands))
         result.may_fail = False  # a primitive is defined for every input
         return result
 
-    def lift(self, value: Operand) -> Node:
-        if isinstance(value, Node):
+    def lift(self, value: Operand) -> GraphNode:
+        if isinstance(value, GraphNode):
             return value
         value = float(value) + 0.0  # no primitive can tell -0 from 0
-        return self.nodes.setdefault(value, Node(self, "constant", (), value, value))
+        return self.nodes.setdefault(value, GraphNode(self, "constant", (), value, value))
 
     def node(
-        self, operation: str, operands: tuple[Node, ...], bounds: Bounds, may_fail: bool = False
-    ) -> Node:
+        self,
+        operation: str,
+        operands: tuple[GraphNode, ...],
+        bounds: Bounds,
+        may_fail: bool = False,
+    ) -> GraphNode:
         if bounds[0] == bounds[1] and math.isfinite(bounds[0]):
             return self.lift(bounds[0])
         may_fail = may_fail or any(operand.may_fail for operand in operands)
-        made = Node(self, operation, operands, *bounds, may_fail=may_fail)
+        made = GraphNode(self, operation, operands, *bounds, may_fail=may_fail)
         return self.nodes.setdefault((operation, operands), made)
 
-    def arithmetic(self, operation: str, left: Operand, right: Operand) -> Node:
+    def arithmetic(self, operation: str, left: Operand, right: Operand) -> GraphNode:
         """Only rewrites that keep every bit: a + 0, a * 1, a + -2 and the like."""
         a, b = self.lift(left), self.lift(right)
         identity = 0.0 if operation in ("add", "sub") else 1.0
@@ -164,7 +168,7 @@ class Graph:
             low = max(low, 0.0)
         return self.node(operation, (a, b), (low, high))
 
-    def less(self, left: Operand, right: Operand) -> Node:
+    def less(self, left: Operand, right: Operand) -> GraphNode:
         a, b = self.lift(left), self.lift(right)
         bounds = float(a.high < b.low), float(a.low < b.high and a is not b)
         return (
@@ -173,48 +177,48 @@ class Graph:
             else self.node("less", (a, b), bounds)
         )
 
-    def where(self, condition: Node, yes: Operand, no: Operand) -> Node:
+    def where(self, condition: GraphNode, yes: Operand, no: Operand) -> GraphNode:
         a, b = self.lift(yes), self.lift(no)
         if condition.is_constant:
             return a if condition.low else b
         return self.node("where", (condition, a, b), (min(a.low, b.low), max(a.high, b.high)))
 
-    def saturate(self, value: Operand) -> Node:
+    def saturate(self, value: Operand) -> GraphNode:
         a = self.lift(value)
         low, high = (min(max(bound, -LARGEST), LARGEST) for bound in (a.low, a.high))
         return a if (low, high) == (a.low, a.high) else self.node("saturate", (a,), (low, high))
 
-    def minimum(self, left: Operand, right: Operand) -> Node:
+    def minimum(self, left: Operand, right: Operand) -> GraphNode:
         a, b = self.lift(left), self.lift(right)
         if a.high <= b.low or b.high <= a.low:
             return a if a.high <= b.low else b
         return self.node("minimum", (a, b), (min(a.low, b.low), min(a.high, b.high)))
 
-    def maximum(self, left: Operand, right: Operand) -> Node:
+    def maximum(self, left: Operand, right: Operand) -> GraphNode:
         a, b = self.lift(left), self.lift(right)
         if a.high <= b.low or b.high <= a.low:
             return b if a.high <= b.low else a
         return self.node("maximum", (a, b), (max(a.low, b.low), max(a.high, b.high)))
 
-    def abs(self, value: Operand) -> Node:
+    def abs(self, value: Operand) -> GraphNode:
         a = self.lift(value)
         if a.low >= 0 or a.high <= 0:
             return a if a.low >= 0 else -a
         return self.node("abs", (a,), (0.0, max(-a.low, a.high)))
 
-    def sqrt(self, value: Operand) -> Node:
+    def sqrt(self, value: Operand) -> GraphNode:
         a = self.lift(value)
         bounds = math.sqrt(max(a.low, 0.0)), math.sqrt(max(a.high, 0.0))
         return self.node("sqrt", (a,), bounds, may_fail=a.low < 0)
 
-    def exp(self, value: Operand) -> Node:
+    def exp(self, value: Operand) -> GraphNode:
         a = self.lift(value)
         if a.high > _LARGEST_SAFE_EXPONENT:
             return self.node("exp", (a,), (0.0, math.inf), may_fail=True)
         # Widened, since a maths library's exp need not be monotone in its last bit.
         return self.node("exp", (a,), (math.exp(a.low) * 0.999, math.exp(a.high) * 1.001))
 
-    def log(self, value: Operand) -> Node:
+    def log(self, value: Operand) -> GraphNode:
         a = self.lift(value)
         if a.is_constant and a.low > 0:
             return self.lift(math.log(a.low))
@@ -222,11 +226,11 @@ class Graph:
             return self.node("log", (a,), _ANY, may_fail=True)
         return self.node("log", (a,), (math.log(a.low) - 0.001, math.log(a.high) + 0.001))
 
-    def sin(self, value: Operand) -> Node:
+    def sin(self, value: Operand) -> GraphNode:
         return self._wave("sin", self.lift(value))
 
-    def cos(self, value: Operand) -> Node:
+    def cos(self, value: Operand) -> GraphNode:
         return self._wave("cos", self.lift(value))
 
-    def _wave(self, operation: str, a: Node) -> Node:
+    def _wave(self, operation: str, a: GraphNode) -> GraphNode:
         return self.node(operation, (a,), (-1.0, 1.0), may_fail=math.isinf(a.high - a.low))

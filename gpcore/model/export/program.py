@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from gpcore.model.encoding import Column, Feature
-from gpcore.model.export.graph import Graph, Node
+from gpcore.model.export.graph import Graph, GraphNode
 from gpcore.model.formula import Model
 
 _COMPARISON, _SUM, _PRODUCT, _SIGNED, _CLOSED = range(5)
@@ -24,7 +24,7 @@ _CHAIN_DEPTH = 0.05  # a + b + c nests no brackets, but compilers do recurse on 
 _LINE = 80
 
 
-class Language(NamedTuple):
+class TargetLanguage(NamedTuple):
     calls: Mapping[str, str]  # a template for each operation that is neither infix nor `name(a)`
     number: Callable[[float], str]
     read: Callable[[Feature, Column], str]  # a feature's raw number, needing no brackets
@@ -33,7 +33,7 @@ class Language(NamedTuple):
     prefix: str = ""  # of the names of steps
     repeats: int = 0  # a shared value of fewer characters than this is written out again
 
-    def template(self, node: Node) -> str:
+    def template(self, node: GraphNode) -> str:
         """A language may spell a `where` of two constants as a "choice" or an "indicator"."""
         name, branches = node.operation, node.operands[1:]
         if name == "where" and "choice" in self.calls and all(b.is_constant for b in branches):
@@ -41,7 +41,7 @@ class Language(NamedTuple):
         return self.calls.get(name, name + "({0})")
 
 
-class Step(NamedTuple):
+class Assignment(NamedTuple):
     name: str
     text: str
     needs: frozenset[str]  # earlier steps
@@ -58,7 +58,7 @@ class Spelling(NamedTuple):
 
 class Program(NamedTuple):
     columns: dict[int, Column]  # those that are read, by position
-    steps: list[Step]  # in an order in which they can be computed
+    steps: list[Assignment]  # in an order in which they can be computed
     coded: list[int]  # the positions of columns whose categories are read as codes
     saturates: bool
 
@@ -69,7 +69,7 @@ def variable(position: int, column: Column) -> str:
     return f"{words if words[:1].isalpha() else 'column' + words}_{position}"
 
 
-def reachable(graph: Graph, roots: list[Node]) -> list[Node]:
+def reachable(graph: Graph, roots: list[GraphNode]) -> list[GraphNode]:
     """The nodes that `roots` depend on, operands first."""
     needed = set(roots)
     for node in reversed(graph.nodes.values()):
@@ -78,7 +78,9 @@ def reachable(graph: Graph, roots: list[Node]) -> list[Node]:
     return [node for node in graph.nodes.values() if node in needed]
 
 
-def spell(node: Node, operands: list[Spelling], language: Language, wrap: bool = False) -> Spelling:
+def spell(
+    node: GraphNode, operands: list[Spelling], language: TargetLanguage, wrap: bool = False
+) -> Spelling:
     if node.is_constant:
         return Spelling(language.number(node.low), _SIGNED if node.low < 0 else _CLOSED)
     if node.feature:
@@ -106,7 +108,7 @@ def _bracketed(spelling: Spelling, binding: int) -> str:
     return spelling.text if spelling.binding >= binding else f"({spelling.text})"
 
 
-def compile_scores(model: Model, language: Language) -> tuple[Program, list[str]]:
+def compile_scores(model: Model, language: TargetLanguage) -> tuple[Program, list[str]]:
     """A program, and each class's score in it. The first highest wins, and softmax gives the
     probabilities: for two classes, the scores are zero and the model's one score."""
     graph = Graph(model.encoding)
@@ -115,7 +117,9 @@ def compile_scores(model: Model, language: Language) -> tuple[Program, list[str]
     return compile_graph(graph, scores, language), names
 
 
-def compile_graph(graph: Graph, results: Mapping[str, Node], language: Language) -> Program:
+def compile_graph(
+    graph: Graph, results: Mapping[str, GraphNode], language: TargetLanguage
+) -> Program:
     """Steps that leave each of `results` under its name."""
     nodes = reachable(graph, list(results.values()))
     names = {node: name for name, node in reversed(list(results.items()))}
@@ -124,8 +128,8 @@ def compile_graph(graph: Graph, results: Mapping[str, Node], language: Language)
     for node in reversed(nodes):
         if node in outer_sums and node.operation in ("add", "sub"):
             outer_sums.add(node.operands[0])
-    steps: list[Step] = []
-    spellings: dict[Node, Spelling] = {}
+    steps: list[Assignment] = []
+    spellings: dict[GraphNode, Spelling] = {}
     for node in nodes:
         wrap = node in outer_sums and node.operation in ("add", "sub")
         spelling = spell(node, [spellings[operand] for operand in node.operands], language, wrap)
@@ -133,11 +137,11 @@ def compile_graph(graph: Graph, results: Mapping[str, Node], language: Language)
         is_deep = spelling.depth > _DEEPEST and _can_name(node)
         if node in names or is_deep or (node in shared and not is_cheap):
             name = names.get(node, f"{language.prefix}t{len(steps) + 1}")
-            steps.append(Step(name, spelling.text, spelling.needs, spelling.height))
+            steps.append(Assignment(name, spelling.text, spelling.needs, spelling.height))
             spelling = Spelling(name, needs=frozenset([name]))
         spellings[node] = spelling
     steps += [
-        Step(name, names[node], frozenset([names[node]]), 1)
+        Assignment(name, names[node], frozenset([names[node]]), 1)
         for name, node in results.items()
         if names[node] != name
     ]
@@ -150,13 +154,15 @@ def compile_graph(graph: Graph, results: Mapping[str, Node], language: Language)
     )
 
 
-def _can_name(node: Node) -> bool:
+def _can_name(node: GraphNode) -> bool:
     return not (node.is_constant or node.may_fail or node.operation in ("less", "greater"))
 
 
-def _shared(nodes: list[Node], named: set[Node], language: Language) -> Iterator[Node]:
+def _shared(
+    nodes: list[GraphNode], named: set[GraphNode], language: TargetLanguage
+) -> Iterator[GraphNode]:
     """The nodes that would otherwise be written out more than once."""
-    uses: Counter[Node] = Counter()
+    uses: Counter[GraphNode] = Counter()
     for node in reversed(nodes):
         if node in named or (uses[node] > 1 and _can_name(node)):
             uses[node] = 1

@@ -2,7 +2,7 @@
 
 from gpcore.engine.primitives import LARGEST
 from gpcore.model.encoding import Column, Feature
-from gpcore.model.export.program import Language, compile_scores, variable
+from gpcore.model.export.program import TargetLanguage, compile_scores, variable
 from gpcore.model.export.python_cells import Readers
 from gpcore.model.formula import Model
 
@@ -49,7 +49,7 @@ def _read(feature: Feature, column: Column) -> str:
     return f"float({cell} == {feature.category!r})"
 
 
-_PYTHON = Language(
+_PYTHON = TargetLanguage(
     {
         "where": "({1} if {0} else {2})",
         "saturate": "_saturate({0})",

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from gpcore.model.encoding import Column, Encoding, Feature
 from gpcore.model.export.dialects import DIALECTS, PORTABLE, Dialect, identifier, number, refuse
-from gpcore.model.export.graph import Graph, Node, Operand
-from gpcore.model.export.program import Language, Step, compile_graph, reachable
-from gpcore.model.export.sql_cells import Cells
+from gpcore.model.export.graph import Graph, GraphNode, Operand
+from gpcore.model.export.program import Assignment, TargetLanguage, compile_graph, reachable
+from gpcore.model.export.sql_cells import SqlCells
 from gpcore.model.export.sql_reasons import write_reasons
 from gpcore.model.formula import Label, Model
 
@@ -28,8 +28,8 @@ _CHECK = "Drops no row, but stops at a cell that is neither a number nor missing
 class _Query(NamedTuple):
     dialect: Dialect
     table: str
-    cells: Cells
-    stages: list[list[Step]]
+    cells: SqlCells
+    stages: list[list[Assignment]]
     outputs: dict[str, str]  # the result's new columns
 
     @property
@@ -46,12 +46,12 @@ def write(
     graph = _FlushingGraph(model.encoding) if dialect == "postgres" else Graph(model.encoding)
     results, prediction, probability = _results(model, graph, target)
     outputs = {"prediction": prediction, "probability": probability}
-    ranks: list[Step] = []
+    ranks: list[Assignment] = []
     if reasons is not None:
         shares, ranks, named = write_reasons(model, reasons, graph, target)
         results, outputs = results | shares, outputs | named
     features = [node.feature for node in reachable(graph, list(results.values())) if node.feature]
-    cells = Cells(model.encoding, features, target)
+    cells = SqlCells(model.encoding, features, target)
     if dialect != "postgres":
         _check_names(model.encoding.columns, cells.columns)
     stages = _stages(cells.steps) + _fitting_stages(graph, results, ranks, cells, target)
@@ -70,16 +70,16 @@ class _FlushingGraph(Graph):
 
     def __init__(self, encoding: Encoding) -> None:
         super().__init__(encoding)
-        self._exponentials: dict[Node, int] = {}
+        self._exponentials: dict[GraphNode, int] = {}
 
-    def arithmetic(self, operation: str, left: Operand, right: Operand) -> Node:
+    def arithmetic(self, operation: str, left: Operand, right: Operand) -> GraphNode:
         node = super().arithmetic(operation, left, right)
         if node.operation in ("mul", "truediv") and self._count(node) > 2:
             bounds = node.low, node.high
             return self.node(f"small_{node.operation}", node.operands, bounds, node.may_fail)
         return node
 
-    def _count(self, node: Node) -> int:
+    def _count(self, node: GraphNode) -> int:
         if node not in self._exponentials:
             for new in list(self.nodes.values())[len(self._exponentials) :]:
                 counts = [self._exponentials[operand] for operand in new.operands]
@@ -88,7 +88,7 @@ class _FlushingGraph(Graph):
         return self._exponentials[node]
 
 
-def _results(model: Model, graph: Graph, dialect: Dialect) -> tuple[dict[str, Node], str, str]:
+def _results(model: Model, graph: Graph, dialect: Dialect) -> tuple[dict[str, GraphNode], str, str]:
     """The values to compute, and the prediction and the probability that are made of them."""
     results = {f"_{name}": score for name, score in graph.scores(model).items()}
     labels = _labels(model.classes, dialect)
@@ -121,13 +121,19 @@ def _labels(classes: tuple[Label, ...], dialect: Dialect) -> list[str]:
     ]
 
 
-def _language(dialect: Dialect, read: Callable[[Feature, Column], str], repeats: int) -> Language:
-    return Language(dialect.calls, number, read, "\n      ", prefix="_", repeats=repeats)
+def _language(
+    dialect: Dialect, read: Callable[[Feature, Column], str], repeats: int
+) -> TargetLanguage:
+    return TargetLanguage(dialect.calls, number, read, "\n      ", prefix="_", repeats=repeats)
 
 
 def _in_place(
-    graph: Graph, results: dict[str, Node], cells: Cells, dialect: Dialect, stages: list[list[Step]]
-) -> list[list[Step]] | None:
+    graph: Graph,
+    results: dict[str, GraphNode],
+    cells: SqlCells,
+    dialect: Dialect,
+    stages: list[list[Assignment]],
+) -> list[list[Assignment]] | None:
     """One stage that reads each cell where it is used, if that is shorter than `stages`."""
     if len(results) > 1 or len(cells.steps) != len(cells.columns) or not cells.steps:
         return None
@@ -140,8 +146,12 @@ def _in_place(
 
 
 def _fitting_stages(
-    graph: Graph, results: dict[str, Node], after: list[Step], cells: Cells, dialect: Dialect
-) -> list[list[Step]]:
+    graph: Graph,
+    results: dict[str, GraphNode],
+    after: list[Assignment],
+    cells: SqlCells,
+    dialect: Dialect,
+) -> list[list[Assignment]]:
     """The formula and the steps `after` it, within the limits.
 
     Naming more values makes it shallower, and fewer narrower.
@@ -168,12 +178,12 @@ def _fitting_stages(
     refuse(excess)
 
 
-def _stages(steps: list[Step]) -> list[list[Step]]:
+def _stages(steps: list[Assignment]) -> list[list[Assignment]]:
     """The select list of each stage: every step as early as the steps that it needs allow."""
     stage_of: dict[str, int] = {}
     for step in steps:
         stage_of[step.name] = max((stage_of[name] + 1 for name in step.needs), default=0)
-    stages: list[list[Step]] = [[] for _ in range(max(stage_of.values(), default=-1) + 1)]
+    stages: list[list[Assignment]] = [[] for _ in range(max(stage_of.values(), default=-1) + 1)]
     for step in steps:
         stages[stage_of[step.name]].append(step)
     return stages

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from gpcore.model.encoding import Column, Encoding, Feature
 from gpcore.model.export import spellings
 from gpcore.model.export.dialects import Dialect, identifier, number
-from gpcore.model.export.program import Step, variable
+from gpcore.model.export.program import Assignment, variable
 from gpcore.model.export.sql_values import Cell, check_numbers, day_steps, number_steps
 
 _TAKEN = re.compile(
@@ -21,7 +21,7 @@ _LONGEST_UNION = 400  # SQLite allows 500
 _LONGEST_LIST = 4  # DuckDB makes a join of a longer IN, which loses the order of the rows
 
 
-class Cells:
+class SqlCells:
     """`steps` read the table `r`, and `g._missing`, whose value is `missing` if it is needed."""
 
     def __init__(self, encoding: Encoding, features: Iterable[Feature], dialect: Dialect) -> None:
@@ -99,7 +99,7 @@ class Cells:
         choices = " ".join(f"WHEN {literal} THEN 1" for literal in literals)
         return f"CASE {value} {choices} ELSE 0 END = 1"
 
-    def _steps(self, position: int) -> list[Step]:
+    def _steps(self, position: int) -> list[Assignment]:
         cell, features = self._cells[position], self._features[position]
         column = cell.column
         if column.kind == "category":

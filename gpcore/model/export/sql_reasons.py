@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from gpcore.model.export.dialects import Dialect, number, refuse
-from gpcore.model.export.graph import Graph, Node
-from gpcore.model.export.program import Step
+from gpcore.model.export.graph import Graph, GraphNode
+from gpcore.model.export.program import Assignment
 from gpcore.model.formula import Model
 from gpcore.model.reasons import negligible, reason_names, shares
 
@@ -13,8 +13,8 @@ _A_LINE = 3  # comparisons
 
 
 class Reasons(NamedTuple):
-    shares: dict[str, Node]  # what each column did for the predicted class
-    ranks: list[Step]  # each share's place from 1, or NULL if it is no reason
+    shares: dict[str, GraphNode]  # what each column did for the predicted class
+    ranks: list[Assignment]  # each share's place from 1, or NULL if it is no reason
     outputs: dict[str, str]
 
 
@@ -42,7 +42,7 @@ def write_reasons(model: Model, count: int, graph: Graph, dialect: Dialect) -> R
         lines = [" + ".join(ahead[i : i + _A_LINE]) for i in range(0, len(ahead), _A_LINE)]
         place = "\n      + ".join(["1", *lines])
         text = f"CASE WHEN _share{column} > {number(negligible(scorer))} THEN {place} END"
-        ranks.append(Step(f"_rank{column}", text, frozenset(support), len(own) + 3))
+        ranks.append(Assignment(f"_rank{column}", text, frozenset(support), len(own) + 3))
 
     headers = {column: dialect.string(model.encoding.columns[column].header) for column in own}
     choices = "".join(f"\n    WHEN _rank{column} THEN {name}" for column, name in headers.items())

@@ -8,7 +8,7 @@ from gpcore.model.encoding import Column
 from gpcore.model.export import spellings
 from gpcore.model.export.dialects import Dialect, number
 from gpcore.model.export.notation import printable
-from gpcore.model.export.program import Step
+from gpcore.model.export.program import Assignment
 from gpcore.model.reading import PERCENT
 
 _HEIGHT = 12  # of a step's syntax tree, at most
@@ -33,8 +33,8 @@ class Cell(NamedTuple):
     def is_present(self) -> str:
         return self.dialect.is_not_among.format(f"lower(trim({self.text}))", "g._missing")
 
-    def step(self, suffix: str, text: str, *needs: str) -> Step:
-        return Step(self.name + suffix, text, frozenset(needs), _HEIGHT)
+    def step(self, suffix: str, text: str, *needs: str) -> Assignment:
+        return Assignment(self.name + suffix, text, frozenset(needs), _HEIGHT)
 
     def fail(self, complaint: str, shown: str | None = None) -> str:
         """It shows the cell, which also keeps a database from failing before it reads one."""
@@ -82,7 +82,7 @@ def check_numbers(cells: list[Cell], table: str | None) -> str:
     )
 
 
-def number_steps(cell: Cell, fill: str) -> list[Step]:
+def number_steps(cell: Cell, fill: str) -> list[Assignment]:
     """A plain number needs one step, and `check_numbers` as well where casts are not strict."""
     if not spellings.is_plain(cell.column):
         return _decorated_steps(cell, fill)
@@ -101,7 +101,7 @@ def number_steps(cell: Cell, fill: str) -> list[Step]:
     return [cell.step("", f"CASE WHEN {is_number} THEN {value} ELSE {fill} END")]
 
 
-def _decorated_steps(cell: Cell, fill: str) -> list[Step]:
+def _decorated_steps(cell: Cell, fill: str) -> list[Assignment]:
     text, stored, plain = (cell.name + suffix for suffix in ("_text", "_stored", "_plain"))
     value = f"coalesce({stored}, {cell.as_number(plain, text)})"
     return [
@@ -158,7 +158,7 @@ def _plain(cell: Cell, text: str) -> str:
     return f"{plain} || CASE WHEN {has_sign} THEN 'e-2' ELSE ' without %' END"
 
 
-def day_steps(cell: Cell, fill: str) -> list[Step]:
+def day_steps(cell: Cell, fill: str) -> list[Assignment]:
     """Days since 1970, from a date, from text like 2024-01-31, or from the model's own order."""
     dialect, order = cell.dialect, spellings.rules_of(cell.column).dates
     text = cell.name + "_text"
@@ -205,7 +205,7 @@ def _may_guess_wrong(cell: Cell) -> bool:
     return low < 0 or max(days) <= 12
 
 
-def _reordered(cell: Cell, text: str, order: str) -> list[Step]:
+def _reordered(cell: Cell, text: str, order: str) -> list[Assignment]:
     """From 1-2-24 and the like to 2024-02-01. Other text stays as it is."""
     first = f"CASE WHEN {text} LIKE '_-%' THEN '0' ELSE '' END || {text}"
     second = f"substr({first}, 1, 3) || '0' || substr({first}, 4)"

@@ -43,7 +43,7 @@ ANY_SIGN, NOT_NEGATIVE, POSITIVE = range(3)
 
 
 @by_reference
-class Breeder(NamedTuple):
+class TermBreeder(NamedTuple):
     """A wheel is a running total of weights, for `spin`."""
 
     loader: Loader
@@ -64,7 +64,7 @@ class Breeder(NamedTuple):
     drafts: np.ndarray  # room for children, which may be too long to keep, and two rows of scratch
     probe: np.ndarray  # a block of values
 
-    def with_room(self, children: int) -> "Breeder":
+    def with_room(self, children: int) -> "TermBreeder":
         """This breeder, or one with a larger pool. Constants keep their codes."""
         size = int(self.pool_size[0])
         if (needed := size + CONSTANTS_PER_CHILD * children) < len(self.pool):
@@ -80,7 +80,7 @@ def new_breeder(
     given: Sequence[Tree],
     seed: int,
     definitions: Sequence[Definition] = (),
-) -> Breeder:
+) -> TermBreeder:
     names = [name for name in PRIMITIVE_WEIGHTS if name in primitives]
     columns, low = sample.columns, sample.lows
     # A column that comes near zero may reach it in other rows.
@@ -90,7 +90,7 @@ def new_breeder(
     bodies.codes[bodies.codes >= MAX_OPERANDS] += len(pool)
     pool, longest = np.append(pool, constants), LONGEST_TERM + extra_nodes(definitions)
     weights = [PRIMITIVE_WEIGHTS[name] for name in names] + [DEFINITION_WEIGHT] * len(definitions)
-    return Breeder(
+    return TermBreeder(
         new_loader(columns, 4 * longest),
         np.append(pool, 0.0),
         np.array([len(pool)]),
@@ -122,7 +122,7 @@ def new_terms(count: int, longest: int) -> Forest:
 
 
 @kernel
-def sign_of(breeder: Breeder, term: np.ndarray) -> int:
+def sign_of(breeder: TermBreeder, term: np.ndarray) -> int:
     """What is sure of the term's sign, or -1 if a divisor or a logarithm could meet a zero."""
     stack, top, n_features = breeder.drafts[3], 0, len(breeder.signs)
     for code in term:

@@ -31,7 +31,7 @@ from gpcore.search.additive.breeder import (
     POW,
     SQRT,
     SQUARE,
-    Breeder,
+    TermBreeder,
     sign_of,
 )
 
@@ -43,7 +43,7 @@ _MUTATION_WHEEL = np.cumsum(list(MUTATION_WEIGHTS.values()))
 
 
 @kernel
-def _probe(breeder: Breeder, term: np.ndarray) -> tuple[float, float]:
+def _probe(breeder: TermBreeder, term: np.ndarray) -> tuple[float, float]:
     """The term's value on a random row, and its mean distance from that on the rows nearby."""
     sketch, values = breeder.sketch, breeder.probe
     row: Any = np.int64(sketch.rows[spin(breeder.stream, sketch.wheel[: sketch.size[0]])])
@@ -55,7 +55,7 @@ def _probe(breeder: Breeder, term: np.ndarray) -> tuple[float, float]:
 
 
 @kernel
-def _constant(breeder: Breeder, value: float) -> int:
+def _constant(breeder: TermBreeder, value: float) -> int:
     """Add a constant to the pool, and return its code."""
     breeder.pool[breeder.pool_size[0]] = value
     breeder.pool_size[0] += 1
@@ -70,14 +70,16 @@ def _append(draft: np.ndarray, length: int, nodes: np.ndarray) -> int:
 
 
 @kernel
-def _apply(breeder: Breeder, draft: np.ndarray, length: int, value: float, primitive: int) -> int:
+def _apply(
+    breeder: TermBreeder, draft: np.ndarray, length: int, value: float, primitive: int
+) -> int:
     """Make what ends the draft the first operand of `primitive`, and `value` the second."""
     draft[length], draft[length + 1] = _constant(breeder, value), primitive
     return length + 2
 
 
 @kernel
-def _branch(breeder: Breeder, term: np.ndarray) -> tuple[int, int]:
+def _branch(breeder: TermBreeder, term: np.ndarray) -> tuple[int, int]:
     """The bounds of a random subtree, often the whole term and never a lone constant."""
     root = len(term) - 1
     if uniform(breeder.stream) < 0.6:
@@ -89,7 +91,7 @@ def _branch(breeder: Breeder, term: np.ndarray) -> tuple[int, int]:
 
 @kernel
 def _write_out(
-    breeder: Breeder, definition: int, draft: np.ndarray, length: int, other: np.ndarray
+    breeder: TermBreeder, definition: int, draft: np.ndarray, length: int, other: np.ndarray
 ) -> int:
     """Make the draft one operand of a definition, `other` the next, and any more random features.
 
@@ -114,7 +116,7 @@ def _write_out(
 
 
 @kernel
-def _extend(breeder: Breeder, own: np.ndarray, other: np.ndarray, draft: np.ndarray) -> int:
+def _extend(breeder: TermBreeder, own: np.ndarray, other: np.ndarray, draft: np.ndarray) -> int:
     """Draft a random primitive of `own` and, if it takes two operands, a constant or `other`."""
     stream = breeder.stream
     primitive = breeder.primitives[spin(stream, breeder.primitive_wheel)]
@@ -162,7 +164,7 @@ def _extend(breeder: Breeder, own: np.ndarray, other: np.ndarray, draft: np.ndar
 
 
 @kernel
-def _nudged(breeder: Breeder, term: np.ndarray, node: int) -> float:
+def _nudged(breeder: TermBreeder, term: np.ndarray, node: int) -> float:
     """A new value for the constant at `node`."""
     parent = node + 1
     while subtree_start(term, parent) > node:
@@ -180,7 +182,7 @@ def _nudged(breeder: Breeder, term: np.ndarray, node: int) -> float:
 
 
 @entry
-def breed(breeder: Breeder, parent: np.ndarray, mate: np.ndarray, draft: np.ndarray) -> int:
+def breed(breeder: TermBreeder, parent: np.ndarray, mate: np.ndarray, draft: np.ndarray) -> int:
     """Draft a child and return its length.
 
     A constant is nudged; or a branch gives way to a part of itself (hoist) or of the mate (graft),
@@ -206,7 +208,7 @@ def breed(breeder: Breeder, parent: np.ndarray, mate: np.ndarray, draft: np.ndar
 
 
 @entry
-def random_term(breeder: Breeder, steps: int) -> int:
+def random_term(breeder: TermBreeder, steps: int) -> int:
     """Breed a feature with others for some steps, into the first draft. Returns its length."""
     stream = breeder.stream
     term, child, mate = breeder.drafts[0], breeder.drafts[1], breeder.drafts[2][:1]

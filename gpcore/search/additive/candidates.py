@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpcore.engine.logistic import Rows, differentiate, log_sum_exp, new_slopes
+from gpcore.engine.logistic import BinaryProblem, differentiate, log_sum_exp, new_slopes
 from gpcore.model.formula import Scorer
 from gpcore.search.additive.sample import Sample
 
@@ -35,7 +35,9 @@ class Candidate(NamedTuple):
         loss = 0.0
         for k in training.scored_labels:
             log_odds = scores[k] - log_sum_exp(scores[:k] + scores[k + 1 :])
-            loss += differentiate(Rows(training.targets[k], training.weights), log_odds, slopes)
+            loss += differentiate(
+                BinaryProblem(training.targets[k], training.weights), log_odds, slopes
+            )
         return loss
 
 
@@ -50,7 +52,7 @@ class Work:
         )
 
 
-class Result(NamedTuple):
+class SearchResult(NamedTuple):
     chosen: Candidate
     front: list[Candidate]  # by rising size and falling risk, from a constant on
     work: Work = Work()

@@ -10,19 +10,19 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore.engine.jit import entry
-from gpcore.engine.logistic import Rows, Slopes, differentiate, new_slopes, sigmoid
+from gpcore.engine.logistic import BinaryProblem, Slopes, differentiate, new_slopes, sigmoid
 from gpcore.engine.pool import Loader, evaluate_rows, new_loader
 from gpcore.engine.reductions import LANES, dot
 from gpcore.engine.references import by_reference
 from gpcore.engine.streams import below, uniform
 from gpcore.engine.trees import Forest, put, tree_at
-from gpcore.search.additive.breeder import LONGEST_TERM, Breeder, new_breeder, new_terms
+from gpcore.search.additive.breeder import LONGEST_TERM, TermBreeder, new_breeder, new_terms
 from gpcore.search.additive.breeding import breed, random_term
 from gpcore.search.additive.candidates import Work
 from gpcore.search.additive.evolution import ScoreTest, appraise
 from gpcore.search.additive.interactions import steer
 from gpcore.search.additive.sample import Sample
-from gpcore.search.additive.settings import Schedule, Settings
+from gpcore.search.additive.settings import AdditiveSettings, Schedule
 from gpcore.search.additive.sketch import all_rows, draw
 
 MEMBERS, MEMBERS_ON_FEW_ROWS, FEW_ROWS = 4, 10, 600
@@ -42,7 +42,7 @@ class Pace(NamedTuple):
     bred_share: float  # of those, the ones with an earlier term as a parent
 
 
-def _pace(training: Sample, settings: Settings) -> Pace:
+def _pace(training: Sample, settings: AdditiveSettings) -> Pace:
     """A greedy search finds fine structure in many rows, but fits the noise of a few.
 
     One class among several is mostly well apart from the rest, and bears longer steps.
@@ -54,8 +54,8 @@ def _pace(training: Sample, settings: Settings) -> Pace:
 
 
 @by_reference
-class Member(NamedTuple):
-    rows: Rows
+class CommitteeMember(NamedTuple):
+    rows: BinaryProblem
     held_out: np.ndarray  # the weights of the rows that it does not learn from
     scores: np.ndarray
     slopes: Slopes
@@ -67,7 +67,7 @@ class Member(NamedTuple):
 
 
 class Committee(NamedTuple):
-    """The terms of all members, end to end, each with the effect that `Member` describes."""
+    """All members' terms, end to end, each with the effect that `CommitteeMember` describes."""
 
     terms: Forest
     pool: np.ndarray
@@ -86,7 +86,7 @@ class Committee(NamedTuple):
 
 
 @entry
-def _boost(breeder: Breeder, member: Member, start: int, pace: Pace) -> int:
+def _boost(breeder: TermBreeder, member: CommitteeMember, start: int, pace: Pace) -> int:
     """Take `STRIDE` steps. Returns the number of rows in their sketches."""
     stream, scores, slopes, ones = (
         breeder.stream,
@@ -147,13 +147,15 @@ def _folds(targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return folds
 
 
-def new_member(training: Sample, label: int, is_held_out: np.ndarray, breeder: Breeder) -> Member:
+def new_member(
+    training: Sample, label: int, is_held_out: np.ndarray, breeder: TermBreeder
+) -> CommitteeMember:
     n_features, n_rows = training.columns.shape
     slopes, ones = new_slopes(n_rows), np.ones((1, n_rows))
     free = 0.0, np.zeros(n_features), LONGEST_TERM, None
     rough = ScoreTest(breeder.sketch, ones, ones, RIDGE, *free, np.zeros((3, n_rows + LANES)))
-    return Member(
-        Rows(training.targets[label], training.weights * ~is_held_out),
+    return CommitteeMember(
+        BinaryProblem(training.targets[label], training.weights * ~is_held_out),
         training.weights * is_held_out,
         np.zeros(n_rows),
         slopes,
@@ -165,10 +167,12 @@ def new_member(training: Sample, label: int, is_held_out: np.ndarray, breeder: B
     )
 
 
-def _held_out_residual(members: list[Member]) -> np.ndarray:
+def _held_out_residual(members: list[CommitteeMember]) -> np.ndarray:
     residual = np.zeros(len(members[0].scores))
     for member in members:
-        differentiate(Rows(member.rows.targets, member.held_out), member.scores, member.slopes)
+        differentiate(
+            BinaryProblem(member.rows.targets, member.held_out), member.scores, member.slopes
+        )
         residual += member.slopes.residual
     return residual
 
@@ -177,7 +181,7 @@ def fit_committee(
     training: Sample,
     bins: np.ndarray,
     label: int,
-    settings: Settings,
+    settings: AdditiveSettings,
     seed: int,
     schedule: Schedule,
 ) -> Committee:
@@ -209,7 +213,7 @@ def fit_committee(
 
 
 def _joined(
-    members: list[Member], pools: list[np.ndarray], steps: int, n_features: int
+    members: list[CommitteeMember], pools: list[np.ndarray], steps: int, n_features: int
 ) -> tuple[Forest, np.ndarray, np.ndarray]:
     """The members' first terms, a pool of only their constants, and their effects."""
     codes = np.stack([member.terms.codes[:steps] for member in members])

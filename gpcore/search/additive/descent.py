@@ -8,10 +8,10 @@ import numpy as np
 
 from gpcore.engine.logistic import inner, log_sum_exp
 from gpcore.model.formula import Scorer
-from gpcore.search.additive.candidates import Candidate, Result, Work, front_through
+from gpcore.search.additive.candidates import Candidate, SearchResult, Work, front_through
 from gpcore.search.additive.interactions import quantile_bins
 from gpcore.search.additive.sample import Sample
-from gpcore.search.additive.settings import Settings
+from gpcore.search.additive.settings import AdditiveSettings
 from gpcore.search.additive.sums import Prices, Reviser
 from gpcore.search.task import Proceed
 
@@ -25,13 +25,13 @@ FIRST_PRICE_SHARE = 1 / 16
 REVISIONS_DESPITE_THE_CLOCK = 8  # so that a late start still gives more than a constant
 
 
-class Formulas:
+class ClassSums:
     """The classes' sums under a softmax, improved one class at a time."""
 
     def __init__(
         self,
         sample: Sample,
-        settings: Settings,
+        settings: AdditiveSettings,
         column_prices: np.ndarray,
         random: np.random.Generator,
     ) -> None:
@@ -108,18 +108,18 @@ class Formulas:
 
 def descend(
     sample: Sample,
-    settings: Settings,
+    settings: AdditiveSettings,
     column_prices: np.ndarray,
     random: np.random.Generator,
     proceed: Proceed,
-    watch: Callable[[Work, Callable[[], Result]], None] = lambda *_: None,
-) -> Result:
+    watch: Callable[[Work, Callable[[], SearchResult]], None] = lambda *_: None,
+) -> SearchResult:
     """Halve the price step by step, and choose the best buy at the last price.
 
     A column also has a price, which the first term to use it pays. After each round, `watch` is
     told of the work so far, and how to get the result of stopping there.
     """
-    formulas = Formulas(sample, settings, column_prices, random)
+    formulas = ClassSums(sample, settings, column_prices, random)
     revisers, candidates = formulas.revisers.values(), [formulas.candidate()]
     total_weight = math.fsum(sample.weights)
     constant_loss = candidates[0].risk * total_weight
@@ -136,9 +136,9 @@ def descend(
         price = prices[-1] * candidate.size + math.fsum(column_prices[columns])
         return candidate.risk * total_weight + price
 
-    def result(count: int, work: Work) -> Result:
+    def result(count: int, work: Work) -> SearchResult:
         chosen = min(candidates[:count], key=cost)
-        return Result(chosen, front_through(chosen, candidates[:count]), work)
+        return SearchResult(chosen, front_through(chosen, candidates[:count]), work)
 
     rounds = _rounds(formulas, prices, settings.revisit, sample.is_small)
     for count, (done, is_offered) in enumerate(rounds, 1):
@@ -158,7 +158,7 @@ def descend(
 
 
 def _rounds(
-    formulas: Formulas, prices: list[float], revisit: bool, is_small: bool
+    formulas: ClassSums, prices: list[float], revisit: bool, is_small: bool
 ) -> Iterator[tuple[float, bool]]:
     """Yields the share of the work done, and whether the sums are worth a place on the front.
 

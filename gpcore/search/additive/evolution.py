@@ -14,7 +14,7 @@ from gpcore.engine.reductions import moments
 from gpcore.engine.references import by_reference
 from gpcore.engine.streams import below, uniform
 from gpcore.engine.trees import Forest, put, tree_at
-from gpcore.search.additive.breeder import Breeder, sign_of
+from gpcore.search.additive.breeder import TermBreeder, sign_of
 from gpcore.search.additive.breeding import breed, random_term
 from gpcore.search.additive.constraints import Constraints, is_against, may_meet, movement
 from gpcore.search.additive.sketch import Sketch, evaluate
@@ -72,7 +72,7 @@ def _price(test: ScoreTest, term: np.ndarray) -> float:
 
 @kernel
 def _is_forbidden(
-    constraints: Constraints | None, breeder: Breeder, term: np.ndarray, weight: float
+    constraints: Constraints | None, breeder: TermBreeder, term: np.ndarray, weight: float
 ) -> bool:
     """Without constraints, their kernels are not compiled."""
     if constraints is None:
@@ -82,7 +82,7 @@ def _is_forbidden(
 
 
 @entry
-def appraise(breeder: Breeder, test: ScoreTest, term: np.ndarray, bar: float) -> Appraisal:
+def appraise(breeder: TermBreeder, test: ScoreTest, term: np.ndarray, bar: float) -> Appraisal:
     """Score a term on the test's rows, and leave its values in `test.scratch[0]`.
 
     A term far below the fitness `bar` is refused before the costly comparison with the sum's terms.
@@ -144,7 +144,7 @@ def _is_new(fitness: np.ndarray, newcomer: float) -> bool:
 
 @entry
 def evolve(
-    breeder: Breeder, test: ScoreTest, population: Population, children: int, mate: bool
+    breeder: TermBreeder, test: ScoreTest, population: Population, children: int, mate: bool
 ) -> None:
     """Score the population afresh and breed from it; without `mate`, only try random terms."""
     stream, drafts = breeder.stream, breeder.drafts

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from gpcore.engine.jit import entry
-from gpcore.search.additive.breeder import MOST_PAIRS, Breeder
+from gpcore.search.additive.breeder import MOST_PAIRS, TermBreeder
 
 BINS, COPIES = 4, 4
 COUNT_BITS, RESOLUTION = 20, 2.0**20
@@ -93,7 +93,7 @@ def screen(bins: np.ndarray, residual: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 
 def steer(
-    breeders: list[Breeder], bins: np.ndarray, residual: np.ndarray, shares: np.ndarray
+    breeders: list[TermBreeder], bins: np.ndarray, residual: np.ndarray, shares: np.ndarray
 ) -> None:
     """Set the breeders' wheels. `shares` are the features' chances before any evidence."""
     own, pairs, excess = screen(bins, residual)

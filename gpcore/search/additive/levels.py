@@ -18,7 +18,7 @@ MOST_RARE_LEVELS = 30  # of a column; a formula has no room for more
 SCREENED_ROWS, MOST_PARTNERS = 16_000, 100
 
 
-class Source(NamedTuple):
+class FeatureOrigin(NamedTuple):
     """Where a feature of the search comes from: a task's feature as it is, or one level of it."""
 
     feature: int
@@ -28,7 +28,7 @@ class Source(NamedTuple):
 class Features(NamedTuple):
     """What the formulas read. Only some rows are ever derived at a time."""
 
-    sources: list[Source]
+    sources: list[FeatureOrigin]
     groups: np.ndarray  # for each, the column of the table that it comes from
     lows: np.ndarray  # and its least value on any training row
 
@@ -37,14 +37,16 @@ class Features(NamedTuple):
 
 
 def choose_features(
-    task: Task, encoding: Encoding, parsimony: float, wanted: Sequence[Source] = ()
+    task: Task, encoding: Encoding, parsimony: float, wanted: Sequence[FeatureOrigin] = ()
 ) -> Features:
     """For a task that holds each category as its code. The `wanted` sources are all kept."""
     n_levels = [
         len(encoding.columns[feature.column].categories) * (feature.kind == "code")
         for feature in encoding.features
     ]
-    sources = sorted({*_choose_sources(task, n_levels, parsimony), *wanted}) or [Source(0, 0)]
+    sources = sorted({*_choose_sources(task, n_levels, parsimony), *wanted}) or [
+        FeatureOrigin(0, 0)
+    ]
     lows = task.features.min(axis=0)
     return Features(
         sources,
@@ -53,7 +55,7 @@ def choose_features(
     )
 
 
-def _derive(features: np.ndarray, sources: Sequence[Source]) -> np.ndarray:
+def _derive(features: np.ndarray, sources: Sequence[FeatureOrigin]) -> np.ndarray:
     expanded = np.empty((len(features), len(sources)), order="F")
     for position, (feature, level) in enumerate(sources):
         values = features[:, feature]
@@ -61,16 +63,16 @@ def _derive(features: np.ndarray, sources: Sequence[Source]) -> np.ndarray:
     return expanded
 
 
-def _choose_sources(task: Task, n_levels: Sequence[int], parsimony: float) -> list[Source]:
+def _choose_sources(task: Task, n_levels: Sequence[int], parsimony: float) -> list[FeatureOrigin]:
     """`n_levels` is 0 for a feature that is a number."""
     common, rare = [], {}
     for feature, count in enumerate(n_levels):
         if not count:
-            common.append(Source(feature))
+            common.append(FeatureOrigin(feature))
             continue
         rows = np.bincount(task.features[:, feature].astype(np.intp), minlength=count)[:count]
         is_common = rows >= COMMON_SHARE * len(task.labels)
-        common += [Source(feature, level) for level in np.flatnonzero(is_common).tolist()]
+        common += [FeatureOrigin(feature, level) for level in np.flatnonzero(is_common).tolist()]
         if (doubtful := ~is_common & (rows >= FEWEST_ROWS)).any():
             rare[feature] = doubtful
     chosen = list(common)
@@ -86,7 +88,7 @@ def _choose_sources(task: Task, n_levels: Sequence[int], parsimony: float) -> li
             evidence = np.maximum(_evidence(codes, task, len(doubtful)), together) * doubtful
             best = np.argsort(-evidence, kind="stable")[:MOST_RARE_LEVELS].tolist()
             price = math.sqrt(max(parsimony, 0.25)) * (math.log(len(doubtful)) + 1)
-            chosen += [Source(feature, level) for level in best if evidence[level] > price]
+            chosen += [FeatureOrigin(feature, level) for level in best if evidence[level] > price]
     return chosen
 
 

@@ -13,10 +13,10 @@ import numpy as np
 from gpcore.engine.logistic import inner, log_sum_exp
 from gpcore.model.digits import rounded
 from gpcore.model.formula import Scorer, Sum, Term
-from gpcore.search.additive.candidates import Candidate, Result, Work, front_through
+from gpcore.search.additive.candidates import Candidate, SearchResult, Work, front_through
 from gpcore.search.additive.history import Watch
 from gpcore.search.additive.sample import Sample
-from gpcore.search.additive.settings import Settings
+from gpcore.search.additive.settings import AdditiveSettings
 from gpcore.search.laws.evolution import evolve
 from gpcore.search.laws.fitting import Fitter, Law, Rules
 from gpcore.search.laws.rounding import write_up
@@ -38,11 +38,11 @@ def find_laws(
     training: Sample,
     evidence: np.ndarray,
     held_out_losses: list[float],
-    settings: Settings,
+    settings: AdditiveSettings,
     seed: int,
     proceed: Proceed,
     watch: Watch,
-) -> tuple[Result | None, Work]:
+) -> tuple[SearchResult | None, Work]:
     """The laws, if they rival the committee's loss for each class, and the work of looking.
 
     `evidence` has a row for each scored class, and a column for each feature.
@@ -74,7 +74,7 @@ def find_laws(
             return None, work  # they suit their own classes, but not each other
     else:
         candidates = [_candidate(training, (scorer,)) for scorer in winners[0]]
-    return Result(candidates[0], front_through(candidates[0], [constant, *candidates])), work
+    return SearchResult(candidates[0], front_through(candidates[0], [constant, *candidates])), work
 
 
 class Rival:
@@ -86,7 +86,7 @@ class Rival:
         label: int,
         evidence: np.ndarray,
         held_out_loss: float,
-        settings: Settings,
+        settings: AdditiveSettings,
     ) -> None:
         self._features = np.sort(np.argsort(-evidence, kind="stable")[:MOST_FEATURES])
         self._relevance, self._settings = 1 + np.minimum(evidence[self._features], 10), settings

@@ -15,7 +15,7 @@ from functools import cache, partial
 import numpy as np
 
 from gpcore.engine.logistic import log_sum_exp
-from gpcore.search.additive.candidates import Candidate, Result, Work
+from gpcore.search.additive.candidates import Candidate, SearchResult, Work
 from gpcore.search.additive.chance import feature_evidence, has_trends, suspicions
 from gpcore.search.additive.committee import Committee, fit_committee
 from gpcore.search.additive.descent import descend
@@ -24,7 +24,7 @@ from gpcore.search.additive.interactions import quantile_bins
 from gpcore.search.additive.levels import Features
 from gpcore.search.additive.rival import best_constant, find_laws
 from gpcore.search.additive.sample import Sample, scarcity, training_sample, vicinal_sample
-from gpcore.search.additive.settings import Schedule, Settings
+from gpcore.search.additive.settings import AdditiveSettings, Schedule
 from gpcore.search.additive.subset import as_evidence, draw_subset
 from gpcore.search.history import Steps
 from gpcore.search.task import Proceed, Task
@@ -41,8 +41,8 @@ OPTIMISM = 1.0  # what a node is taken to hide of a sum's loss on its own traini
 
 
 def search(
-    task: Task, features: Features, settings: Settings, seed: int, schedule: Schedule
-) -> tuple[Result, Steps]:
+    task: Task, features: Features, settings: AdditiveSettings, seed: int, schedule: Schedule
+) -> tuple[SearchResult, Steps]:
     """The formulas read `features`, which are derived from the task's.
 
     A history needs a schedule of one thread.
@@ -82,11 +82,11 @@ def _find_sums(
     bins: np.ndarray,
     committees: list[Committee],
     evidence: np.ndarray,
-    settings: Settings,
+    settings: AdditiveSettings,
     random: np.random.Generator,
     proceed: Proceed,
     log: Log,
-) -> Result:
+) -> SearchResult:
     points = vicinal_sample(training, settings.noise, random)
     if settings.committee:
         own_share = OWN_LABEL_SHARE * scarcity(int(np.count_nonzero(training.weights))) ** 4
@@ -95,14 +95,14 @@ def _find_sums(
     held_out_loss = math.fsum(committee.held_out_loss for committee in committees)
     shows_trends = cache(lambda: has_trends(training, bins, random))
 
-    def choose(result: Result) -> Candidate:
+    def choose(result: SearchResult) -> Candidate:
         constant = result.front[0]
         is_weak = constant.loss(training) - held_out_loss < LEAST_EVIDENCE * settings.parsimony
         if is_weak and not shows_trends():
             return constant
         return _plainest(result, training, held_out_loss)
 
-    def watch(work: Work, so_far: Callable[[], Result]) -> None:
+    def watch(work: Work, so_far: Callable[[], SearchResult]) -> None:
         log.watch(work, lambda: choose(so_far()))
 
     result = descend(points, settings, prices, random, proceed, watch)
@@ -110,8 +110,12 @@ def _find_sums(
 
 
 def _pilot(
-    task: Task, features: Features, settings: Settings, random: np.random.Generator, go: Proceed
-) -> Result:
+    task: Task,
+    features: Features,
+    settings: AdditiveSettings,
+    random: np.random.Generator,
+    go: Proceed,
+) -> SearchResult:
     balance = 1 / np.bincount(task.labels, task.weights)[task.labels]
     few, _ = draw_subset(task, balance, PILOT_ROWS, random)
     quick = replace(settings, parsimony=PILOT_PARSIMONY, revisit=False, given=())
@@ -141,7 +145,7 @@ def _relabelled(points: Sample, committees: list[Committee], own_share: float) -
     return points._replace(targets=(1 - own_share) * targets + own_share * points.targets)
 
 
-def _plainest(result: Result, training: Sample, held_out_loss: float) -> Candidate:
+def _plainest(result: SearchResult, training: Sample, held_out_loss: float) -> Candidate:
     """A shorter sum that is expected to beat the committee, or else the chosen one.
 
     Where the truth is simple, a long sum only copies the committee's mistakes. The labels are more

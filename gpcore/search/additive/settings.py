@@ -23,7 +23,7 @@ class Schedule(Protocol):
 
 
 @dataclass(frozen=True)
-class Settings:
+class AdditiveSettings:
     primitives: tuple[str, ...]  # the basic ones, with those that the definitions are made of
     max_nodes: int  # of each class's formula
     parsimony: float  # as a multiple of the usual prices of a node and of a column

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore.engine.logistic import (
-    Rows,
+    BinaryProblem,
     Slopes,
     add_columns,
     fit_weights,
@@ -32,7 +32,7 @@ from gpcore.search.additive.evolution import (
 )
 from gpcore.search.additive.interactions import steer
 from gpcore.search.additive.sample import MOST_POINTS, Sample
-from gpcore.search.additive.settings import Settings
+from gpcore.search.additive.settings import AdditiveSettings
 from gpcore.search.additive.sketch import Sketch, all_rows, draw
 from gpcore.search.additive.tidying import tidied
 
@@ -59,7 +59,7 @@ class Basis(NamedTuple):
     moves: int  # with the monotonic columns
 
 
-class Design(NamedTuple):
+class DesignMatrix(NamedTuple):
     """`columns` holds ones, and then each term's values less its centre, over its reach."""
 
     terms: tuple[Basis, ...]
@@ -75,10 +75,10 @@ class Design(NamedTuple):
         add_columns(scores, self.columns, self.weights)
         return scores
 
-    def without(self, slot: int) -> "Design":
+    def without(self, slot: int) -> "DesignMatrix":
         kept = np.arange(len(self.weights)) != slot + 1
         terms = self.terms[:slot] + self.terms[slot + 1 :]
-        return Design(terms, self.columns[kept], self.weights[kept])
+        return DesignMatrix(terms, self.columns[kept], self.weights[kept])
 
 
 class Reviser:
@@ -87,14 +87,17 @@ class Reviser:
     An `offset` is added to the sum to give the class's log-odds against all the others.
     """
 
-    def __init__(self, sample: Sample, label: int, settings: Settings, seed: int) -> None:
+    def __init__(self, sample: Sample, label: int, settings: AdditiveSettings, seed: int) -> None:
         n_features, n_rows = sample.columns.shape
-        self.design = Design((), np.ones((1, n_rows)), np.zeros(1))
+        self.design = DesignMatrix((), np.ones((1, n_rows)), np.zeros(1))
         self.work = Work()
         self._scratch = np.empty((3, max(n_rows, MOST_SKETCHED + 64, settings.max_nodes)))
         self._sample, self._settings = sample, settings
         self._constraints = settings.constraints if settings.constraints.is_active else None
-        self._rows, self._slopes = Rows(sample.targets[label], sample.weights), new_slopes(n_rows)
+        self._rows, self._slopes = (
+            BinaryProblem(sample.targets[label], sample.weights),
+            new_slopes(n_rows),
+        )
         self._breeder = new_breeder(
             sample, settings.primitives, settings.given, seed, settings.definitions
         )
@@ -115,7 +118,7 @@ class Reviser:
         """False only while one of the user's terms has a weight against a monotonic column."""
         return not any(_against(self.design))
 
-    def _with_term(self, rest: Design, codes: np.ndarray) -> Design:
+    def _with_term(self, rest: DesignMatrix, codes: np.ndarray) -> DesignMatrix:
         breeder, groups = self._breeder, self._sample.groups
         values, weights = np.empty(rest.columns.shape[1]), self._rows.weights
         evaluate_rows(breeder.loader, codes, breeder.pool, 0, values)
@@ -125,13 +128,13 @@ class Reviser:
         moves = 0
         if self._constraints:
             moves = movement(self._constraints, codes, breeder.pool, breeder.drafts[3])
-        return Design(
+        return DesignMatrix(
             (*rest.terms, Basis(codes, centre, reach, reads, moves)),
             np.vstack([rest.columns, (values - centre) / reach]),
             np.append(rest.weights, 0.0),
         )
 
-    def _room(self, rest: Design) -> int:
+    def _room(self, rest: DesignMatrix) -> int:
         """The longest term that may join `rest`."""
         used = sum(len(term.codes) + OVERHEAD for term in rest.terms)
         longest = LONGEST + extra_nodes(self._settings.definitions)
@@ -178,7 +181,7 @@ class Reviser:
             self.design = trial
         return pays
 
-    def _fitted(self, trial: Design, offset: np.ndarray) -> Design:
+    def _fitted(self, trial: DesignMatrix, offset: np.ndarray) -> DesignMatrix:
         """With fitted weights, and without the evolved terms that then break a constraint."""
         weights = fit_weights(self._rows, trial.columns, offset, RIDGE, trial.weights)
         trial, n_given = trial._replace(weights=weights), len(self._settings.given)
@@ -187,14 +190,16 @@ class Reviser:
             return self._fitted(trial.without(n_given + against.index(True)), offset)
         return trial
 
-    def _cost(self, trial: Design, offset: np.ndarray, prices: Prices) -> float:
+    def _cost(self, trial: DesignMatrix, offset: np.ndarray, prices: Prices) -> float:
         """Leaves the slopes of the trial's loss in `_slopes`."""
         cost = penalised_loss(self._rows, trial.scores(offset), RIDGE, trial.weights, self._slopes)
         for term in trial.terms:
             cost += prices.node * charged_nodes(len(term.codes))
         return cost + math.fsum(prices.columns[list(trial.reads)])
 
-    def _score_tests(self, slot: int, rest: Design, prices: Prices) -> tuple[ScoreTest, ScoreTest]:
+    def _score_tests(
+        self, slot: int, rest: DesignMatrix, prices: Prices
+    ) -> tuple[ScoreTest, ScoreTest]:
         """What is left to explain without the term at `slot`: on a sketch, and on all rows."""
         (_, residual, curvature), breeder = self._slopes, self._breeder
         if slot < len(self.design.terms):
@@ -209,7 +214,7 @@ class Reviser:
             size = columns.shape[1]
             slopes = Slopes(self._slopes.loss, rows.residual[:size], rows.curvature[:size])
             step = newton_step(columns, slopes, RIDGE, weights)
-            slopes.residual[:] -= slopes.curvature * Design((), columns, step.change).scores()
+            slopes.residual[:] -= slopes.curvature * DesignMatrix((), columns, step.change).scores()
             return ScoreTest(rows, columns, step.lower, *charges, *limits, self._scratch)
 
         sketch = breeder.sketch
@@ -257,6 +262,6 @@ class Reviser:
                     break
 
 
-def _against(design: Design) -> list[bool]:
+def _against(design: DesignMatrix) -> list[bool]:
     pairs = zip(design.terms, design.weights[1:].tolist(), strict=True)
     return [bool(term.moves) and is_against(term.moves, weight) for term, weight in pairs]

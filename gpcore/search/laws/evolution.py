@@ -40,7 +40,7 @@ OPENINGS: dict[str, Callable[[Tree], bool]] = {
 }
 
 
-class Population:
+class LawPopulation:
     """Holds the best law of each shape."""
 
     def __init__(self, screen: Screen, mutator: Mutator, random: np.random.Generator) -> None:
@@ -169,13 +169,13 @@ def evolve(
     """
     screen, mutator = Screen(fitter, random), Mutator(fitter, relevance, random)
     constant, openings = fitter.constant(), _openings(fitter, random)
-    populations = [population := Population(screen, mutator, random)]
+    populations = [population := LawPopulation(screen, mutator, random)]
     with np.errstate(all="ignore"):
         if mate:  # rules of bounds alone are quickly tried, and bred from only if they look right
             population.found(constant, OPENINGS["sums"])
             population.join_conditions()
             if not population.laws or population.ranked[0].loss > rival_loss:
-                populations.append(population := Population(screen, mutator, random))
+                populations.append(population := LawPopulation(screen, mutator, random))
     champions: list[Law] = []  # of the populations that were given up
     least, stalled = math.inf, 0
     for generation in range(1, generations + 1):
@@ -201,7 +201,7 @@ def evolve(
             agree = len(champions) > 1 and champions[1].cost < champions[0].cost + 1
             if agree and 0 < champions[0].price < generation:  # a long law needs a longer look
                 break
-            populations.append(population := Population(screen, mutator, random))
+            populations.append(population := LawPopulation(screen, mutator, random))
             least, stalled = math.inf, 0
     laws = [constant, *(law for each in populations for law in each.ranked)]
     return sorted(laws, key=lambda law: law.cost)

@@ -31,7 +31,7 @@ def fit(series: Series, split: ScoredSplit, cell: Cell) -> tuple[Any, Record]:
     return estimator, {"seed": seed, "fit_seconds": round(time.process_time() - start, 5)}
 
 
-def perform(series: Series, split: ScoredSplit, cell: Cell) -> Record:
+def record_run(series: Series, split: ScoredSplit, cell: Cell) -> Record:
     """The run's columns of runs.parquet, with its `outputs` on the test rows and its `history`.
 
     A formula of gpcore's also gives its `front`, and the `models` to print.

@@ -76,9 +76,9 @@ def perform(series: Series, split: ScoredSplit, cell: Cell) -> dict[str, Any]:
     if series.tune:
         from gpcore.study.runs import tuning  # loads numba, which other libraries' runs don't need
 
-        return tuning.perform(series, split, cell)
+        return tuning.record_tuning(series, split, cell)
     _rehearse(series, split)
-    record = fitting.perform(series, split, cell)
+    record = fitting.record_run(series, split, cell)
     record["predictions"] = _compact(record.pop("outputs"), split)
     record["history"] = json.dumps(record["history"])
     if "models" not in record:

@@ -13,7 +13,7 @@ from gpcore.study.runs.splits import ScoredSplit
 from gpcore.study.runs.splitters import splitter_kind
 
 
-def perform(series: Series, split: ScoredSplit, cell: Cell) -> dict[str, Any]:
+def record_tuning(series: Series, split: ScoredSplit, cell: Cell) -> dict[str, Any]:
     """The error of each candidate in `series.tune`, and the position of the chosen one."""
     assert series.tune
     seed, first = tuning_seed(series.seed, series.dataset, cell[0]), series.tune[0]

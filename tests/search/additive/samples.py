@@ -3,19 +3,19 @@
 import numpy as np
 
 from gpcore.search.additive.constraints import ANY_SIGN, Constraints
-from gpcore.search.additive.levels import Features, Source
+from gpcore.search.additive.levels import FeatureOrigin, Features
 from gpcore.search.additive.sample import training_sample
-from gpcore.search.additive.settings import Settings
+from gpcore.search.additive.settings import AdditiveSettings
 
 
 def sample_of(task, groups=None):
     count = task.features.shape[1]
     groups = np.arange(count) if groups is None else np.array(groups)
-    features = Features(list(map(Source, range(count))), groups, task.features.min(axis=0))
+    features = Features(list(map(FeatureOrigin, range(count))), groups, task.features.min(axis=0))
     return training_sample(task, features, np.random.default_rng(0))
 
 
 def settings_for(sample):
     ones = np.ones_like(sample.groups)
     free = Constraints(ANY_SIGN * ones, ones, sample.groups, len(ones), False)
-    return Settings(("add", "mul"), 120, 1.0, free)
+    return AdditiveSettings(("add", "mul"), 120, 1.0, free)
