@@ -14,6 +14,7 @@ import pandas as pd
 
 from benchmarks.speed import RELEASE, ROOT, Table, against, checkout, python
 
+REPEATS = 3  # on two cores, by turns with the release
 STUDY = """
 datasets: [wdbc_builtin]
 splits: 15
@@ -38,6 +39,10 @@ class Pass(NamedTuple):
     fits: float
     scoring: float  # splitting, testing and saving
     after: float  # the last run
+
+    @property
+    def overhead(self) -> float:
+        return self.total - self.fits
 
 
 def snakemake(sources: Path, folder: Path, *arguments: str) -> float:
@@ -71,9 +76,12 @@ def run_study(sources: Path, cores: int) -> Pass:
 
 def table() -> Table:
     with checkout(RELEASE) as release:
-        passes = [run_study(ROOT, 1), run_study(ROOT, 2), run_study(release, 2)]
+        pairs = [(run_study(ROOT, 2), run_study(release, 2)) for _ in range(REPEATS)]
+    repeated = [[run_study(ROOT, 1)], *map(list, zip(*pairs, strict=True))]
+    overheads = [sorted(own.overhead for own in column) for column in repeated]
+    passes = [sorted(own, key=lambda one: one.overhead)[len(own) // 2] for own in repeated]
     ratio = passes[0].total / passes[1].total
-    outside = [1 - own.fits / own.total for own in passes]
+    outside = [own.overhead / own.total for own in passes]
     parts = {
         "Before the first run": [own.before for own in passes],
         "Fits": [own.fits for own in passes],
@@ -83,9 +91,12 @@ def table() -> Table:
         "In all": [own.total for own in passes],
     }
     verdict = "met" if max(outside[:2]) < 0.1 else "missed"
+    growth = "met" if passes[1].overhead <= passes[2].overhead else "missed"
+    each = [", ".join(f"{seconds:.0f}" for seconds in own) + " s" for own in overheads]
     return [
         ["Part", "One core", "Two cores", f"Two cores, at {RELEASE}", "Target"],
         *([name, *(f"{value:.0f} s" for value in values), ""] for name, values in parts.items()),
+        ["Overhead, in each pass", *each, f"No more than at {RELEASE}: {growth}"],
         ["Speed-up", "", f"{ratio:.2f}", "", against(ratio, 1.8)],
         ["Outside GP runs", *(f"{share:.0%}" for share in outside), f"10%: {verdict}"],
     ]

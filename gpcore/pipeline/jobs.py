@@ -17,7 +17,7 @@ from gpcore.study.runs.blocks import find_runs
 
 MOST_SERIES = 8
 SHORTEST_SECONDS = 8  # a shorter job would gain less from another core than its imports cost
-WORTHWHILE_SECONDS = 40  # imports are then under a tenth
+WORTHWHILE_SECONDS = 60  # imports are then under a twentieth
 LONGEST_SECONDS = 150  # bounds what a kill loses, and how long the last job runs alone
 
 Missing = tuple[list[Variant], range, range]  # the same splits and runs of each of these variants

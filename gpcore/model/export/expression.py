@@ -138,6 +138,9 @@ def product_range(factors: Iterable[tuple[Range, int]]) -> Range:
     """Bounds on a product of whole powers, from bounds on their bases."""
     low = high = 1.0
     for (a, b), power in factors:
+        if power == 1 and a > 0 and low > 0:  # most factors
+            low, high = low * a, high * b
+            continue
         if power < 0:
             a, b = (1 / b, 1 / a) if a > 0 or b < 0 else ANY
         if power % 2 == 0 and a < 0 < b:

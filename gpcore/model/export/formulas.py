@@ -28,7 +28,7 @@ class Formulas:
     def __init__(self, encoding: Encoding, notation: Notation) -> None:
         self.encoding, self.notation = encoding, notation
         self.shown: list[Printer] = []
-        self.assumptions: dict[str, None] = {}
+        self._assumed: list[tuple[Linear, str]] = []  # each sum, and its relation to zero
 
     def margin(self, rule: Rule | Sum) -> Printer:
         """A sum keeps its terms and numbers. An evolved tree is folded and rounded."""
@@ -58,13 +58,18 @@ class Formulas:
             return self.notation.never if cut > 0 else self.notation.always
         return self.notation.compare(margin, ">", self.notation.number(float(f"{cut:.7g}")))
 
+    def assumptions(self) -> list[str]:
+        """The signs that what has been shown relies on."""
+        texts = {}
+        for total, relation in self._assumed:
+            text = Printer(total, self.encoding, self.notation, rounds=True).spell(total)
+            texts[self.notation.compare(text, relation, "0")] = None
+        return list(texts)
+
     def _simplifier(self, folds: bool) -> Simplifier:
         return Simplifier(self.encoding, folds=folds, assumes=folds and self.notation.has_notes)
 
     def _show(self, root: Linear, simplifier: Simplifier) -> Printer:
-        encoding, notation = self.encoding, self.notation
-        for total, relation in simplifier.assumed.values():
-            text = Printer(total, encoding, notation, rounds=True).spell(total)
-            self.assumptions[notation.compare(text, relation, "0")] = None
-        self.shown.append(Printer(root, encoding, notation, rounds=simplifier.assumes))
+        self._assumed += simplifier.assumed.values()
+        self.shown.append(Printer(root, self.encoding, self.notation, rounds=simplifier.assumes))
         return self.shown[-1]

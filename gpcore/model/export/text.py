@@ -137,8 +137,7 @@ def _notes(formulas: Formulas) -> list[str]:
         if not printer.root.bare and any(atom.is_condition for atom in printer.root.terms):
             used.add("indicator")
     notes, fills = [note for name, note in _NOTES.items() if name in used], []
-    if formulas.assumptions:
-        assumed = " and ".join(formulas.assumptions)
+    if assumed := " and ".join(formulas.assumptions()):
         notes.append(f"It is simplified for rows where {assumed}, as in training.")
     for feature in sorted(features, key=lambda feature: (feature.column, feature.kind)):
         column = formulas.encoding.columns[feature.column]
