@@ -48,9 +48,10 @@ class Result(NamedTuple):
 
     def cautions(self) -> list[str]:
         """Reasons to distrust the formula or its scores."""
+        found = [doubt] if (doubt := self.estimator.model_.threshold_doubt()) else []
         if self.validation is None:
-            return []
-        found = [
+            return found
+        found += [
             f"{MODEL_NAMES[name]} is left out, since it did not fit into --max-time."
             for name, held_out in self.validation.baselines.items()
             if held_out is None

@@ -8,6 +8,7 @@ import pandas as pd
 from gpcore.cli.result import Result, comparison, shown
 from gpcore.cli.review import Review
 from gpcore.cli.terminal import aligned, note, tell
+from gpcore.evaluation.validation import Validation
 from gpcore.tables.cells import count
 
 MOST_COLUMNS_SHOWN = 200
@@ -31,11 +32,17 @@ def tell_reading(data: Path, y: pd.Series, reviewed: Review, balanced: bool) -> 
 
 
 def print_result(result: Result) -> None:
-    estimator, validation, rows = result.estimator, result.validation, len(result.data.y)
+    estimator, rows = result.estimator, len(result.data.y)
     print(f"\nFormula, fitted on all {rows:,} rows ({count(estimator.n_nodes_, 'node')}):\n")
     print(estimator.export("text"), end="\n\n")
-    if validation is None:
-        return
+    if result.validation:
+        _print_validation(result, result.validation)
+    sys.stdout.flush()
+    for caution in result.cautions():
+        tell(caution, "Warning")
+
+
+def _print_validation(result: Result, validation: Validation) -> None:
     scores = validation.formula.accuracies()
     lines = [
         (s.name, f"{s.value:.1%}", f"{s.low:.1%} to {s.high:.1%}", f"{s.baseline:.1%}")
@@ -56,9 +63,6 @@ def print_result(result: Result) -> None:
                 for name, times in use.items()
             )
         )
-    sys.stdout.flush()
-    for caution in result.cautions():
-        tell(caution, "Warning")
 
 
 def _print_scores(title: str, corner: str, rows: dict[str, dict[str, str]]) -> None:

@@ -2,6 +2,7 @@
 
 import copy
 import os
+import warnings
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any, Self
@@ -120,6 +121,8 @@ class FittedClassifier(ClassifierMixin, BaseEstimator):
         model = self.model_.with_threshold(threshold)
         if self._is_reversed:  # in decimal, so that 0.7 gives 0.3
             model = model.with_threshold(float(1 - Decimal(repr(model.threshold))))
+        if doubt := model.threshold_doubt():
+            warnings.warn(doubt, stacklevel=2)
         return self._copy_with(model)
 
     @property

@@ -67,7 +67,8 @@ def fit_and_validate(
     deadline = time.monotonic() + (template.max_time or math.inf)
     final, *fits = _fit_all(template, design, report)
     final = shortened(final, size)
-    final = final if threshold is None else final.with_threshold(threshold)
+    with warnings.catch_warnings(action="ignore"):  # `threshold_doubt` is for the caller to show
+        final = final if threshold is None else final.with_threshold(threshold)
     if not splits:
         return final, None
 

@@ -143,6 +143,20 @@ class Model:
             )
         return replace(self, threshold=float(threshold))
 
+    def threshold_doubt(self) -> str | None:
+        """What to tell a user whose threshold is past the bound of the score."""
+        if self.threshold == 0.5:
+            return None
+        (scorer,) = self.scorers
+        cut = scorer.margin_at(self.boundary)
+        most = len(scorer.rules) / 2 if len(scorer.rules) > 1 else math.inf  # of a vote's margin
+        if -most <= cut < most and math.isfinite(cut):
+            return None
+        return (
+            "This formula's probabilities never cross the cut-off, so every row is predicted "
+            f"{self.classes[cut < 0]!r}. Choose a cut-off nearer to 0.5."
+        )
+
     @property
     def boundary(self) -> float:
         """The log-odds of `threshold`: the highest score that does not give `classes[1]`.

@@ -44,6 +44,13 @@ def test_the_cut_off_is_the_positive_classs_in_predictions_and_scores(table, opt
     assert found["baselines"]["constant"]["cost"] == pytest.approx((~bad).mean())
 
 
+@pytest.mark.parametrize(("threshold", "count"), [(0.6, 0), (1 - 1e-15, 1)])
+def test_a_cut_off_that_decides_every_row_gets_one_warning(threshold, count):
+    done = run(*FIT, "--method", "subset", "--folds", 0, "--threshold", threshold)
+    assert done.stderr.count("so every row is predicted 'bad'") == count
+    assert predictions("data.csv").prediction.nunique() == 2 - count
+
+
 @pytest.mark.parametrize(
     ("positive", "right", "wrong"),
     [("ok", "--increasing", "--decreasing"), ("bad", "--decreasing", "--increasing")],

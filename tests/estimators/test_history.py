@@ -40,6 +40,7 @@ def test_a_stage_is_what_a_fit_that_stopped_there_returns(name, classes):
 
 
 @every_search
+@pytest.mark.filterwarnings("ignore:This formula's probabilities never cross")
 def test_stages_follow_a_cut_off_and_survive_pickling(name):
     X, y = customers()
     y[::4] = "stays"

@@ -39,6 +39,16 @@ def test_a_threshold_moves_labels_and_no_probability(name, tmp_path):
     assert (model.predict(X) != moved.predict(X)).any()
 
 
+@pytest.mark.parametrize("name", ["VicinalGPClassifier", "CoevolutionGPClassifier"])
+@pytest.mark.parametrize(("threshold", "label"), [(1e-300, 1), (1 - 1e-16, 0)])
+def test_a_threshold_that_no_probability_can_cross_gives_a_warning(name, threshold, label, recwarn):
+    model = small(name).fit(X, y)
+    assert set(model.with_threshold(0.49).predict(X)) == {0, 1}
+    assert not recwarn
+    with pytest.warns(UserWarning, match=f"every row is predicted {label}"):
+        assert set(model.with_threshold(threshold).predict(X)) == {label}
+
+
 def test_select_keeps_it_and_the_front_shows_it(fitted):
     moved = fitted.with_threshold(0.2)
     for row, formula in enumerate(moved.front_.formula):
