@@ -60,7 +60,7 @@ class Formulas:
 
     def assumptions(self) -> list[str]:
         """The signs that what has been shown relies on."""
-        texts = {}
+        texts: dict[str, None] = {}
         for total, relation in self._assumed:
             text = Printer(total, self.encoding, self.notation, rounds=True).spell(total)
             texts[self.notation.compare(text, relation, "0")] = None
