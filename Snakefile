@@ -25,7 +25,7 @@ rule all:
     """The whole study, ending in reports/STUDY."""
     default_target: True
     input:
-        data_and_runs,
+        all_data,
         [REPORT / file for file in RESULT_FILES + REPORT_FILES],
     localrule: True
 
@@ -33,6 +33,6 @@ rule all:
 rule results:
     """The result tables, without a report."""
     input:
-        data_and_runs,
+        all_data,
         [REPORT / file for file in RESULT_FILES],
     localrule: True

@@ -25,10 +25,10 @@ Missing = tuple[list[Variant], range, range]  # the same splits and runs of each
 
 def blocks_of(plan: Plan, cores: int | None) -> tuple[list[Path], list[Path]]:
     """The existing blocks, and new ones cut to suit so many local cores or a cluster (None)."""
-    for data in plan.data.values():
-        if not data.prepared.exists() and any(data.runs_folder.glob("*/*/*.parquet")):
-            raise NotPreparedError(data.prepared)  # or Snakemake would do those runs again
     existing, missing = survey(plan)
+    for data in (own for own in plan.data.values() if not own.prepared.exists()):
+        if any(path.is_relative_to(data.runs_folder) for path in existing):
+            raise NotPreparedError(data.prepared)  # or Snakemake would do those runs again
     total = sum(len(splits) * len(runs) * costs.seconds(plan, own) for own, splits, runs in missing)
     length, new = _job_seconds(total, cores) if cores else costs.CLUSTER_SECONDS, []
     for alike, splits, runs in missing:

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from joblib import cpu_count
+
 
 def most_jobs(megabytes_each: int) -> int:
     """How many jobs can run at once here: one a core, as far as memory allows."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    # SLURM may allot cores without binding the job to them.
-    cores = min(cores or 1, int(os.environ.get("SLURM_CPUS_ON_NODE", cores or 1)))
+    # joblib knows of affinity and a container's quota. SLURM may allot cores without either.
+    cores = min(cpu_count(), int(os.environ.get("SLURM_CPUS_ON_NODE", cpu_count())))
     return max(1, min(cores, min(_memory_limits()) // 2**20 // megabytes_each - 1))
 
 

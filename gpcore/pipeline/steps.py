@@ -7,15 +7,18 @@ and what a user can put right also to the terminal. Imports take seconds, so eac
 import gc
 import json
 import logging
+import shutil
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from gpcore.pipeline.jobs import cells_of
+from gpcore.pipeline.jobs import cells_of, survey
+from gpcore.pipeline.staleness import ORIGIN, origin
 from gpcore.study.errors import StudyError
 from gpcore.study.plan import Plan
 from gpcore.study.prepare.making import make_prepared, make_raw
 from gpcore.study.settings.config import Config
+from gpcore.study.writing import writing
 
 
 def run(rule: str, output: Path, config: Config, wildcards: dict[str, str]) -> None:
@@ -37,12 +40,15 @@ def run(rule: str, output: Path, config: Config, wildcards: dict[str, str]) -> N
             from gpcore.study.results.aggregate import aggregate
 
             aggregate(plan)
+            with writing(plan.results / ORIGIN) as path:
+                path.write_text(origin(survey(plan)[0]), encoding="ascii")
         case "report":
             from gpcore.report import write_report
             from gpcore.study.results.rerun import Refitter
 
             with TemporaryDirectory(prefix=".", dir=output.parent) as scratch:
                 write_report(plan.results, Path(scratch, key), Refitter(plan))
+                shutil.copyfile(plan.results / ORIGIN, Path(scratch, key, ORIGIN))
                 Path(scratch, key).rename(output)
 
 

@@ -26,7 +26,7 @@ def test_the_memory_is_that_of_the_tightest_cgroup_above_this_process(tmp_path, 
     [{"MEM_PER_NODE": 2000}, {"MEM_PER_CPU": 500, "CPUS_ON_NODE": 4}, {"CPUS_ON_NODE": 1}],
 )
 def test_an_allocation_limits_the_jobs(monkeypatch, allocation):
-    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(64), raising=False)
+    monkeypatch.setattr("gpcore.pipeline.machine.cpu_count", lambda: 64)
     assert most_jobs(1000) > 1
     for name, value in allocation.items():
         monkeypatch.setenv(f"SLURM_{name}", str(value))

@@ -3,8 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from gpcore.pipeline.publishing import publish, stamp
+from gpcore.pipeline.publishing import outdated, publish
+from gpcore.pipeline.staleness import give_up
 from gpcore.pipeline.studies import destination
+from tests.study.folders import forget_code
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -17,17 +19,13 @@ def write(*names):
         Path(name).write_text(str(name))
 
 
-def is_outdated():
-    return stamp(SOURCE, COPY).stat().st_mtime > COPY.stat().st_mtime
-
-
 def test_publishing_removes_old_figures_and_keeps_a_users_own_files():
     write(SOURCE, "report/figures/new.svg", "out/figures/old.svg", "out/notes.txt")
     publish(SOURCE, COPY)
     assert {p.name for p in Path("out").rglob("*.*")} == {"README.md", "new.svg", "notes.txt"}
-    assert not is_outdated()
+    assert not outdated(SOURCE, COPY)
     write("out/figures/new.svg")
-    assert is_outdated()
+    assert outdated(SOURCE, COPY)
 
 
 @pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])
@@ -35,7 +33,8 @@ def test_a_link_into_a_cache_is_replaced_and_not_written_through(link):
     write(SOURCE, "cache/object", "out/notes.txt")
     Path("cache/object").chmod(0o444)
     link(COPY, Path("cache/object").resolve())
-    assert is_outdated()
+    forget_code()
+    give_up(COPY)
     publish(SOURCE, COPY)
     assert (Path("cache/object").read_text(), COPY.read_text()) == ("cache/object", str(SOURCE))
 

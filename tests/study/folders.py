@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gpcore.pipeline import steps
+from gpcore.pipeline import staleness, steps
 from gpcore.pipeline.jobs import blocks_of, survey
 from gpcore.pipeline.studies import read_plan
 from gpcore.shipped import SHIPPED
@@ -61,7 +61,7 @@ def make_folder(folder, **keys):
 
 def forget_code():
     """For a test that edits a module, or works in another folder than the last."""
-    for owner in (fingerprint, syntax):
+    for owner in (fingerprint, syntax, staleness):
         for function in vars(owner).values():
             if hasattr(function, "cache_clear") and function is not fingerprint._providers:
                 function.cache_clear()

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from gpcore.study.results.tables import read_table
-from tests.study.folders import TREE, blocks, make_folder, tables, write_study
+from tests.study.folders import OWN, TREE, blocks, make_folder, tables, write_study
 from tests.workflow.commands import call, rules_run, snakemake
 
 STUDY = "config/studies/mini.yaml"
@@ -92,6 +92,7 @@ def test_a_colleague_recomputes_nothing_until_a_setting_changes(origin, pulled):
 
     # With pulled data and none of Snakemake's records, dates alone would accept the old runs.
     assert not (pulled / ".snakemake").exists()
+    assert "Nothing to be done" in snakemake(pulled)
     write_study(pulled, methods=methods(2))
     assert "evolve" in rules_run(call(pulled, "dvc", "repro"))
     assert sizes(origin) == {3}
@@ -135,6 +136,16 @@ def test_with_no_remote_one_study_leaves_the_record_and_results_of_another(origi
     (clone / "config" / "config.yaml").write_text("study: mini\n")
     call(clone, "dvc", "checkout")
     assert blocks(clone) == runs
+
+
+def test_each_stage_does_its_own_work_when_only_the_rows_can_count_the_splits(tmp_path):
+    datasets = [OWN | {"name": name, "group": "ward"} for name in ("one", "two")]
+    splitter = {"estimator": "sklearn.model_selection.LeaveOneGroupOut"}
+    folder = make_folder(tmp_path / "study", datasets=datasets, splitter=splitter, runs=1)
+    call(folder, "git", "init")
+    _, _, *stages = call(folder, "dvc", "repro").split("Running stage")
+    assert [rules_run(output) for output in stages[:2]] == [["prepare"] * 2, ["evolve"] * 2]
+    assert json.loads(call(folder, "dvc", "status", "--json")) == {"keys@mini": ["always changed"]}
 
 
 @pytest.mark.parametrize("kind", ["symlink", "hardlink"])

@@ -18,7 +18,16 @@ import psutil
 import pytest
 
 from gpcore.study.results.tables import read_table
-from tests.study.folders import OWN, TREE, VRM, blocks, make_folder, tables, write_study
+from tests.study.folders import (
+    OWN,
+    TREE,
+    VRM,
+    blocks,
+    make_folder,
+    tables,
+    write_own_table,
+    write_study,
+)
 from tests.workflow.commands import call, environment, rules_run, snakemake
 
 STUDY = {
@@ -26,6 +35,17 @@ STUDY = {
     "methods": {"vrm": VRM, "tree": TREE},
     "comparisons": [["vrm", "tree"]],
 }
+FLAKY = {"flaky": {"estimator": "mine.Flaky"}, "tree": TREE}
+FLAKY_SOURCE = """
+import os
+from sklearn.tree import DecisionTreeClassifier
+
+class Flaky(DecisionTreeClassifier):
+    def fit(self, X, y):
+        if os.path.exists("outage"):
+            raise FileExistsError("outage")
+        return super().fit(X, y)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +108,44 @@ def test_forcing_evolves_again_and_reaches_the_published_tables(finished, expect
     assert rules.count("evolve") == sum("tuning" not in path.name for path in blocks(finished))
     assert not read_table(finished / "reports/mini/runs.parquet")["fit_seconds"].equals(before)
     assert tables(finished / "reports" / "mini") == expected
+
+
+def test_runs_that_one_call_did_again_reach_the_tables_and_the_report_in_later_calls(tmp_path):
+    folder = make_folder(tmp_path / "study", methods=FLAKY, failures="record")
+    (folder / "mine.py").write_text(FLAKY_SOURCE)
+    (folder / "outage").touch()
+    snakemake(folder)
+    report = folder / "reports" / "mini"
+    assert "FileExistsError" in (report / "README.md").read_text()
+    (folder / "outage").unlink()
+    assert (
+        rules_run(snakemake(folder, "--until", "evolve", "--forcerun", "evolve")) == ["evolve"] * 2
+    )
+    os.utime(next(folder.glob("data/mini/results/*/runs.parquet")), (2**32,) * 2)
+    assert "evolve" not in rules_run(snakemake(folder, "results"))
+    assert read_table(report / "runs.parquet")["failure"].isna().all()
+    assert "aggregate" not in rules_run(snakemake(folder))
+    assert "FileExistsError" not in (report / "README.md").read_text()
+    assert "Nothing to be done" in snakemake(folder)
+
+
+def test_a_folder_of_the_report_and_files_in_one_are_targets(finished):
+    shutil.rmtree(finished / ".snakemake")
+    report = finished / "reports" / "mini"
+    files = [*sorted(report.glob("tables/*")), *sorted(report.glob("figures/*"))[:2]]
+    before = [file.read_bytes() for file in files]
+    for file in files:
+        file.write_text("stale")
+    targets = [report / "tables", *files[-2:]]
+    targets = [str(path.relative_to(finished)) for path in targets]
+    assert sorted(rules_run(snakemake(finished, *targets))) == [*["publish"] * 2, "publish_folder"]
+    assert [file.read_bytes() for file in files] == before
+    assert "Nothing to be done" in snakemake(finished, *targets)
+
+
+def test_a_dry_run_lists_the_runs_of_a_table_that_was_edited(finished):
+    write_own_table(finished, seed=1)
+    assert {"prepare", "evolve"} <= set(rules_run(snakemake(finished, "--dry-run")))
 
 
 def test_a_damaged_copy_in_reports_is_replaced_without_other_work(finished, expected):
@@ -273,7 +331,10 @@ def test_bad_downloads_are_named_and_leave_nothing_and_the_next_call_finishes(tm
         left = [path for path in folder.glob("data/**/*") if path.is_file()]
         server.is_mended = True
         snakemake(folder, "results", GPCORE_MIRROR=mirror)
+        server.is_mended = False
+        snakemake(folder, "--until", "download", "--forcerun", "download", GPCORE_MIRROR=mirror)
         server.shutdown()
+    assert [path.read_bytes() for path in folder.glob("data/mini/raw/*/*")] == [Mirror.table] * 3
     assert all(f"Error: Could not fetch {name} " in output for name in faults)
     assert left == []
     assert len(read_table(folder / "reports/mini" / "runs.parquet")) == 3 * 2 * 2

@@ -6,7 +6,8 @@ from functools import cache
 
 from gpcore.pipeline import costs
 from gpcore.pipeline.jobs import blocks_of
-from gpcore.pipeline.publishing import FOLDERS, REPORT_FILES, RESULT_FILES, stamp
+from gpcore.pipeline.publishing import FOLDERS, REPORT_FILES, RESULT_FILES, outdated
+from gpcore.pipeline.staleness import ORIGIN, give_up, is_behind, stamp
 from gpcore.study.errors import exiting
 from gpcore.study.plan import REPORTS, NotPreparedError
 
@@ -44,26 +45,31 @@ def blocks(plan):
         checkpoints.wait_for.get(file=error.args[0])
 
 
-def data_and_runs(_):
+def all_data(_):
     """Named even when the tables exist, or a file that was deleted would leave a hole."""
-    sets, (existing, new) = STUDIES.chosen.data.values(), blocks(STUDIES.chosen)
-    return [file for own in sets for file in (*own.raw_files, own.prepared)] + existing + new
+    sets = STUDIES.chosen.data.values()
+    return [file for own in sets for file in (*own.raw_files, own.prepared)]
 
 
-def following(plan, files):
-    """`files` as inputs. They are ancient unless this pass does runs."""
-    _, new = blocks(plan)
-    return files if new or is_forced() else ancient(files)
+def following(files, plan, folder, outputs, differs=False):
+    """`files` as inputs. They are ancient unless `outputs` differ from `folder`, or it is behind."""
+    if differs or is_behind(folder, *blocks(plan)[0]):
+        for output in outputs:
+            give_up(output)
+        return [*files, stamp()]
+    return [*(files if is_forced() else ancient(files)), ancient(stamp())]
 
 
 def runs_to_aggregate(wildcards):
     existing, new = blocks(plan := STUDIES.plan(wildcards))
-    return following(plan, existing + new + [own.prepared for own in plan.data.values()])
+    files = existing + new + [own.prepared for own in plan.data.values()]
+    return following(files, plan, plan.results, plan.results.glob("*"))
 
 
 def tables_to_report(wildcards):
     plan = STUDIES.plan(wildcards)
-    return following(plan, [plan.results / file for file in RESULT_FILES])
+    tables = [plan.results / file for file in (*RESULT_FILES, ORIGIN)]
+    return following(tables, plan, plan.report, plan.report.glob(".snakemake_timestamp"))
 
 
 def keyed_file(wildcards, output=None):
@@ -72,7 +78,9 @@ def keyed_file(wildcards, output=None):
     return (plan.results if wildcards.file in RESULT_FILES else plan.report) / wildcards.file
 
 
-def source_and_stamp(wildcards):
+def source_to_publish(wildcards):
     plan, file = STUDIES.of_folder(wildcards.folder), keyed_file(wildcards)
-    source = following(plan, [file if wildcards.file in RESULT_FILES else plan.report])
-    return [*source, stamp(file, REPORTS / wildcards.folder / wildcards.file)]
+    copy = REPORTS / wildcards.folder / wildcards.file
+    if wildcards.file in RESULT_FILES:
+        return following([file], plan, plan.results, [copy], differs=outdated(file, copy))
+    return following([plan.report], plan, plan.report, [copy], differs=outdated(file, copy))

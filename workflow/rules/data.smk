@@ -1,7 +1,8 @@
 rule download:
     """Fetch a raw file from its publisher or from GPCORE_MIRROR, and check it."""
     output:
-        "data/{study,[^/]+}/raw/{dataset}-{key,[0-9a-f]+}/{file}",
+        # Snakemake would delete the file before a forced job, perhaps with no network to replace it.
+        update("data/{study,[^/]+}/raw/{dataset}-{key,[0-9a-f]+}/{file}"),
     log:
         "logs/{study}/download/{dataset}-{key}/{file}.log",
     localrule: True

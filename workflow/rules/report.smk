@@ -3,7 +3,7 @@ rule aggregate:
     input:
         runs_to_aggregate,
     output:
-        ["data/{study}/results/{key,[0-9a-f]+}/" + file for file in RESULT_FILES],
+        ["data/{study}/results/{key,[0-9a-f]+}/" + file for file in (*RESULT_FILES, ORIGIN)],
     log:
         "logs/{study}/aggregate/{key}.log",
     resources:
@@ -41,7 +41,7 @@ rule report:
 rule publish:
     """Copy a table, or a file of the report, to its fixed name."""
     input:
-        source_and_stamp,
+        source_to_publish,
     output:
         "reports/{folder}/{file}",
     wildcard_constraints:
@@ -52,3 +52,11 @@ rule publish:
         source=keyed_file,
     shell:
         "{PYTHON} -m gpcore.pipeline.publishing {params.source:q} {output:q}"
+
+
+use rule publish as publish_folder with:
+    output:
+        directory("reports/{folder}/{file}"),
+    wildcard_constraints:
+        folder="|".join(map(re.escape, STUDIES.folders)),
+        file="|".join(FOLDERS),

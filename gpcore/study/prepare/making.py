@@ -8,12 +8,15 @@ from gpcore.study.writing import writing
 
 
 def make_raw(data: Data, path: Path) -> None:
-    """Download `path`, which is one of `data.raw_files`."""
+    """Download `path`, which is one of `data.raw_files`, unless a true copy is there."""
+    from gpcore.datasets.checksums import find_fault
     from gpcore.datasets.download import DownloadError, fetch
 
     assert data.entry
+    file = data.entry.files[data.raw_files.index(path)]
     try:
-        fetch(data.entry.files[data.raw_files.index(path)], path)
+        if not path.exists() or find_fault(file, path):
+            fetch(file, path)
     except DownloadError as error:
         raise StudyError(str(error)) from None
 
