@@ -148,9 +148,8 @@ class Model:
         if self.threshold == 0.5:
             return None
         (scorer,) = self.scorers
-        cut = scorer.margin_at(self.boundary)
-        most = len(scorer.rules) / 2 if len(scorer.rules) > 1 else math.inf  # of a vote's margin
-        if -most <= cut < most and math.isfinite(cut):
+        cut, voters = scorer.margin_at(self.boundary), len(scorer.rules)
+        if math.isfinite(cut) and (voters == 1 or 0 < scorer.votes_above(self.boundary) <= voters):
             return None
         return (
             "This formula's probabilities never cross the cut-off, so every row is predicted "
