@@ -5,7 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from gpcore.study.errors import exiting
+from gpcore.study.errors import StudyError, exiting
 from gpcore.study.writing import writing
 
 TABLES = [f"{name}.parquet" for name in ("runs", "fronts", "history", "tuning", "predictions")]
@@ -17,7 +17,7 @@ FOLDERS = ["figures", "means", "plots", "tables"]  # only a report knows their f
 @exiting()
 def publish(source: Path, copy: Path) -> None:
     if not source.exists():
-        sys.exit(f"Error: The study's report has no file that could become {copy}.")
+        raise StudyError(f"The study's report has no file that could become {copy}.")
     for own, original in outdated(source, copy):
         if original.exists():
             with writing(own) as temporary:

@@ -8,7 +8,6 @@ import os
 import shutil
 import stat
 import time
-from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -19,7 +18,8 @@ from gpcore.study.writing import writing
 ORIGIN = "blocks.txt"
 
 
-def origin(blocks: Iterable[Path]) -> str:
+@cache
+def origin(*blocks: Path) -> str:
     return digest(sorted(map(file_checksum, blocks))) + "\n"
 
 
@@ -27,7 +27,7 @@ def origin(blocks: Iterable[Path]) -> str:
 def is_behind(folder: Path, *blocks: Path) -> bool:
     """Whether the tables or the report in `folder` were made of other blocks than these."""
     file = folder / ORIGIN
-    return not file.exists() or file.read_text(encoding="ascii") != origin(blocks)
+    return not file.exists() or file.read_text(encoding="ascii") != origin(*blocks)
 
 
 @cache

@@ -41,7 +41,7 @@ def run(rule: str, output: Path, config: Config, wildcards: dict[str, str]) -> N
 
             aggregate(plan)
             with writing(plan.results / ORIGIN) as path:
-                path.write_text(origin(survey(plan)[0]), encoding="ascii")
+                path.write_text(origin(*survey(plan)[0]), encoding="ascii")
         case "report":
             from gpcore.report import write_report
             from gpcore.study.results.rerun import Refitter
