@@ -89,6 +89,8 @@ def fit(
     sheet: options.Sheet = None,
     decimal: options.Decimal = None,
     dates: options.Dates = None,
+    missing: options.Missing = None,
+    encoding: options.Encoding = None,
     method: Annotated[
         Method,
         _option(SEARCH, "gp, or a paper's method: vicinal, coevolution or subset.", "NAME"),
@@ -132,7 +134,8 @@ def fit(
     parameters = settings.search_settings(method, parsimony, primitives, max_nodes)
     settings.check_method(method, {"--increasing": increasing, "--decreasing": decreasing})
     settings.check_method(method, {"--no-interactions": no_interactions, "--term": term})
-    table = Table(data, sheet=sheet, decimal=decimal, dates=dates, note=note)
+    how: dict[str, Any] = {"decimal": decimal, "dates": dates, "encoding": encoding}
+    table = Table(data, sheet=sheet, missing=missing or (), expected=[target], note=note, **how)
 
     from gpcore.cli.holdout import in_folds, on_test_file
     from gpcore.cli.labelled import read_test, read_training
@@ -161,7 +164,7 @@ def fit(
         )
     if test:
         own_sheet = sheet if test.suffix.lower() in (".xlsx", ".xlsm") else None
-        tested = read_test(test, rows, sheet=own_sheet, decimal=decimal, dates=dates)
+        tested = read_test(test, rows, sheet=own_sheet, **how)
         holdout = on_test_file(rows, tested, test)
     else:
         holdout = in_folds(rows, FOLDS if folds is None else folds, seed)

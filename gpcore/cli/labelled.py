@@ -17,6 +17,7 @@ from gpcore.model.reading import Reading
 from gpcore.tables import Table
 from gpcore.tables.alike import read_alike
 from gpcore.tables.cells import count
+from gpcore.tables.codes import undeclared_codes
 from gpcore.tables.words import match_name, suggest
 
 
@@ -79,7 +80,6 @@ def read_training(
     X, y, readings = table.read_labelled(
         target, drop=dropped - set(taken), categorical=forced, verbatim=exact
     )
-    readings[str(y.name)] = Reading(verbatim=y.name in exact)
     if absent := [name for name in roles.values() if name not in X]:
         raise ValueError(f"column {absent[0]!r} is empty.")
     if "--weights" in roles:
@@ -89,6 +89,7 @@ def read_training(
     classes, chosen = _order_classes(y, positive)
     reviewed = review(X, y, {*forced, *exact, *wanted}, {n: o for o, n in roles.items()})
     names = [column.name for column in reviewed.columns if column.used]
+    reviewed.warnings.extend(undeclared_codes(X[names], "--missing"))
     names.sort(key=lambda name: (name.casefold().replace("_", " "), name))
     columns = {option: X[name] for option, name in roles.items()}
     return WeightedRows(X[names], y, columns, classes, chosen, readings, reviewed)

@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gpcore.cli.options import ModelFile, Output, Sheet, check_output, opened_output
-from gpcore.cli.terminal import aligned, note, tell
+from gpcore.cli.options import Encoding, ModelFile, Output, Sheet, check_output, opened_output
+from gpcore.cli.predict import open_for
+from gpcore.cli.terminal import aligned, tell
 
 if TYPE_CHECKING:
     from gpcore.model.encoding import Column
     from gpcore.model.formula import Model
+    from gpcore.tables import Table
 
 
 class DialectName(StrEnum):
@@ -48,6 +50,7 @@ def _describe(column: "Column") -> str:
             "decimal comma" * (rules.decimal == "comma"),
             rules.dates or "",
             *(f"in {mark}" for mark in (rules.currency, rules.unit) if mark),
+            f"missing if {listing(list(rules.codes), 6)}" if rules.codes else "",
         ]
     return "; ".join(filter(None, parts))
 
@@ -82,6 +85,7 @@ def export(
         typer.Option(metavar="DATA", help="The file whose columns the excel formula refers to."),
     ] = None,
     sheet: Sheet = None,
+    encoding: Encoding = None,
     output: Output = None,
 ) -> None:
     """Write a model as SQL, Python, C, a spreadsheet formula, text, LaTeX or sympy."""
@@ -90,14 +94,14 @@ def export(
 
     check_output(output, model=model_file, data=like)
     model, format = read_model(model_file).model, format.lower()
-    if (like and format != "excel") or (sheet and not like):
-        raise ValueError("--like goes with --format excel, and --sheet with --like.")
+    if (like and format != "excel") or ((sheet or encoding) and not like):
+        raise ValueError("--like goes with --format excel, and --sheet and --encoding with --like.")
     if (dialect and format != "sql") or (probability and format != "excel"):
         raise ValueError("--dialect goes with --format sql, and --probability with --format excel.")
     if reasons is not None and format != "sql":
         raise ValueError("--reasons goes with --format sql.")
     names = [column.name for column in model.encoding.columns]
-    header = _header_of(like, sheet, model) if like else None
+    header = _header_of(open_for(model, like, encoding, sheet=sheet), model) if like else None
     text = write(
         model,
         format,
@@ -118,12 +122,9 @@ def export(
             )
 
 
-def _header_of(data: Path, sheet: str | None, model: "Model") -> list[str]:
+def _header_of(table: "Table", model: "Model") -> list[str]:
     """The file's columns in order, with those that the formula uses under the model's names."""
-    from gpcore.tables import Table
-
     columns = model.pruned().encoding.columns
     names = [column.name for column in columns]
-    table = Table(data, sheet=sheet, expected=names, note=note)
     ours = dict(zip(table.find_all(columns), names, strict=True))
     return [ours.get(name, name) for name in table.names]

@@ -26,7 +26,7 @@ class DateOrder(StrEnum):
 
 DataFile = Annotated[
     Path,
-    typer.Argument(metavar="DATA", help="A CSV, TSV, xlsx or Parquet file with a header row."),
+    typer.Argument(metavar="DATA", help="A CSV, TSV, xlsx, Parquet or Stata file with a header."),
 ]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file from `fit`.")]
 Output = Annotated[
@@ -37,7 +37,7 @@ Sheet = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
-        help="The sheet of an xlsx file. Otherwise, the first with a table.",
+        help="The sheet of an xlsx file. Otherwise, the first with the columns.",
         rich_help_panel=READING,
     ),
 ]
@@ -48,6 +48,22 @@ Decimal = Annotated[
 Dates = Annotated[
     DateOrder | None,
     typer.Option(help="How this file writes 01/02/2024.", rich_help_panel=READING),
+]
+Encoding = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="The encoding of a text file that is not UTF-8, such as cp1252.",
+        rich_help_panel=READING,
+    ),
+]
+Missing = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="CODE",
+        help='A code for "no record", such as -9999, or age=99 for one column. Repeat for more.',
+        rich_help_panel=READING,
+    ),
 ]
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -29,6 +30,8 @@ def predict(
     sheet: options.Sheet = None,
     decimal: options.Decimal = None,
     dates: options.Dates = None,
+    missing: options.Missing = None,
+    encoding: options.Encoding = None,
 ) -> None:
     """Print CSV with each row's prediction and the probability of each class.
 
@@ -38,13 +41,14 @@ def predict(
     from gpcore.cli.predictions_csv import as_cells
     from gpcore.model.file import read_model
     from gpcore.model.reasons import reason_names
-    from gpcore.tables import Table
     from gpcore.tables.layout import name_columns
 
     options.check_output(output, data=data, model=model_file)
-    model = read_model(model_file).model.pruned()
-    needed = [column.name for column in model.encoding.columns]
-    table = Table(data, sheet=sheet, decimal=decimal, dates=dates, expected=needed, note=note)
+    whole = read_model(model_file).model
+    model = whole.pruned()
+    table = open_for(
+        whole, data, encoding, sheet=sheet, decimal=decimal, dates=dates, missing=missing or ()
+    )
     kept = [table.find(name) for name in options.column_names(keep, table.names)]
     added = ["prediction", *(f"probability_{label}" for label in model.classes)]
     added += [] if reasons is None else reason_names(reasons)
@@ -56,6 +60,19 @@ def predict(
     with options.opened_output(output) as file:
         file.writelines([",".join(header) + "\n", *first])
         file.writelines(blocks)
+
+
+def open_for(model: "Model", data: Path, encoding: str | None, **how: Any) -> "Table":
+    """The table that has the model's columns, in the encoding of its training file by default."""
+    from gpcore.tables import Table
+
+    columns = model.encoding.columns
+    kept = next((column.reading.encoding for column in columns if column.reading), None)
+    names = [column.name for column in model.pruned().encoding.columns or columns]
+    table = Table(data, encoding=encoding or kept, expected=names, note=note, **how)
+    if kept and not encoding and table.is_text:
+        note(f"Read {data} as {kept}, like the training file. If it is not, add --encoding.")
+    return table
 
 
 def _predictions(

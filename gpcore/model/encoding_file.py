@@ -77,7 +77,7 @@ def _reading(field: Field, categories: set[str]) -> Reading | None:
         written, category = (item.text() for item in pair.items(at_least=2, at_most=2))
         pair.require(category in categories, "does not end in a category of its column")
         spellings.append((written, category))
-    header = field.get("header")
+    header, encoding = field.get("header"), field.get("encoding")
     return Reading(
         header=None if header.value is None else header.text(),
         decimal=field.get("decimal").choice("point", "comma", None),
@@ -88,6 +88,8 @@ def _reading(field: Field, categories: set[str]) -> Reading | None:
         verbatim=field.get("verbatim", False).choice(True, False),
         spellings=tuple(spellings),
         missing=tuple(item.text() for item in field.get("missing", []).items(at_least=0)),
+        codes=tuple(item.text() for item in field.get("codes", []).items(at_least=0)),
+        encoding=None if encoding.value is None else encoding.text(),
     )
 
 

@@ -20,6 +20,9 @@ class Reading:
     verbatim: whether categories are compared exactly. Otherwise case and spacing do not count.
     spellings: pairs of a cell as written and its category, wherever the two differed.
     missing: the cells as written, other than the empty one, that counted as missing.
+    codes: what the user declared to mean "no record", such as -9999. A cell is missing if it
+        spells one, in any case, or if its number or day equals one.
+    encoding: the one that the user named for the file. None for UTF-8.
     """
 
     header: str | None = None
@@ -31,3 +34,5 @@ class Reading:
     verbatim: bool = False
     spellings: tuple[tuple[str, str], ...] = ()
     missing: tuple[str, ...] = ()
+    codes: tuple[str, ...] = ()
+    encoding: str | None = None

@@ -9,7 +9,9 @@ import pyarrow as pa
 
 from gpcore.model.cells import read_categories
 from gpcore.model.encoding import Column
+from gpcore.model.reading import Reading
 from gpcore.tables.cells import Cells, each
+from gpcore.tables.codes import blank_cells, blank_values
 from gpcore.tables.columns import ColumnReader
 
 
@@ -19,7 +21,12 @@ def read_frame(columns: Sequence[Column], table: Any, first_row: int) -> pd.Data
     cells = [_cells(column, frame.iloc[:, i], rows) for i, column in enumerate(columns)]
     figures = [own for column, own in zip(columns, cells, strict=True) if column.kind != "category"]
     reader = ColumnReader(lambda: figures, None, {}, lambda message: None)
-    values = each(lambda i: reader.read_as(columns[i], cells[i]), range(len(columns)))
+
+    def read(i: int) -> Any:
+        codes = (columns[i].reading or Reading()).codes
+        return blank_values(reader.read_as(columns[i], blank_cells(cells[i], codes)), codes)
+
+    values = each(read, range(len(columns)))
     return pd.DataFrame(dict(enumerate(values)), index=rows)
 
 

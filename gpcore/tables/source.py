@@ -15,6 +15,7 @@ class Source(NamedTuple):
     blocks: Callable[[Sequence[int], Note], Iterator[Block]]
     line_word: str = "row"
     separator: str | None = None
+    typed: bool = False  # whether the file gives each column a type
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from gpcore.model.reading import Reading
 from gpcore.tables import cells as limits
 from gpcore.tables.categories import as_labels, read_categories
 from gpcore.tables.cells import Block, Cells, Note, TableError, among, count, each, listing
+from gpcore.tables.codes import blank_cells, blank_values, spellings_of
 from gpcore.tables.columns import ColumnReader, Values
 from gpcore.tables.formats import open_source
 from gpcore.tables.layout import name_columns, total_position
@@ -32,7 +33,7 @@ class Chunk(NamedTuple):
 
 
 class Labelled(NamedTuple):
-    """The rows that have a label, and how each attribute was read."""
+    """The rows that have a label, and how the target and each attribute were read."""
 
     X: pd.DataFrame
     y: pd.Series
@@ -42,7 +43,8 @@ class Labelled(NamedTuple):
 class Table:
     """An open file whose header is known. Columns are found by name, whatever its case.
 
-    `expected` names help to find the header and the separator.
+    `expected` names help to find the sheet, the header and the separator. Each of `missing` is
+    a code for "no record" in every column, or `COLUMN=CODE` for one.
     """
 
     def __init__(
@@ -52,16 +54,18 @@ class Table:
         sheet: str | None = None,
         decimal: str | None = None,
         dates: str | None = None,
+        encoding: str | None = None,
+        missing: Iterable[str] = (),
         expected: Sequence[str] = (),
         note: Note = _LOG.warning,
     ) -> None:
-        self._path, self._note = Path(path), note
+        self._path, self._encoding, self._note = Path(path), encoding, note
         self._options = {"decimal": decimal, "dates": dates}
         with self._errors_name_the_file():
-            self._source = open_source(self._path, sheet, expected, note)
+            self._source = open_source(self._path, sheet, encoding, expected, note)
             if (width := len(header := self._source.layout.header)) > limits.MAX_COLUMNS:
                 raise TableError(f"it has {width:,} columns; the limit is {limits.MAX_COLUMNS:,}.")
-        self.line_word = self._source.line_word
+        self.line_word, self.is_text = self._source.line_word, self._source.separator is not None
         self.names = name_columns(header, note)
         self._positions = {name: position for position, name in enumerate(self.names)}
         uses = Counter(header)
@@ -70,6 +74,13 @@ class Table:
             for name, cell in zip(self.names, header, strict=True)
             if cell != name and cell.strip() and uses[cell] == 1
         }
+        self._codes: dict[str, tuple[str, ...]] = dict.fromkeys(self.names, ())
+        for item in missing:
+            column, _, code = item.rpartition("=")
+            if not code.strip():
+                raise TableError(f"--missing needs a code, such as -9999, but has {item!r}.")
+            for name in [self.find(column.strip())] if column else self.names:
+                self._add_codes(name, [code.strip()])
 
     def find(self, wanted: str) -> str:
         """The file's own spelling of a column's name."""
@@ -109,7 +120,7 @@ class Table:
             if target not in columns:
                 raise TableError(f"column {target!r} has no labels.")
             cells = columns.pop(target)
-            labels, _ = read_categories(cells, self._note, target in exact)
+            labels, _ = read_categories(self._without_codes(cells), self._note, target in exact)
             labelled = ~labels.isna()
             y = as_labels(labels[labelled], target, target in exact)
             if not columns:
@@ -124,6 +135,7 @@ class Table:
                 for name in columns:
                     columns[name] = columns[name].filter(labelled)
             X, readings = self._infer(columns, forced, exact)
+        readings[target] = Reading(verbatim=target in exact, codes=self._codes[target])
         return Labelled(X, y, readings)
 
     def chunks(self, columns: Sequence[Column], keep: Sequence[str] = ()) -> Iterator[Chunk]:
@@ -131,9 +143,15 @@ class Table:
         found = list(zip(columns, self.find_all(columns), strict=True))
         kept = [self.find(name) for name in keep]
         figures = [name for column, name in found if column.kind != "category"]
+        for column, name in found:
+            self._add_codes(name, column.reading.codes if column.reading else ())
+
+        def read_column(column: Column, cells: Cells) -> Values:
+            codes = self._codes[cells.name]
+            return blank_values(reader.read_as(column, blank_cells(cells, codes)), codes)
 
         def read(block: Block) -> Chunk:
-            values = each(lambda pair: reader.read_as(pair[0], self._cells(block, pair[1])), found)
+            values = each(lambda pair: read_column(pair[0], self._cells(block, pair[1])), found)
             named = {column.name: own for column, own in zip(columns, values, strict=True)}
             frame = pd.DataFrame(named, index=block.lines, copy=False)
             return Chunk(frame, [self._cells(block, name).text() for name in kept])
@@ -204,17 +222,34 @@ class Table:
         reader = self._column_reader([name for name in names if name not in categorical])
 
         def read(name: str) -> tuple[Values, Reading]:
-            cells = columns.pop(name)  # frees each column's text as its values are made
+            cells = self._without_codes(columns.pop(name))  # frees the text as values are made
             if name in categorical:
                 return read_categories(cells, self._note, name in verbatim)
-            return reader.infer(cells)
+            values, reading = reader.infer(cells)
+            return blank_values(values, self._codes[name]), reading
 
         found = dict(zip(names, each(read, names), strict=True))
         readings = {
-            name: replace(reader.complete(name, *pair), header=self._written.get(name))
+            name: replace(
+                reader.complete(name, *pair),
+                header=self._written.get(name),
+                codes=self._codes[name],
+                encoding=self._encoding,
+            )
             for name, pair in found.items()
         }
         return pd.DataFrame({name: values for name, (values, _) in found.items()}), readings
+
+    def _add_codes(self, name: str, codes: Iterable[str]) -> None:
+        self._codes[name] = tuple(dict.fromkeys([*self._codes[name], *codes]))
+
+    def _without_codes(self, cells: Cells) -> Cells:
+        """A training column less its codes. The user is told, since a code may be a real value."""
+        blanked = blank_cells(cells, self._codes[cells.name])
+        if coded := blanked.values.null_count - cells.values.null_count:
+            self._add_codes(cells.name, spellings_of(cells, blanked))
+            self._note(f"In column {cells.name!r}, read {count(coded, 'code')} as missing.")
+        return blanked
 
     def _cells(self, block: Block, name: str) -> Cells:
         position = self._positions[name]
@@ -224,7 +259,7 @@ class Table:
     def _column_reader(self, names: list[str]) -> ColumnReader:
         def every_column() -> Iterator[Cells]:
             for block in self._blocks(names, lambda name: True, lambda message: None):
-                yield from (self._cells(block, name) for name in names)
+                yield from (blank_cells(self._cells(block, n), self._codes[n]) for n in names)
 
         return ColumnReader(every_column, self._source.separator, self._options, self._note)
 

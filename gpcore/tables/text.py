@@ -1,5 +1,6 @@
 """Delimited text: its separator, its header, and its rows a stretch of lines at a time."""
 
+import codecs
 import gzip
 import re
 import zlib
@@ -28,12 +29,12 @@ SEPARATORS = "\t;|,"  # a tie goes to the earlier, since commas also occur in nu
 CHARACTERS_A_CELL = 6
 
 
-def open_text(path: Path, expected: Sequence[str], note: Note) -> Source:
-    with _opened(path) as file:
+def open_text(path: Path, encoding: str | None, expected: Sequence[str], note: Note) -> Source:
+    with _opened(path, encoding) as file:
         lines = list(islice(filter(str.strip, file), SAMPLE_ROWS))
     if any(line.lower().startswith("@relation") for line in lines):
         raise TableError("it is an ARFF file, which cannot be read. In Weka, save it as CSV.")
-    separator, rows = _split_sample(path, lines, expected)
+    separator, rows = _split_sample(path, encoding, lines, expected)
     layout = find_layout(rows, expected, "line", note)
     body = [cells for line, cells in rows if line > layout.header_line]
     if _has_row_names(layout, body, separator, quoted=bool(body) and lines[-1].startswith('"')):
@@ -43,7 +44,7 @@ def open_text(path: Path, expected: Sequence[str], note: Note) -> Source:
 
     def blocks(positions: Sequence[int], note: Note) -> Iterator[Block]:
         size = CHARACTERS_A_CELL * block_cells(cells_a_line)
-        with _opened(path) as file:
+        with _opened(path, encoding) as file:
             splitter, body = Splitter(file, separator), Body(layout, positions, "line", note)
             next((line for line, _ in splitter.rows() if line == layout.header_line), None)
             while text := file.read(size) + file.readline():
@@ -55,24 +56,38 @@ def open_text(path: Path, expected: Sequence[str], note: Note) -> Source:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[TextIO]:
+def _opened(path: Path, encoding: str | None) -> Iterator[TextIO]:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
-        with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
+        with opener(path, "rt", encoding=_codec(encoding or "utf-8"), newline="") as file:
             yield file
-    except UnicodeDecodeError:
+    except UnicodeError:
         raise TableError(
-            "it is not UTF-8 text. Save it as UTF-8 (in Excel, 'CSV UTF-8') or as xlsx."
+            f"it is not {encoding or 'UTF-8'} text. Name its encoding with --encoding, such as "
+            "utf-8, cp1252 (Excel's plain CSV on Western Windows) or utf-16 (its Unicode text)."
         ) from None
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise TableError(f"it is damaged, cut short or not a gzip file ({error}).") from None
 
 
-def _split_sample(path: Path, lines: list[str], expected: Sequence[str]) -> tuple[str, list[Row]]:
+def _codec(encoding: str) -> str:
+    """Python's name for the encoding. UTF-8 may always start with a byte-order mark."""
+    try:
+        "".encode(encoding)  # which, unlike a look-up, refuses a codec that is not for text
+    except (LookupError, ValueError):
+        raise TableError(
+            f"there is no encoding {encoding!r}. Use one of Python's names, such as cp1252."
+        ) from None
+    return "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+
+
+def _split_sample(
+    path: Path, encoding: str | None, lines: list[str], expected: Sequence[str]
+) -> tuple[str, list[Row]]:
     """The separator and the first rows. One that yields the `expected` names is preferred."""
 
     def split(separator: str) -> list[Row]:
-        with _opened(path) as file:
+        with _opened(path, encoding) as file:
             return sample(Splitter(file, separator).rows())
 
     if lines and (declared := re.match(r'"?sep=(.)"?\1*\s*$', lines[0], re.IGNORECASE)):

@@ -109,6 +109,7 @@ def test_the_rules_that_a_file_shows(tmp_path):
         "Net income": Reading("Net\nincome", "comma", currency="€", missing=("?",)),
         "weight": Reading(decimal="comma", unit="kg"),
         "day": Reading(dates="day-first"),
+        "y": Reading(),
     }
 
 

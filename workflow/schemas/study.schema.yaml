@@ -85,6 +85,8 @@ $defs:
       verbatim: {type: array, items: {type: string}}
       use: {type: array, items: {type: string}}
       sheet: {type: string}
+      encoding: {type: string}
+      missing: {type: [array, string, number], items: {type: [string, number]}}
       decimal: {title: decimal mark, enum: [point, comma]}
       dates: {title: order of dates, enum: [day-first, month-first]}
       positive: {type: [string, number, boolean]}

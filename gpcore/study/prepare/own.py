@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gpcore.model.reading import Reading
 from gpcore.study.prepare.file import POOL, TEST, Prepared, prepare
 from gpcore.tables import Table
 from gpcore.tables.alike import read_alike
 from gpcore.tables.cells import count
+from gpcore.tables.codes import undeclared_codes
 from gpcore.tables.identifiers import identifiers
 
 _LOG = logging.getLogger(__name__)
@@ -19,8 +19,10 @@ _LOG = logging.getLogger(__name__)
 def prepare_file(file: dict[str, Any], checksum: str) -> Prepared:
     """`file` is the data set's entry in the study file."""
     path, target = file["path"], file["target"]
-    how = {key: file[key] for key in ("sheet", "decimal", "dates") if key in file}
-    table = Table(path, **how)
+    how = {key: file[key] for key in ("sheet", "decimal", "dates", "encoding") if key in file}
+    codes = file.get("missing", [])
+    missing = map(str, codes if isinstance(codes, list) else [codes])
+    table = Table(path, missing=missing, expected=[target], **how)
     drop, categorical, verbatim, use = (
         [table.find(name) for name in file.get(key, ())]
         for key in ("drop", "categorical", "verbatim", "use")
@@ -34,6 +36,8 @@ def prepare_file(file: dict[str, Any], checksum: str) -> Prepared:
     for name in ids if len(ids) < X.shape[1] else ():
         _LOG.warning(f"Left out {name!r} of {path}, which looks like an id. `use` keeps it.")
         del X[name]
+    for warning in undeclared_codes(X, "`missing`"):
+        _LOG.warning(f"{path}: {warning}")
     classes = sorted(map(str, y.unique()))
     if len(classes) < 2:
         raise ValueError(f"The column {target!r} of {path} must hold two classes or more.")
@@ -48,7 +52,6 @@ def prepare_file(file: dict[str, Any], checksum: str) -> Prepared:
         positive = matches[0]
     part, share = np.full(len(X), POOL), file.get("split", 0.5)
     if "test" in file:
-        readings[str(y.name)] = Reading(verbatim=y.name in verbatim)
         X_test, y_test = read_alike(file["test"], X, y, readings, _LOG.warning, **how)
         part, share = np.r_[part, np.full(len(X_test), TEST)], None
         groups = groups if groups is None else np.r_[groups, np.full(len(X_test), -1)]

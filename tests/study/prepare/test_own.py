@@ -37,3 +37,13 @@ def test_verbatim_columns_and_ids(folder):
     assert prepare_file(FILE, "").X.nunique().to_dict() == {"gene": 1}
     asked = prepare_file(FILE | {"verbatim": ["gene"], "use": ["id"]}, "")
     assert asked.X.nunique().to_dict() == {"id": 30, "gene": 2}
+
+
+@pytest.mark.parametrize("missing", [-99, ["x=-99", "none"]])
+def test_codes_and_an_encoding_hold_for_the_test_file_too(folder, missing):
+    rows = [f"{n % 4 or -99},{'éa'[n % 2]}" for n in range(8)]
+    for name in ("own.csv", "later.csv"):
+        (folder / name).write_text("\n".join(["x,outcome", *rows]), "cp1252")
+    data = prepare_file(FILE | {"missing": missing, "encoding": "cp1252", "test": "later.csv"}, "")
+    assert data.X.x.isna().tolist() == [True, False, False, False] * 4
+    assert data.summary["positive"] == "é"
