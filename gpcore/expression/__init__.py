@@ -1,0 +1,1 @@
+"""The one expression type, `tree.Node`, and what can be done with a tree apart from any model."""
