@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from gpcore.estimators.front import Front, Option
 from gpcore.estimators.history import History
 from gpcore.estimators.knowledge import checked_terms, given_sources, read_constraints
 from gpcore.estimators.parameters import COMMON_CONSTRAINTS, one_of, real
-from gpcore.estimators.rows import repeated_rows
+from gpcore.estimators.rows import Rows, as_observations
 from gpcore.model.definitions import read_primitives
 from gpcore.model.encoding import Encoding, Feature, fit_encoding
 from gpcore.model.tree import Tree
@@ -36,7 +36,7 @@ class GPClassifier(FormulaClassifier):
     Both are evolved, in the table's own units, and measured against a committee of far longer
     formulas. A term or a column stays only if it pays its price. `terms_` lists the terms and
     `front_` the shorter formulas. With more than two classes there is one formula a class.
-    A whole-number `sample_weight` counts as that many rows. See docs/gpclassifier.md.
+    See docs/gpclassifier.md.
 
     Parameters
     ----------
@@ -54,6 +54,9 @@ class GPClassifier(FormulaClassifier):
         Which columns an evolved term may combine.
     terms : sequence of str
         Expressions, such as "debt / `net income`", that the formula must hold.
+    weighting : "auto", "counts" or "relative"
+        With "counts", every row is an observation, or as many as its `sample_weight`. With
+        "relative", a weight adds no evidence, and nor does a copy of a row. "auto" asks the table.
     record_history : bool
         Keep `history_` and the models behind `staged_predict`. The fit then uses one thread.
     max_time, class_weight, n_jobs, verbose, random_state
@@ -67,6 +70,7 @@ class GPClassifier(FormulaClassifier):
         "monotonic_cst": [dict, "array-like", None],
         "interaction_cst": [one_of("no_interactions", "pairwise"), list, tuple, None],
         "terms": [list, tuple, None],
+        "weighting": [one_of("auto", "counts", "relative")],
         "record_history": ["boolean"],
     }
     # For an estimator that was pickled without these.
@@ -74,6 +78,7 @@ class GPClassifier(FormulaClassifier):
     monotonic_cst: Any = None
     interaction_cst: Any = None
     terms: Sequence[str] | None = None
+    weighting = "auto"
     record_history = False
 
     def __init__(
@@ -85,6 +90,7 @@ class GPClassifier(FormulaClassifier):
         monotonic_cst: Any = None,
         interaction_cst: Any = None,
         terms: Sequence[str] | None = None,
+        weighting: str = "auto",
         record_history: bool = False,
         max_time: float | None = None,
         class_weight: dict[Any, float] | str | None = None,
@@ -98,6 +104,7 @@ class GPClassifier(FormulaClassifier):
         self.monotonic_cst = monotonic_cst
         self.interaction_cst = interaction_cst
         self.terms = terms
+        self.weighting = weighting
         self.record_history = record_history
         self.max_time = max_time
         self.class_weight = class_weight
@@ -108,8 +115,8 @@ class GPClassifier(FormulaClassifier):
     def _encode(self, table: Any) -> Encoding:
         return fit_encoding(table, categories="code", flag_missing=True, most_codes=MOST_CATEGORIES)
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, budget: Budget) -> Self:
-        return super()._fit(*repeated_rows(X, y, sample_weight, ROWS_PER_CLASS), budget)
+    def _observations(self, rows: Rows) -> Rows:
+        return as_observations(rows, self.weighting, ROWS_PER_CLASS)
 
     def _rows_per_class(self) -> int:
         return ROWS_PER_CLASS

@@ -7,6 +7,7 @@ A subclass lists its parameters in `__init__` and `_parameter_constraints`, and 
 - or `_search_all(training, seed, budget) -> Found`, to take all classes at once. With
   `record_history`, its `histories` are `[History(steps)]`, where `steps()` gives a list of `Step`.
 - `_encode(table)`, to choose the options of `fit_encoding`.
+- `_observations(rows)`, if its search weighs evidence, and so must tell counts from copies.
 - `_rows_per_class()`, if it needs only so many rows of a large table.
 """
 
@@ -73,6 +74,9 @@ class FormulaClassifier(FittedClassifier):
     def _encode(self, table: Any) -> Encoding:
         return fit_encoding(table)
 
+    def _observations(self, rows: Rows) -> Rows:
+        return rows
+
     def _rows_per_class(self) -> int | None:
         """A larger class is sampled before encoding, and reweighted to keep its total weight."""
         return None
@@ -129,7 +133,8 @@ class FormulaClassifier(FittedClassifier):
         return self
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, budget: Budget) -> Self:
-        rows, self.classes_ = training_rows(X, y, sample_weight, self.class_weight)
+        given = X, y, sample_weight, self.class_weight
+        rows, self.classes_, every_class = training_rows(*given, self._observations)
         validate_data(self, rows.table, skip_check_array=True)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         limit = self._rows_per_class()
@@ -147,6 +152,7 @@ class FormulaClassifier(FittedClassifier):
         )
         _check_constants(model)
         self._adopt(model)
+        self.classes_ = every_class  # also those without weight, as scikit-learn's scorers expect
         self.n_evaluations_ = int(found.evaluations)
         self.rows_evaluated_ = int(found.rows_evaluated)
         self._front, self._histories = found.front, found.histories

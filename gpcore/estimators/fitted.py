@@ -144,7 +144,7 @@ class FittedClassifier(ClassifierMixin, BaseEstimator):
     @property
     def _members(self) -> list[Member]:
         """The rows of `front_` without their formulas; none for more than two classes."""
-        options = self._fitted_front().options if len(self.classes_) == 2 else ()
+        options = self._fitted_front().options if len(self.model_.classes) == 2 else ()
         return [Member(option.scorers[0].rules[0], option.risk) for option in options]
 
     def _fitted_front(self) -> Front:

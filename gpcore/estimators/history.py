@@ -56,7 +56,7 @@ def staged_indices(
 
     With a history for each class, one that has ended stays at its last step.
     """
-    with_links = len(classes) > 2 or model.threshold != 0.5  # a link keeps the margin's sign
+    with_links = len(model.classes) > 2 or model.threshold != 0.5  # a link keeps the margin's sign
     series = [history.stages(with_links) for history in histories]
     stages = [
         tuple(scorer for own in series for scorer in own[min(step, len(own) - 1)])

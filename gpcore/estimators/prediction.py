@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from gpcore.model.explanation import explanation_names
 from gpcore.model.formula import Model
 
 PREDICTION_BLOCK = 65_536  # rows encoded at a time
+UNDERFLOW = 750.0  # a score this far below another has a probability of zero
 
 Output = Callable[[Model, np.ndarray], np.ndarray]
 
@@ -53,10 +55,13 @@ def in_order(output: Output, model: Model, classes: np.ndarray) -> Output:
     """`output` for an estimator whose `classes` may be in another order than the model's.
 
     scikit-learn needs them sorted, while a model's formula speaks for the class that was chosen.
+    A model also lacks the classes that had no weight.
     """
     labels = [plain_label(label) for label in classes]
     if labels == list(model.classes):
         return output
+    if len(labels) > len(model.classes):
+        return partial(_with_absent, output, [labels.index(c) for c in model.classes], len(labels))
     order = [model.classes.index(label) for label in labels]
 
     def reordered(model: Model, features: np.ndarray) -> np.ndarray:
@@ -72,3 +77,17 @@ def in_order(output: Output, model: Model, classes: np.ndarray) -> Output:
         return values
 
     return reordered
+
+
+def _with_absent(
+    output: Output, places: list[int], count: int, model: Model, features: np.ndarray
+) -> np.ndarray:
+    """`output` for `count` classes: the model's are at `places`, and the rest never occur."""
+    values = output(model, features)
+    if output is Model.predict_index:
+        return np.array(places)[values]
+    values = np.column_stack([np.zeros(len(values)), values]) if values.ndim == 1 else values
+    never = values.min(axis=1) - UNDERFLOW if output is Model.scores else np.zeros(len(values))
+    every = np.tile(never[:, None], count)
+    every[:, places] = values
+    return every

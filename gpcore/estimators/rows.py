@@ -1,5 +1,7 @@
 """The rows that a fit trains on: their checks, labels, weights and samples."""
 
+import warnings
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,6 +9,7 @@ import pandas as pd
 from scipy.sparse import issparse
 from sklearn.utils.validation import column_or_1d
 
+from gpcore.estimators.observations import merged, originals, repeated, weighting_of
 from gpcore.model.encoding import as_table
 
 MAX_CLASSES = 1000
@@ -54,52 +57,67 @@ def checked_table(X: Any) -> Any:
     return table
 
 
-def training_rows(X: Any, y: Any, sample_weight: Any, class_weight: Any) -> tuple[Rows, np.ndarray]:
-    """The rows that carry weight, with weights that average 1, and their sorted classes."""
+def training_rows(
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    class_weight: Any,
+    observe: Callable[[Rows], Rows] | None = None,
+) -> tuple[Rows, np.ndarray, np.ndarray]:
+    """The rows that carry weight, their sorted classes, and all the sorted classes of `y`.
+
+    The weights average 1. `observe` may first turn the rows as given into observations.
+    """
     table = checked_table(X)
     count = len(table)
     if count == 0:
         raise ValueError("X has no rows.")
-    labels, classes = _read_labels(y, count)
-    weights = np.ones(count)
-    if sample_weight is not None or class_weight is not None:
-        if sample_weight is not None:
-            weights = _relative(_checked_weights(sample_weight, count))
-        weights *= _class_weights(class_weight, classes, np.bincount(labels, weights))[labels]
-        if not weights.any():
-            raise ValueError("Every row has a weight of zero.")
-        if not weights.all():
-            kept = np.flatnonzero(weights)
-            present, labels = np.unique(labels[kept], return_inverse=True)
-            table, weights, classes = take(table, kept), weights[kept], classes[present]
-        weights /= weights.mean()
+    labels, every_class = _read_labels(y, count)
+    weights = np.ones(count) if sample_weight is None else _checked_weights(sample_weight, count)
+    rows, classes = _with_weight(Rows(table, labels, weights), every_class)
+    rows = observe(rows) if observe else rows
+    weights = _relative(rows.weights)
+    if class_weight is not None:
+        totals = np.zeros(len(every_class))
+        places = pd.Index(every_class).get_indexer(classes)
+        totals[places] = np.bincount(rows.labels, weights)
+        weights *= _class_weights(class_weight, every_class, totals)[places][rows.labels]
+    rows, classes = _with_weight(rows._replace(weights=weights), classes)
     if len(classes) < 2:
-        which = "y has" if len(table) == count else "The rows with a weight above zero have"
+        which = "y has" if len(every_class) < 2 else "The rows with a weight above zero have"
         raise ValueError(f"{which} only one class, {classes.tolist()[0]!r}. A fit needs two.")
-    return Rows(table, labels, weights), classes
+    return rows._replace(weights=rows.weights / rows.weights.mean()), classes, every_class
 
 
-def repeated_rows(X: Any, y: Any, sample_weight: Any, per_class: int) -> tuple[Any, Any, Any]:
-    """X, y and weights in which each whole-number weight has become that many rows.
+def as_observations(rows: Rows, weighting: str, per_class: int) -> Rows:
+    """One row for each observation: counts become that many rows, and copies become one."""
+    kind = weighting_of(*rows) if weighting == "auto" else weighting
+    if kind is None:
+        warnings.warn(
+            "The weights are whole numbers, and the table does not show whether they are counts. "
+            'Each is taken for that many rows. Set weighting="counts" if that is right, or '
+            'weighting="relative" for survey weights or costs.',
+            stacklevel=2,
+        )
+    if kind == "relative":
+        positions, weights = merged(originals(rows.table, rows.labels), _relative(rows.weights))
+        if len(positions) == len(rows.labels):
+            return rows
+    elif (rows.weights == 1).all():
+        return rows
+    else:
+        positions, weights = repeated(rows.labels, rows.weights, per_class)
+    return Rows(take(rows.table, positions), rows.labels[positions], weights)
 
-    A class of more than `per_class` rows gets that many, evenly spread, and keeps its weight.
-    Any other weights are left as they are.
-    """
-    if sample_weight is None:
-        return X, y, None
-    table = checked_table(X)
-    counts = _checked_weights(sample_weight, len(table))
-    if not len(table) or (counts != counts.round()).any() or not 1 < counts.max() < 2**53:
-        return X, y, sample_weight
-    labels, classes = _read_labels(y, len(table))
-    totals = np.bincount(labels, counts)
-    strides = np.maximum(totals / per_class, 1)
-    for label in np.flatnonzero(strides > 1):
-        ends = np.round(np.cumsum(counts[labels == label]) / strides[label])
-        counts[labels == label] = np.diff(ends, prepend=0)
-    rows = np.repeat(np.arange(len(table)), counts.astype(np.intp))
-    weights = strides[labels[rows]] if strides.max() > 1 else None
-    return take(table, rows), classes[labels[rows]], weights
+
+def _with_weight(rows: Rows, classes: np.ndarray) -> tuple[Rows, np.ndarray]:
+    """Without the rows of weight zero, and the classes that have no others."""
+    if rows.weights.all():
+        return rows, classes
+    if not len(kept := np.flatnonzero(rows.weights)):
+        raise ValueError("Every row has a weight of zero.")
+    present, labels = np.unique(rows.labels[kept], return_inverse=True)
+    return Rows(take(rows.table, kept), labels, rows.weights[kept]), classes[present]
 
 
 def _read_labels(y: Any, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -50,7 +50,7 @@ def cross_validate_parameter(
     ours = isinstance(estimator, FormulaClassifier)
     names = (name,) if isinstance(name, str) else name
     class_weight = None if "class_weight" in names else params.get("class_weight")
-    rows, _ = training_rows(X, y, sample_weight, class_weight)
+    rows, *_ = training_rows(X, y, sample_weight, class_weight)
     weighted = (rows.weights != 1).any()
     random = np.random.default_rng(seed)
     fold_of = stratified_folds(rows.labels, random)

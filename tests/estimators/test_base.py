@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from scipy.special import softmax
 from sklearn.exceptions import NotFittedError
 
 import gpcore
@@ -37,7 +38,11 @@ def test_rows_of_zero_weight_leave_no_trace(name):
     X, y = numbers(90, classes=3)
     kept = (y != 1) & (np.arange(90) % 4 > 0)
     weighted = small(name).fit(np.where(kept[:, None], X, np.inf), y, sample_weight=kept)
-    assert weighted.classes_.tolist() == [0, 2]
+    assert weighted.classes_.tolist() == [0, 1, 2]
+    assert set(weighted.predict(X)) == {0, 2}
+    probabilities = weighted.predict_proba(X)
+    assert not probabilities[:, 1].any()
+    assert softmax(weighted.decision_function(X), axis=1) == pytest.approx(probabilities)
     assert weighted.model_ == small(name).fit(X[kept], y[kept]).model_
 
 

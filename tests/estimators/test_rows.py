@@ -18,7 +18,7 @@ X = np.arange(4.0).reshape(4, 1)
     ],
 )
 def test_labels_of_any_type(y, classes):
-    rows, found = training_rows(X, y, None, None)
+    rows, found, _ = training_rows(X, y, None, None)
     assert repr(found.tolist()) == repr(classes)
     assert rows.labels.tolist() == [1, 0, 0, 1]
 
@@ -34,7 +34,7 @@ def test_labels_of_any_type(y, classes):
     ],
 )
 def test_weights_multiply_and_average_one(sample_weight, class_weight, expected):
-    rows, _ = training_rows(X, [0, 0, 0, 1], sample_weight, class_weight)
+    rows, *_ = training_rows(X, [0, 0, 0, 1], sample_weight, class_weight)
     assert rows.weights == pytest.approx(expected)
 
 
@@ -63,7 +63,7 @@ def test_an_id_as_the_target_is_refused():
 
 def test_a_sample_keeps_order_small_classes_and_class_weights():
     table = pd.DataFrame({"row": np.arange(1000)})
-    rows, _ = training_rows(table, table["row"] % 100 == 0, None, None)
+    rows, *_ = training_rows(table, table["row"] % 100 == 0, None, None)
     sample = rows.sample(50, seed=0)
     assert np.bincount(sample.labels).tolist() == [50, 10]
     assert sample.table["row"].is_monotonic_increasing
