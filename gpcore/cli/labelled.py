@@ -78,7 +78,11 @@ def read_training(
             raise ValueError(f"{taken[name]} and {option} cannot both be column {name!r}.")
     forced |= {roles["--group"]} if "--group" in roles else set()
     X, y, readings = table.read_labelled(
-        target, drop=dropped - set(taken), categorical=forced, verbatim=exact
+        target,
+        drop=dropped - set(taken),
+        categorical=forced,
+        verbatim=exact,
+        use={*wanted, *roles.values()},
     )
     if absent := [name for name in roles.values() if name not in X]:
         raise ValueError(f"column {absent[0]!r} is empty.")

@@ -125,10 +125,16 @@ class _Tally:
     def doubts(self, rows: int) -> Iterator[Doubt]:
         column, usual = self.column, self._usual
         start, seen = f"Column {column.name!r}", usual.rows - usual.missing
+        empty = rows - self._present
         if rows and not self._present:
             yield Doubt(
                 f"{start} is empty in every row, and the formula needs it.",
                 _is_surprising((rows, rows), (usual.missing, usual.rows), 0.5),
+            )
+        elif column.profile and _is_surprising((empty, rows), (usual.missing, usual.rows), 0.2):
+            yield Doubt(
+                f"{start} is empty in {empty:,} of {rows:,} rows ({empty / rows:.0%}), against "
+                f"{usual.missing / usual.rows:.0%} in training. Check that no values were lost."
             )
         if self._unknown:
             unlisted = column.profile is None and len(column.categories) == MAX_INDICATORS
@@ -146,7 +152,7 @@ class _Tally:
             yield Doubt(
                 f"{start} has {_cells(self._outside if shifted else self._far)} far outside its "
                 f"training range of {low} to {high}, such as {value}. Check the values and their "
-                "unit: the formula may not hold there."
+                "unit, and for a code that means no record: the formula may not hold there."
             )
         if self.not_positive:
             yield Doubt(

@@ -15,6 +15,7 @@ MAX_CELLS = 500_000_000
 MAX_CLASSES = 100
 BLOCK_CELLS = 500_000
 MOST_PROBLEMS_SHOWN = 50
+UNSAVED = "\0="  # stands for a workbook's formula that has no saved value; XML cannot hold it
 
 Note = Callable[[str], None]  # told of whatever the reader skipped, merged or renamed
 Item = TypeVar("Item")

@@ -10,20 +10,23 @@ import numpy as np
 import pyarrow as pa
 
 from gpcore.tables.cells import Block, Note, Stored, TableError, count, shorten
+from gpcore.tables.samples import ColumnSample, is_figure, is_subheader
 from gpcore.tables.words import name_key, tidy
 
 Row = tuple[int, list[str]]  # its line in the file, and its cells
 
 SAMPLE_ROWS = 200
 MOST_TITLE_ROWS = 50
-FIGURE = re.compile(r"[\W_]*\d[\d\W_eETZ]*")  # a number or a date, roughly
+MOST_SUBHEADERS = 3
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
 
 
 class TableLayout(NamedTuple):
-    header_line: int
+    header_line: int  # the last, if rows of units or questions follow the names
     header: list[str]  # one cell a column
     doubtful: bool  # whether the header looks like a row of data
+    reach: int = 0  # the cells in the header's row, with the empty ones at its end
+    last_column: ColumnSample | None = None
 
 
 def is_blank(cells: list[str]) -> bool:
@@ -39,16 +42,22 @@ def names_all(cells: list[str], expected: Sequence[str]) -> bool:
     return set(map(name_key, expected)) <= set(map(name_key, cells))
 
 
+def is_headed_by(rows: list[Row], expected: Sequence[str]) -> bool:
+    """Whether the row that looks like the header has the `expected` names."""
+    return bool(rows) and names_all(rows[_find_header(rows)][1], expected)
+
+
 def find_layout(
     rows: list[Row], expected: Sequence[str], line_word: str, note: Note
 ) -> TableLayout:
     """The header is the row that looks like one, unless only another has the `expected` names."""
     if not rows:
         raise TableError("there is no table in it: it is empty.")
-    filled = [{i: cell.strip() for i, cell in enumerate(row) if cell.strip()} for _, row in rows]
-    guess = _find_header([line for line, _ in rows], filled)
-    candidates = (guess, *range(min(len(rows), MOST_TITLE_ROWS)))
-    at = next((at for at in candidates if names_all(rows[at][1], expected)), guess)
+    filled, at = _filled(rows), _find_header(rows)
+    if not names_all(rows[at][1], expected):
+        named = (i for i, (_, row) in enumerate(rows[:MOST_TITLE_ROWS]) if names_all(row, expected))
+        # A single name may as well be a word in a title, or a label in a row of data.
+        at = next((i for i in named if len(expected) > 1 or _may_be_names(filled, i)), at)
     line, header = rows[at]
     if at:
         note(f"Took {line_word} {line} as the header, and skipped {count(at, line_word)} above it.")
@@ -56,18 +65,40 @@ def find_layout(
     body = filled[at + 1 :]
     uses = Counter(i for row in body for i in row if i < len(header))
     width = 1 + max([*filled[at], *(i for i in uses if 2 * uses[i] > len(body))])
-    figures = sum(bool(FIGURE.fullmatch(cell)) for cell in filled[at].values())
+    figures = sum(map(is_figure, filled[at].values()))
     recurs = any(0 < 2 * len(row.items() & filled[at].items()) <= width for row in body)
-    return TableLayout(line, header[:width], recurs or 2 * figures >= len(filled[at]))
+    doubtful = recurs or 2 * figures >= len(filled[at])
+    data = [row for row in body[MOST_SUBHEADERS:] if row != filled[at]]
+    for (below, _), row in zip(rows[at + 1 :], body[:MOST_SUBHEADERS], strict=False):
+        if body.count(row) > 1 or not is_subheader(row, data, width):
+            break
+        line, example = below, shorten(next(iter(row.values())))
+        note(f"Skipped {line_word} {line}, a second row of headings such as {example!r}.")
+    return TableLayout(line, header[:width], doubtful, len(header), ColumnSample(body, width - 1))
 
 
-def _find_header(lines: list[int], filled: list[dict[int, str]]) -> int:
+def _filled(rows: list[Row]) -> list[dict[int, str]]:
+    return [{i: cell.strip() for i, cell in enumerate(row) if cell.strip()} for _, row in rows]
+
+
+def _may_be_names(filled: list[dict[int, str]], at: int) -> bool:
+    """Whether a row is wide, and has no figure and no cell that recurs in its column."""
+    row, others = filled[at], filled[:at] + filled[at + 1 :]
+    return (
+        2 * len(row) > max(map(len, filled))
+        and not any(map(is_figure, row.values()))
+        and not any(row.items() & other.items() for other in others if other != row)
+    )
+
+
+def _find_header(rows: list[Row]) -> int:
     """The first wide row, unless it is a title or a row of group names over a better header."""
+    lines, filled = [line for line, _ in rows], _filled(rows)
     sizes = [len(row) for row in filled]
     usual = sorted(sizes)[len(sizes) * 3 // 4]
     best = next(at for at, size in enumerate(sizes) if 2 * size > usual)
     if best and lines[best - 1] == lines[best] - 1 and max(filled[best - 1]) == max(filled[best]):
-        is_data = any(map(FIGURE.fullmatch, filled[best].values()))
+        is_data = any(map(is_figure, filled[best].values()))
         best -= is_data  # under a header that leaves many columns unnamed
     for at in range(best + 1, min(MOST_TITLE_ROWS, len(filled) - 1)):
         above, below = max(sizes[:at]), filled[at + 1 :]
@@ -76,9 +107,9 @@ def _find_header(lines: list[int], filled: list[dict[int, str]]) -> int:
         if sizes[at] > above or set_apart or commented:
             names = filled[at].items()
             if (
-                not any(FIGURE.fullmatch(cell) for _, cell in names)
+                not any(is_figure(cell) for _, cell in names)
                 and not any(row.get(i) == cell for row in below for i, cell in names)
-                and any(FIGURE.fullmatch(cell) for cell in below[0].values())
+                and any(map(is_figure, below[0].values()))
             ):
                 return at
         if sizes[at] >= usual > 2:
@@ -110,9 +141,10 @@ class Body:
     def __init__(
         self, layout: TableLayout, positions: Sequence[int], line_word: str, note: Note
     ) -> None:
-        self._header, self._positions = layout.header, positions
+        self._layout, self._header, self._positions = layout, layout.header, positions
         self._line_word, self._note = line_word, note
         self._short = self._first_short = self._empty = self._first_empty = 0
+        self._strays, self._first_stray = 0, ""
 
     def block(self, rows: Iterable[Row]) -> Block:
         data = [(line, cells) for line, cells in rows if self._fit(line, cells)]
@@ -133,6 +165,11 @@ class Body:
                 f"Skipped {count(self._empty, 'row')} with every cell empty, first "
                 f"{self._line_word} {self._first_empty}."
             )
+        if self._strays:
+            self._note(
+                f"Ignored the cells to the right of the table in {count(self._strays, 'row')}, "
+                f"first {self._first_stray}. To read a column, give it a name."
+            )
         if self._short:
             self._note(
                 f"Found {count(self._short, 'line')} with fewer cells than the header, first line "
@@ -147,14 +184,11 @@ class Body:
                 self._empty, self._first_empty = self._empty + 1, self._first_empty or line
             return False
         if len(cells) > width:
-            if extra := next(filter(str.strip, cells[width:]), None):
-                raise TableError(
-                    f"{self._line_word} {line} has {shorten(extra)!r} beyond the header's "
-                    f"{count(width, 'column')}. Name every column, the first too if it holds row "
-                    "names, or remove the cell; in a CSV file, put quotes around text that holds "
-                    "the separator."
-                )
+            if not is_blank(cells[width:]):
+                self._ignore_stray(line, cells)
             del cells[width:]
+            if is_blank(cells):
+                return False
         elif len(cells) < width:
             self._short, self._first_short = self._short + 1, self._first_short or line
             cells += [""] * (width - len(cells))
@@ -163,10 +197,28 @@ class Body:
             return False
         return True
 
+    def _ignore_stray(self, line: int, cells: list[str]) -> None:
+        """Count a cell beyond the header, unless it suggests that the row's cells are shifted.
+
+        They may be if the line has an extra separator, or if the cell would suit the last column.
+        """
+        width, last = len(self._header), self._layout.last_column
+        extra = shorten(next(filter(str.strip, cells[width:])))
+        suits = last and last.admits(cells[width].strip()) and not is_blank(cells[:width])
+        if suits or len(cells) > self._layout.reach:
+            raise TableError(
+                f"{self._line_word} {line} has {extra!r} beyond the header's "
+                f"{count(width, 'column')}. Name every column, the first too if it holds row "
+                "names, or remove the cell; in a CSV file, put quotes around text that holds "
+                "the separator."
+            )
+        self._strays += 1
+        self._first_stray = self._first_stray or f"{extra!r} in {self._line_word} {line}"
+
 
 def total_position(cells: Sequence[str]) -> int | None:
     """Where the word `Total` is, in a row that has it first and otherwise only figures."""
     filled = [(i, cell.strip()) for i, cell in enumerate(cells) if cell.strip()]
     if len(filled) < 2 or not _TOTAL.fullmatch(filled[0][1]):
         return None
-    return filled[0][0] if all(FIGURE.fullmatch(cell) for _, cell in filled[1:]) else None
+    return filled[0][0] if all(is_figure(cell) for _, cell in filled[1:]) else None

@@ -11,16 +11,19 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from gpcore.model.encoding import Column
 from gpcore.model.reading import Reading
 from gpcore.tables import cells as limits
 from gpcore.tables.categories import as_labels, read_categories
-from gpcore.tables.cells import Block, Cells, Note, TableError, among, count, each, listing
+from gpcore.tables.cells import UNSAVED, Block, Cells, Note, TableError, among, count, each, listing
 from gpcore.tables.codes import blank_cells, blank_values, spellings_of
 from gpcore.tables.columns import ColumnReader, Values
 from gpcore.tables.formats import open_source
+from gpcore.tables.identifiers import identifiers
 from gpcore.tables.layout import name_columns, total_position
+from gpcore.tables.lists import holds_lists
 from gpcore.tables.words import match_name, suggest
 
 _LOG = logging.getLogger(__name__)
@@ -101,7 +104,7 @@ class Table:
     def read(self, *, categorical: Iterable[str] = ()) -> pd.DataFrame:
         forced = {self.find(name) for name in categorical}
         with self._errors_name_the_file():
-            return self._infer(self._load(self.names), forced, ())[0]
+            return self._infer(self._load(self.names), forced, (), ())[0]
 
     def read_labelled(
         self,
@@ -110,11 +113,14 @@ class Table:
         drop: Iterable[str] = (),
         categorical: Iterable[str] = (),
         verbatim: Iterable[str] = (),
+        use: Iterable[str] = (),
     ) -> Labelled:
+        """A bad cell stops the reading, unless its column is an id that is not in `use`."""
         target = self.find(target)
         dropped = {self.find(name) for name in drop} - {target}
         exact = {self.find(name) for name in verbatim}
         forced = {self.find(name) for name in categorical} | exact
+        needed = {self.find(name) for name in use}
         with self._errors_name_the_file():
             columns = self._load([name for name in self.names if name not in dropped])
             if target not in columns:
@@ -123,6 +129,7 @@ class Table:
             labels, _ = read_categories(self._without_codes(cells), self._note, target in exact)
             labelled = ~labels.isna()
             y = as_labels(labels[labelled], target, target in exact)
+            y = y if target in exact else self._in_own_type(y, labels[labelled], cells)
             if not columns:
                 raise TableError(f"there is no column to predict {target!r} from.")
             if target in map(str, labels.categories) and self._source.layout.doubtful:
@@ -134,7 +141,8 @@ class Table:
                 )
                 for name in columns:
                     columns[name] = columns[name].filter(labelled)
-            X, readings = self._infer(columns, forced, exact)
+            spare = optional if len(optional := columns.keys() - needed) > 1 else set()
+            X, readings = self._infer(columns, forced, exact, spare)
         readings[target] = Reading(verbatim=target in exact, codes=self._codes[target])
         return Labelled(X, y, readings)
 
@@ -148,19 +156,30 @@ class Table:
 
         def read_column(column: Column, cells: Cells) -> Values:
             codes = self._codes[cells.name]
-            return blank_values(reader.read_as(column, blank_cells(cells, codes)), codes)
+            return blank_values(reader.read_as(column, blank_cells(_computed(cells), codes)), codes)
 
         def read(block: Block) -> Chunk:
             values = each(lambda pair: read_column(pair[0], self._cells(block, pair[1])), found)
             named = {column.name: own for column, own in zip(columns, values, strict=True)}
             frame = pd.DataFrame(named, index=block.lines, copy=False)
-            return Chunk(frame, [self._cells(block, name).text() for name in kept])
+            return Chunk(frame, [_computed(self._cells(block, name)).text() for name in kept])
 
         with self._errors_name_the_file():
             reader = self._column_reader(figures)
             # A firm may be called Total, but a number or a date may not.
             names = [name for _, name in found] + kept
             yield from map(read, self._blocks(names, figures.__contains__, self._note))
+
+    def _in_own_type(self, y: pd.Series, labels: pd.Categorical, cells: Cells) -> pd.Series:
+        """Labels that the file stores as booleans or as text stay so, as pandas would read them."""
+        kind, names = cells.values.type, set(labels.categories)
+        stored = cells.stored is not None and cells.stored.any() and names <= {"TRUE", "FALSE"}
+        if pa.types.is_boolean(kind) or stored:
+            return y.str.lower() == "true"
+        is_text = cells.is_text or (pa.types.is_dictionary(kind) and kind.value_type == pa.string())
+        if self._source.typed and is_text:
+            return pd.Series(np.asarray(labels, object), name=y.name)
+        return y
 
     def _blocks(
         self, names: Sequence[str], is_total: Callable[[str], bool], note: Note
@@ -213,9 +232,21 @@ class Table:
         return columns
 
     def _infer(
-        self, columns: dict[str, Cells], categorical: Collection[str], verbatim: Collection[str]
+        self,
+        columns: dict[str, Cells],
+        categorical: Collection[str],
+        verbatim: Collection[str],
+        spare: Collection[str],
     ) -> tuple[pd.DataFrame, dict[str, Reading]]:
-        names = list(columns)
+        """The `spare` columns may have bad cells if they are ids, since those are left out."""
+        names, categorical = list(columns), {*categorical}
+        for name in names if self._options["decimal"] != "comma" else ():
+            if name not in categorical and holds_lists(columns[name], columns.values()):
+                categorical.add(name)
+                self._note(
+                    f"Read column {name!r} as categories, since its cells list several answers. "
+                    "If they are numbers, add --decimal comma."
+                )
         for name in names:
             if (written := self._written.get(name, name)).strip() not in name:
                 self._note(f"Column {written!r} is called {name!r} here.")
@@ -225,7 +256,12 @@ class Table:
             cells = self._without_codes(columns.pop(name))  # frees the text as values are made
             if name in categorical:
                 return read_categories(cells, self._note, name in verbatim)
-            values, reading = reader.infer(cells)
+            try:
+                values, reading = reader.infer(cells)
+            except TableError:
+                if name not in spare or (ids := _as_ids(cells)) is None:
+                    raise
+                return ids, Reading()
             return blank_values(values, self._codes[name]), reading
 
         found = dict(zip(names, each(read, names), strict=True))
@@ -245,7 +281,7 @@ class Table:
 
     def _without_codes(self, cells: Cells) -> Cells:
         """A training column less its codes. The user is told, since a code may be a real value."""
-        blanked = blank_cells(cells, self._codes[cells.name])
+        blanked = blank_cells(_computed(cells), self._codes[cells.name])
         if coded := blanked.values.null_count - cells.values.null_count:
             self._add_codes(cells.name, spellings_of(cells, blanked))
             self._note(f"In column {cells.name!r}, read {count(coded, 'code')} as missing.")
@@ -271,3 +307,23 @@ class Table:
             raise TableError(f"{self._path}: {error}") from None
         except OSError as error:
             raise TableError(f"{self._path}: it cannot be read ({error.strerror}).") from None
+
+
+def _computed(cells: Cells) -> Cells:
+    """The cells, unless one is a formula whose value the workbook does not hold."""
+    if cells.stored is not None and (row := pc.index(cells.values, UNSAVED).as_py()) >= 0:
+        raise TableError(
+            f"row {cells.lines[row]} of column {cells.name!r} is a formula without a saved value. "
+            "Open the workbook in a spreadsheet, recalculate it and save it."
+        )
+    return cells
+
+
+def _as_ids(cells: Cells) -> Values | None:
+    """The column in a form that `identifiers` picks out, if its good cells are numbered ids."""
+    numbers = pd.to_numeric(cells.text().to_pandas(), errors="coerce").to_numpy(float)
+    numbers = np.where(np.isfinite(numbers), numbers, np.nan)
+    if not identifiers(pd.DataFrame({cells.name: numbers}), ()):
+        return None
+    words = read_categories(cells, lambda message: None, False)[0]
+    return words if identifiers(pd.DataFrame({cells.name: words}), ()) else numbers

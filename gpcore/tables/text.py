@@ -13,7 +13,6 @@ from typing import TextIO
 
 from gpcore.tables.cells import Block, Note, TableError, block_cells
 from gpcore.tables.layout import (
-    FIGURE,
     SAMPLE_ROWS,
     Body,
     Row,
@@ -22,6 +21,7 @@ from gpcore.tables.layout import (
     names_all,
     sample,
 )
+from gpcore.tables.samples import is_figure
 from gpcore.tables.source import Source
 from gpcore.tables.splitting import Splitter
 
@@ -112,7 +112,7 @@ def _likeliest_separator(lines: list[str]) -> str:
 
     def agreement(separator: str) -> int:
         split = [line for line in lines if separator in line]
-        if split and split[0] != lines[0] and all(map(FIGURE.fullmatch, split)):
+        if split and split[0] != lines[0] and all(map(is_figure, split)):
             return 0  # one column, of numbers with decimal commas
         tally = Counter(line.count(separator) for line in split)
         return max(tally.values()) if 4 * len(split) > len(lines) or len(split) > 2 else 0

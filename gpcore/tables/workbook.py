@@ -2,27 +2,36 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from itertools import dropwhile, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from zipfile import ZipFile
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from gpcore.tables.cells import Block, Note, Stored, TableError, block_cells, count, listing
-from gpcore.tables.layout import Body, Row, find_layout, sample
+from gpcore.tables.layout import Body, Row, find_layout, is_headed_by, names_all, sample
 from gpcore.tables.sheet_xml import SheetXml
 from gpcore.tables.source import Source, damage_reported
 from gpcore.tables.words import match_name, suggest
 
 
+class Sheet(NamedTuple):
+    name: str
+    cells: Any  # calamine's
+    shown: dict[int, dict[int, str]]
+    first_rows: list[Row]
+
+
 def open_workbook(path: Path, wanted: str | None, expected: Sequence[str], note: Note) -> Source:
     with damage_reported("an xlsx workbook"), ZipFile(path) as archive, path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
-        name = _choose_sheet(book, archive, wanted, note)
-        shown = SheetXml(archive, name).shown_cells()
-        sheet = book.get_sheet_by_name(name)
-    layout = find_layout(sample(_rows(sheet, shown, None)), expected, "row", note)
+        tables, rest = _candidates(book, archive, wanted)
+        name, sheet, shown, first_rows = _choose_sheet(book, archive, tables + rest, expected)
+    if others := [other for other in tables if other != name]:
+        note(f"Read the sheet {name!r}. --sheet chooses another: {listing(others)}.")
+    layout = find_layout(first_rows, expected, "row", note)
     merged = [top for (top, _), _ in sheet.merged_cell_ranges or () if top >= layout.header_line]
     if merged:
         note(
@@ -40,19 +49,35 @@ def open_workbook(path: Path, wanted: str | None, expected: Sequence[str], note:
     return Source(layout, blocks)
 
 
-def _choose_sheet(book: Any, archive: ZipFile, wanted: str | None, note: Note) -> str:
-    """The sheet asked for, or else the first visible one that holds a table."""
+def _choose_sheet(book: Any, archive: ZipFile, names: list[str], expected: Sequence[str]) -> Sheet:
+    """The first with the `expected` names in its header, or else in any row, or else the first.
+
+    The header comes first because a sheet that describes the columns has their names in its rows.
+    """
+    fallback = []
+    for name in names:
+        shown = SheetXml(archive, name).shown_cells()
+        cells = book.get_sheet_by_name(name)
+        sheet = Sheet(name, cells, shown, sample(_rows(cells, shown, None)))
+        if is_headed_by(sheet.first_rows, expected):
+            return sheet
+        fallback.append(sheet)
+    return max(fallback, key=lambda s: any(names_all(row, expected) for _, row in s.first_rows))
+
+
+def _candidates(book: Any, archive: ZipFile, wanted: str | None) -> tuple[list[str], list[str]]:
+    """The sheet asked for, or else the visible ones: those with a table, and those with a list."""
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
     if wanted is not None:
         if name := match_name(str(wanted), names):
-            return name
+            return [name], []
         raise TableError(f"there is no sheet {wanted!r}. {suggest(str(wanted), names)}")
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-    tables = [name for name in visible if SheetXml(archive, name).holds_a_table()]
-    if len(tables) > 1:
-        note(f"Read the sheet {tables[0]!r}. --sheet chooses another: {listing(tables[1:])}.")
-    return (tables or visible or names)[0]
+    widths = {name: SheetXml(archive, name).row_widths() for name in visible}
+    tables = [name for name in visible if sum(width > 1 for width in widths[name]) > 1]
+    lists = [name for name in visible if name not in tables and widths[name]]
+    return tables, lists if tables or lists else (visible or names)[:1]
 
 
 def _rows(sheet: Any, shown: dict[int, dict[int, str]], header_line: int | None) -> Iterator[Row]:
@@ -87,4 +112,9 @@ def _text(value: Any) -> str:
         return value
     if type(value) in (int, float):
         return Stored(repr(value).removesuffix(".0"))
-    return str(value).upper() if type(value) is bool else str(value).removesuffix(" 00:00:00")
+    if type(value) is bool:
+        return Stored(str(value).upper())
+    if type(value) is timedelta:  # as a sheet shows it, with the days counted in the hours
+        hours, rest = divmod(abs(value), timedelta(hours=1))
+        return f"{'-' * (value.days < 0)}{hours}{str(rest).removeprefix('0')}"
+    return str(value).removesuffix(" 00:00:00")

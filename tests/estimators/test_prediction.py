@@ -55,6 +55,7 @@ def with_cell(name, value):
     ("X", "message"),
     [
         (TRAIN.assign(debt=np.nan), "'debt' is empty in every row"),
+        (TRAIN.assign(debt=TRAIN.debt[80:]), r"'debt' is empty in 80 of 200 rows .* against 0%"),
         (TRAIN.assign(country=None)[:3], "'country' is empty in every row"),
         (TRAIN.assign(country=[0, 1] * 100), "'country' has 200 cells outside .* '0', '1'"),
         (TRAIN.replace({"country": {"de": "Germany"}}), r"'country' has \d\d cells outside"),

@@ -29,7 +29,7 @@ def prepare_file(file: dict[str, Any], checksum: str) -> Prepared:
     )
     group = [table.find(file["group"])] if "group" in file else []
     X, y, readings = table.read_labelled(
-        target, drop={*drop} - {*group}, categorical=categorical + group, verbatim=verbatim
+        target, drop={*drop} - {*group}, categorical=categorical + group, verbatim=verbatim, use=use
     )
     groups = _take_groups(X, group[0], path) if group else None
     ids = identifiers(X, asked={*categorical, *verbatim, *use})
