@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.tree import DecisionTreeClassifier
 
 from gpcore.model.cells import kind_of
+from gpcore.model.encoding import fit_encoding
 from gpcore.tables.cells import count, listing
 from gpcore.tables.identifiers import FEWEST_ROWS, identifiers
 
@@ -93,8 +94,11 @@ def _summarise(present: pd.Series, kind: str) -> str:
     if kind == "category":
         sizes = present.value_counts()
         return f"{count(len(sizes), 'value')}: {listing(list(sizes.index), 4)}"
-    style = "%Y-%m-%d" if kind == "date" else ".10g"
-    return f"{present.min():{style}} to {present.max():{style}}"
+    ends = pd.DataFrame({"ends": [present.min(), present.max()]})
+    if kind == "number":
+        return " to ".join(f"{end:.10g}" for end in ends["ends"])
+    (column,) = fit_encoding(ends).columns
+    return " to ".join(column.show(end or 0.0) for end in (column.low, column.high))
 
 
 def _may_count_rows(numbers: pd.Series) -> bool:

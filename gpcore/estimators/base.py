@@ -35,6 +35,7 @@ from gpcore.estimators.rows import Rows, take, training_rows
 from gpcore.estimators.second_core import compiling_ahead
 from gpcore.model.encoding import Encoding, first_appearances, fit_encoding
 from gpcore.model.formula import Model, Scorer
+from gpcore.model.trends import hold_dates
 from gpcore.search.task import Outcome, Proceed, Task
 
 CALIBRATION_ROWS_PER_CLASS = 1000
@@ -151,7 +152,7 @@ class FormulaClassifier(FittedClassifier):
             found.encoding or encoding, tuple(map(plain_label, self.classes_)), found.scorers
         )
         _check_constants(model)
-        self._adopt(model)
+        self._adopt(hold_dates(model))
         self.classes_ = every_class  # also those without weight, as scikit-learn's scorers expect
         self.n_evaluations_ = int(found.evaluations)
         self.rows_evaluated_ = int(found.rows_evaluated)

@@ -133,12 +133,17 @@ def _label(ruler: Any, axis: Axis) -> None:
             style |= {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
         ruler.set_ticks(_places(axis), labels, parse_math=False, **style)
         return
+    low, high = np.nanmin(axis.cells), np.nanmax(axis.cells)
     if axis.column.kind == "date":
         locator: Any = dates.AutoDateLocator(minticks=2, maxticks=5)
         ruler.set_major_formatter(dates.ConciseDateFormatter(locator))
     else:
         locator = ticker.MaxNLocator(5, steps=[1, 2, 5, 10], integer=_is_discrete(axis))
+    if axis.column.kind == "time":  # a tick on every few whole hours, minutes or seconds
+        unit = 3600 if high - low >= 3 * 3600 else 60 if high - low >= 3 * 60 else 1
+        ticks = ticker.MaxNLocator(5, integer=True).tick_values(low / unit, high / unit)
+        locator = ticker.FixedLocator([unit * tick for tick in ticks])
+        ruler.set_major_formatter(lambda seconds, _: axis.column.show(seconds))
     ruler.set_major_locator(locator)
-    low, high = np.nanmin(axis.cells), np.nanmax(axis.cells)
     if axis.column.kind == "number":  # no tick stands under the spread or the missing cell
         ruler.set_ticks([tick for tick in locator.tick_values(low, high) if low <= tick <= high])

@@ -10,6 +10,7 @@ import pandas as pd
 from gpcore.estimators.rows import Rows
 from gpcore.model.calibration import fit_link
 from gpcore.model.formula import Model, Scorer
+from gpcore.model.trends import hold_dates
 
 
 class Option(NamedTuple):
@@ -53,7 +54,7 @@ class Front:
         scorers, _, position = self._finished(self.options[row])
         if position is not None:
             scorers = model.scorers[:position] + scorers + model.scorers[position + 1 :]
-        return replace(model, scorers=scorers)
+        return hold_dates(replace(model, scorers=scorers))
 
     def table(self, model: Model) -> pd.DataFrame:
         table = pd.DataFrame(

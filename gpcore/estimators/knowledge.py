@@ -129,7 +129,9 @@ def read_constraints(
     if directions.any() and n_classes > 2:
         raise ValueError(f"monotonic_cst needs two classes, but y has {n_classes}.")
     moves = np.array([0, bits.RISES, bits.FALLS])[directions[groups]]
-    is_value = np.array([feature.kind == "value" for feature in encoding.features])
+    kinds = np.array([feature.kind for feature in encoding.features])
+    moves[(kinds == "hour") & (moves != 0)] = bits.MOVES  # the hour falls back at each midnight
+    is_value = np.isin(kinds, ("value", "hour"))
     traits = np.where(is_value, moves | bits.ANY_SIGN, bits.ABOVE | bits.AT_ZERO)
     circles, most_columns = np.ones(len(encoding.columns), np.int64), len(groups)
     if isinstance(interactions, str):

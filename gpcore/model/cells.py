@@ -1,9 +1,11 @@
-"""The cells of one column, read as numbers, days or categories.
+"""The cells of one column, read as numbers, dates, times or categories.
 
 `Cells` is a one-dimensional numpy array or a pandas Series. Every error names the column.
 """
 
-from datetime import date, datetime
+import re
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from numbers import Real
 from typing import Any, Literal
@@ -12,13 +14,20 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from gpcore.model.missing import is_missing
+from gpcore.model.grammar import DAY, parse_moment, parse_time
 
 Cells = Any
-Kind = Literal["number", "category", "date"]
+Kind = Literal["number", "category", "date", "time"]
 
 _NUMBER_TYPES = (Real, Decimal, np.bool_)
 _ALL_NUMBERS = {"floating", "integer", "mixed-integer-float", "decimal", "boolean"}
+_DATE_TYPES = (date, np.datetime64, pd.Period)
+_TIME_TYPES = (time, timedelta, np.timedelta64)
+
+
+def is_missing(cell: Any) -> bool:
+    """Whether a cell is None, NaN, NaT, NA or empty text. Markers such as `?` count in files."""
+    return cell == "" if isinstance(cell, str) else np.ndim(cell) == 0 and bool(pd.isna(cell))
 
 
 def category_text(cell: Any) -> str | None:
@@ -41,9 +50,11 @@ def kind_of(cells: Cells, name: str) -> Kind:
     code = cells.dtype.kind
     if code in "biuf":
         return "number"
-    if code == "M":
+    if code == "M" or isinstance(cells.dtype, pd.PeriodDtype):
         return "date"
-    if code in "cm" or isinstance(cells.dtype, pd.PeriodDtype | pd.IntervalDtype):
+    if code == "m":
+        return "time"
+    if code == "c" or isinstance(cells.dtype, pd.IntervalDtype):
         raise ValueError(
             f"Column {name!r} has type {cells.dtype}. Convert it to numbers, dates or categories."
         )
@@ -62,8 +73,10 @@ def _kind_of_objects(cells: np.ndarray, name: str) -> Kind:
     if inferred == "string":
         return "category"
     present = [cell for cell in cells if not is_missing(cell)]
-    if all(isinstance(cell, date | np.datetime64) for cell in present):
+    if all(isinstance(cell, _DATE_TYPES) for cell in present):
         return "date" if present else "category"
+    if all(isinstance(cell, _TIME_TYPES) for cell in present):
+        return "time"
     # Reading it as numbers then names the odd cell, rather than making categories of the rest.
     numbers = sum(isinstance(cell, _NUMBER_TYPES) for cell in present)
     return "number" if 2 * numbers > len(present) else "category"
@@ -85,13 +98,26 @@ def read_numbers(cells: Cells, name: str) -> np.ndarray:
         return np.array([_read_number(cell, name) for cell in objects], dtype=np.float64)
 
 
-def read_days(cells: Cells, name: str) -> np.ndarray:
-    """Whole days since 1970 by the cell's own calendar date, with NaN where missing."""
+def read_moments(cells: Cells, name: str) -> np.ndarray:
+    """Whole seconds since 1970 by the cell's own calendar and clock, with NaN where missing.
+
+    A period, such as a month, stands for its start.
+    """
+    if isinstance(cells.dtype, pd.PeriodDtype):
+        cells = pd.PeriodIndex(cells).asfreq("s", "start")
+        return np.where(cells.isna(), np.nan, cells.asi8)
     if cells.dtype.kind == "M" and not isinstance(cells.dtype, pd.ArrowDtype):
-        days = pd.DatetimeIndex(cells).tz_localize(None).to_numpy().astype("datetime64[D]")
-        return np.where(np.isnat(days), np.nan, days.astype(np.int64))
+        moments = pd.DatetimeIndex(cells).tz_localize(None).to_numpy().astype("datetime64[s]")
+        return np.where(np.isnat(moments), np.nan, moments.astype(np.int64))
     # Not factorized: one instant in two time zones is equal to itself, yet falls on two dates.
-    return np.array([_read_day(cell, name) for cell in np.asarray(cells, dtype=object)], float)
+    return np.array([_read_moment(cell, name) for cell in np.asarray(cells, dtype=object)], float)
+
+
+def read_times(cells: Cells, name: str) -> np.ndarray:
+    """Durations in seconds, or clock times in seconds since midnight, with NaN where missing."""
+    if cells.dtype.kind == "m" and not isinstance(cells.dtype, pd.ArrowDtype):
+        return np.rint(np.asarray(cells) / np.timedelta64(1, "us")) / 1e6
+    return np.array([_read_time(cell, name) for cell in np.asarray(cells, dtype=object)], float)
 
 
 def read_categories(cells: Cells, name: str) -> tuple[np.ndarray, list[str]]:
@@ -131,14 +157,39 @@ def _read_number(cell: Any, name: str) -> float:
         ) from None
 
 
-def _read_day(cell: Any, name: str) -> float:
+def _read_moment(cell: Any, name: str) -> float:
     if is_missing(cell):
         return np.nan
-    try:
-        day = cell if isinstance(cell, date) else None
-        day = day or datetime.fromisoformat(str(cell) if isinstance(cell, np.datetime64) else cell)
-    except (TypeError, ValueError):
+    if isinstance(cell, pd.Period):
+        return cell.asfreq("s", "start").ordinal
+    if isinstance(cell, np.datetime64):
+        return cell.astype("datetime64[s]").astype(np.int64)
+    moment = cell
+    if isinstance(cell, str):
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(cell)
+    if isinstance(moment, date):
+        clock = moment if isinstance(moment, datetime) else time()
+        days = moment.toordinal() - date(1970, 1, 1).toordinal()
+        return days * DAY + clock.hour * 3600 + clock.minute * 60 + clock.second
+    # Other text must start with its year or name its month, as no rule says what 1/2/24 means.
+    if isinstance(cell, str) and re.search(r"^ *\d{4}|[a-zA-Z]{3}.*\d\d", cell):
+        day_first, month_first = parse_moment(cell.strip())
+        if day_first == month_first:
+            return day_first
+    raise ValueError(
+        f"Column {name!r} holds dates, but one cell is {cell!r}. Write it as 2024-01-31."
+    )
+
+
+def _read_time(cell: Any, name: str) -> float:
+    if is_missing(cell):
+        return np.nan
+    if isinstance(cell, np.timedelta64):
+        return round(cell / np.timedelta64(1, "us")) / 1e6
+    text = str(cell.replace(tzinfo=None) if isinstance(cell, time) else cell).strip()
+    if np.isnan(seconds := parse_time(text)):
         raise ValueError(
-            f"Column {name!r} holds dates, but one cell is {cell!r}. Write it as 2024-01-31."
-        ) from None
-    return day.toordinal() - date(1970, 1, 1).toordinal()
+            f"Column {name!r} holds times, but one cell is {cell!r}. Write it as 18:30:00."
+        )
+    return seconds

@@ -41,7 +41,7 @@ class Doubts:
             for node in operand
             if isinstance(node, int) and features[node].kind == "value"
         }
-        valued = {feature.column for feature in features if feature.kind != "missing"}
+        valued = {feature.column for feature in features if feature.kind not in ("missing", "hour")}
         self._tallies = [
             _Tally(column, index in valued, index in under)
             for index, column in enumerate(model.encoding.columns)
@@ -148,7 +148,9 @@ class _Tally:
         # A new cell is beyond the two ends of the range as often as a training cell is one of them.
         shifted = _is_surprising((self._outside, self._present), (2, seen), 0.5)
         if shifted or self._far:
-            low, high, value = map(self._show, (column.low, column.high, self._farthest[1]))
+            low, high, value = (
+                column.show(end or 0.0) for end in (column.low, column.high, self._farthest[1])
+            )
             yield Doubt(
                 f"{start} has {_cells(self._outside if shifted else self._far)} far outside its "
                 f"training range of {low} to {high}, such as {value}. Check the values and their "
@@ -160,9 +162,6 @@ class _Tally:
                 "positive in training, and the formula takes its logarithm, power or root, or "
                 "divides by it. Distrust those predictions."
             )
-
-    def _show(self, value: Any) -> str:
-        return str(np.datetime64(int(value), "D")) if self.column.kind == "date" else f"{value:.6g}"
 
 
 def _cells(number: int) -> str:

@@ -12,7 +12,6 @@ import pandas as pd
 
 from gpcore.model.encoding import Column, Encoding
 from gpcore.model.explanation import Effect, effects_of, gain, typical_cells, typical_row
-from gpcore.model.export.notation import FIRST_DAY, LAST_DAY, iso_date
 from gpcore.model.formula import Label, Model, Scorer
 from gpcore.model.tree import evaluate
 
@@ -37,8 +36,8 @@ class Axis(NamedTuple):
     def _label(self, cell: float) -> str:
         if self.column.kind == "category":
             return (*self.column.categories, OTHER)[int(cell)]
-        if self.column.kind == "date":
-            return iso_date(min(max(round(cell), FIRST_DAY), LAST_DAY))
+        if self.column.kind != "number":
+            return self.column.show(cell)
         return f"{cell:.15g}"
 
 
@@ -117,7 +116,7 @@ def _change(
     )
     shape = np.broadcast_shapes(*(values.shape for values in cells.values()))
     flat = {column: np.broadcast_to(values, shape).ravel() for column, values in cells.items()}
-    columns = (flat.get(column, np.empty(0)) for column in range(len(encoding.columns)))
+    columns = (flat.get(column, np.full(1, np.nan)) for column in range(len(encoding.columns)))
     change = evaluate(tree, own.derive(columns, int(np.prod(shape))))
     change, start = change - evaluate(effect.tree, typical), scorer.margin(typical)
     return (change * gain(scorer, start, start + change)).reshape(shape)
@@ -148,7 +147,11 @@ def _axis(encoding: Encoding, position: int, brief: bool, axes: int) -> Axis:
     missing = [np.nan] * ("missing" in kinds or bool(profile and profile.missing))
     if column.kind != "category":
         cells = (_few_points if brief else _dense_points)(_quantiles(column), axes)
-        cells = np.unique(cells.round() if column.kind == "date" else cells)
+        cells = np.unique(cells.round() if column.kind in ("date", "time") else cells)
+        if "hour" in kinds:  # one day, as over many the hour's effect would be a blur
+            hours = np.arange(0, 24, 4 if brief else 0.25) / 24
+            day = np.floor(np.median(_quantiles(column))) + hours
+            cells = np.union1d(cells, day) if "value" in kinds else day
         return Axis(column, np.append(cells, missing))
 
     counts = np.array((profile and profile.counts) or [0] * len(column.categories))

@@ -8,12 +8,22 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from gpcore.model.cells import Cells, kind_of, read_categories, read_days, read_numbers
+from gpcore.model.cells import (
+    Cells,
+    Kind,
+    kind_of,
+    read_categories,
+    read_moments,
+    read_numbers,
+    read_times,
+)
+from gpcore.model.grammar import DAY
 from gpcore.model.profile import Profile, profile_categories, profile_numbers
 from gpcore.model.reading import Reading
 
@@ -25,30 +35,49 @@ SMALLEST_SCALE = 1e-100
 MAX_CATEGORIES = 100_000  # in one column; more are refused
 MAX_INDICATORS = 100  # for one column's commonest categories, so that ids don't cost rows x rows
 SCALE_DIGITS = 6
+FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # 0001-01-01 and 9999-12-31
 
 
 @dataclass(frozen=True)
 class Column:
-    """A date counts as whole days since 1970. A category is compared by `category_text`.
+    """A date counts as days since 1970, which are whole unless it is `timed`. A time, of the clock
+    or a duration, counts as seconds. A category is compared by `category_text`.
 
     `low`, `high` and `spread` are the range and standard deviation of the training cells. They are
     None for categories, for a column without a value, and in a model from a version 1 file.
     Only a model from `gpcore fit` has a `reading`.
+
+    `held_by` names a date column, which may be this one. As far as that column's cell lies outside
+    its training range, this one's is moved back. So no trend runs on, and gaps between dates stay.
     """
 
     name: str
-    kind: Literal["number", "category", "date"]
+    kind: Kind
     categories: tuple[str, ...] = ()  # in order of first appearance in the training rows
     low: float | None = None
     high: float | None = None
     spread: float | None = None
     profile: Profile | None = None
     reading: Reading | None = None
+    timed: bool = False
+    held_by: str | None = None
 
     @property
     def header(self) -> str:
         """The name as the user's own table spells it."""
         return (self.reading and self.reading.header) or self.name
+
+    def show(self, value: float) -> str:
+        """A value as people write it: `2024-01-31`, `2024-01-31 18:00`, `18:30` or `0.25`."""
+        if self.kind == "date":
+            seconds = np.clip(value, FIRST_DAY, LAST_DAY + 1 - 1 / DAY) * DAY
+            day, _, clock = str(np.datetime64(round(seconds), "s")).partition("T")
+            return f"{day} {clock.removesuffix(':00')}" if self.timed else day
+        if self.kind == "time":
+            hours, rest = divmod(round(abs(value) * 1e6), 3600 * 10**6)
+            clock = str(timedelta(microseconds=rest))[1:].removesuffix(":00")
+            return "-" * int(value < 0) + f"{hours}{clock.rstrip('0') if '.' in clock else clock}"
+        return f"{value:.6g}"
 
     def read_by(self, reading: Reading) -> "Column":
         """A copy with these rules, less the spellings of categories that it did not keep."""
@@ -61,14 +90,15 @@ class Column:
 class Feature:
     """The raw number depends on `kind`.
 
-    value: the number or date itself, or `fill` where it is missing.
+    value: the number, date or time itself, or `fill` where it is missing.
+    hour: a timed date's hours since midnight, with their fraction, or `fill` where it is missing.
     indicator: 1 where the cell equals `category`, else 0.
     code: the category's position; `len(categories)` where it is missing or was never seen.
     missing: 1 where the cell is missing, else 0.
     """
 
     column: int
-    kind: Literal["value", "indicator", "code", "missing"]
+    kind: Literal["value", "hour", "indicator", "code", "missing"]
     category: str | None = None
     fill: float = 0.0
     offset: float = 0.0
@@ -86,7 +116,7 @@ class Encoding:
         return self.derive(self.read(table), len(table))
 
     def read(self, table: Any) -> Iterator[np.ndarray]:
-        """Each column as numbers, days or positions among its categories; NaN where missing."""
+        """Each column as numbers, days, seconds or its categories' positions; NaN where missing."""
         if table.shape[1] != len(self.columns):
             raise ValueError(f"Expected {len(self.columns)} columns, but got {table.shape[1]}.")
         return map(_read, self.columns, columns_of(table))
@@ -97,10 +127,17 @@ class Encoding:
         for slot, feature in enumerate(self.features):
             slots[feature.column].append(slot)
         result = np.empty((rows, len(self.features)), order="F")
+        anchors: dict[str | None, tuple[Column, np.ndarray]] = {}
+        if names := {column.held_by for column in self.columns} - {None}:
+            columns = list(columns)
+            pairs = zip(self.columns, columns, strict=True)
+            anchors = {pair[0].name: pair for pair in pairs if pair[0].name in names}
         for column, values, own in zip(self.columns, columns, slots, strict=True):
+            anchor = anchors.get(column.held_by)
+            held = _held(column, values, *anchor) if anchor else values
             for slot in own:
                 feature, out = self.features[slot], result[:, slot]
-                out[:] = _raw(feature, column, values)
+                out[:] = _raw(feature, column, held if feature.kind == "value" else values)
                 if feature.offset != 0:
                     out -= feature.offset
                 if feature.scale != 1:
@@ -137,13 +174,18 @@ def fit_encoding(
             if categories == "indicator" and texts:
                 own = [Feature(index, "indicator", text) for text in column.categories]
         else:
-            values = _read(Column(name, kind), cells)
+            values = _read(Column(name, kind, timed=True), cells)
+            hours = _hours(values[~np.isnan(values)]) if kind == "date" else np.empty(0)
+            timed = bool(len(hours) and np.ptp(hours))
+            values = np.floor(values) if kind == "date" and not timed else values
             ordered = np.sort(values)  # which puts NaN last
             ordered = ordered[: ordered.searchsorted(np.nan)]
             median = _median(ordered)
             profile = profile_numbers(ordered, len(values), median)
-            column = Column(name, kind, (), *_range_and_spread(values), profile)
+            column = Column(name, kind, (), *_range_and_spread(values), profile, timed=timed)
             own = [Feature(index, "value", fill=median)]
+            if timed:
+                own.append(Feature(index, "hour", fill=_median(np.sort(hours))))
         if flag_missing and np.isnan(values).any():
             own.append(Feature(index, "missing"))
         if scaling != "none":
@@ -209,7 +251,10 @@ def _read(column: Column, cells: Cells) -> np.ndarray:
     if column.kind == "category":
         return _positions(column, *read_categories(cells, column.name))
     if column.kind == "date":
-        return read_days(cells, column.name)
+        days = read_moments(cells, column.name) / DAY
+        return days if column.timed else np.floor(days)
+    if column.kind == "time":
+        return read_times(cells, column.name)
     values = read_numbers(cells, column.name)
     too_large = np.abs(values) > LARGEST_INPUT
     if too_large.any():
@@ -231,8 +276,20 @@ def _raw(feature: Feature, column: Column, values: np.ndarray) -> np.ndarray:
     missing = np.isnan(values)
     if feature.kind == "missing":
         return missing
-    fill = feature.fill if feature.kind == "value" else len(column.categories)
+    values = _hours(values) if feature.kind == "hour" else values
+    fill = len(column.categories) if feature.kind == "code" else feature.fill
     return np.where(missing, fill, values) if missing.any() else values
+
+
+def _hours(days: np.ndarray) -> np.ndarray:
+    """Since midnight, to the nearest second."""
+    return np.floor((days - np.floor(days)) * DAY + 0.5) / 3600
+
+
+def _held(column: Column, days: np.ndarray, anchor: Column, anchor_days: np.ndarray) -> np.ndarray:
+    """The dates, moved back by as much as the anchor's lie outside their training range."""
+    nearest = np.clip(anchor_days, anchor.low, anchor.high)
+    return nearest if column is anchor else days - np.nan_to_num(anchor_days - nearest)
 
 
 def _kept_categories(name: str, codes: np.ndarray, texts: list[str], most: int) -> tuple[str, ...]:
@@ -274,6 +331,6 @@ def _scaled(feature: Feature, raw: np.ndarray, scaling: Scaling) -> Feature:
         deviation = 1.0
     text = f"{max(deviation, SMALLEST_SCALE):.{SCALE_DIGITS - 1}e}"
     offset = 0.0
-    if scaling == "standard" and feature.kind in ("value", "code"):
+    if scaling == "standard" and feature.kind in ("value", "hour", "code"):
         offset = round(first + mean, SCALE_DIGITS - 1 - int(text.partition("e")[2])) + 0.0
     return replace(feature, offset=offset, scale=float(text))

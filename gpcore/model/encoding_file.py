@@ -11,22 +11,28 @@ from gpcore.model.reading import Reading
 
 _FEATURE_KINDS = {
     "number": ("value", "missing"),
-    "date": ("value", "missing"),
+    "date": ("value", "hour", "missing"),
+    "time": ("value", "missing"),
     "category": ("indicator", "code", "missing"),
 }
+_DATE_KEYS = ("timed", "held_by")
 
 
 def column_record(column: Column) -> dict[str, Any]:
-    """A reading lists only the rules that are not the default."""
+    """The rules of a reading, and the keys of a date, are left out where they are the default."""
     record, defaults = asdict(column), asdict(Reading())
     if rules := record["reading"]:
         record["reading"] = {key: rule for key, rule in rules.items() if rule != defaults[key]}
-    return record
+    return {key: value for key, value in record.items() if value or key not in _DATE_KEYS}
 
 
 def read_encoding(document: Field, version: int) -> Encoding:
     columns = tuple(_column(item, version) for item in document["columns"].items())
     document["columns"].require(len({c.name for c in columns}) == len(columns), "repeats a name")
+    anchors = [c.name for c in columns if c.held_by == c.name and c.low is not None]
+    for item, column in zip(document["columns"].items(), columns, strict=True):
+        is_sound = column.held_by is None or column.held_by in anchors
+        item.get("held_by").require(is_sound, "must name a date with a range that holds itself")
     known = [set(column.categories) for column in columns]
     return Encoding(
         columns, tuple(_feature(item, columns, known) for item in document["features"].items())
@@ -35,7 +41,7 @@ def read_encoding(document: Field, version: int) -> Encoding:
 
 def _column(field: Field, version: int) -> Column:
     newer = ("low", "high", "spread", "profile", "reading") if version > 1 else ()
-    field.only("name", "kind", "categories", *newer)
+    field.only("name", "kind", "categories", *newer, *_DATE_KEYS)
     kind = field["kind"].choice(*_FEATURE_KINDS)
     categories = tuple(item.text() for item in field["categories"].items(at_least=0))
     field["categories"].require(len(set(categories)) == len(categories), "repeats a category")
@@ -47,6 +53,9 @@ def _column(field: Field, version: int) -> Column:
         profile=_profile(field.get("profile"), len(categories)),
         reading=_reading(field.get("reading"), set(categories)),
     )
+    timed, anchor = field.get("timed", False).choice(True, False), field.get("held_by")
+    column = replace(column, timed=timed, held_by=None if anchor.value is None else anchor.text())
+    field.require(kind == "date" or (timed, anchor.value) == (False, None), "has a key of a date")
     if all(field.get(key).value is None for key in ("low", "high", "spread")):
         return column
     low = field["low"].number(-LARGEST_INPUT, LARGEST_INPUT)
@@ -90,6 +99,8 @@ def _reading(field: Field, categories: set[str]) -> Reading | None:
         missing=tuple(item.text() for item in field.get("missing", []).items(at_least=0)),
         codes=tuple(item.text() for item in field.get("codes", []).items(at_least=0)),
         encoding=None if encoding.value is None else encoding.text(),
+        formats=tuple(item.text() for item in field.get("formats", []).items(at_least=0)),
+        grouping=field.get("grouping", "").text(),
     )
 
 

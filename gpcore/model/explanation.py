@@ -85,6 +85,10 @@ def typical_cells(encoding: Encoding) -> list[float]:
     A column that was mostly missing is missing. A model without counts gets an unknown category.
     """
     medians = {f.column: f.fill for f in encoding.features if f.kind == "value"}
+    for feature in encoding.features:
+        if feature.kind == "hour":  # the usual hour of the usual day
+            quantiles = (profile := encoding.columns[feature.column].profile) and profile.quantiles
+            medians[feature.column] = np.floor(np.median(quantiles or 0)) + feature.fill / 24
     return [_typical(column, medians.get(i, 0.0)) for i, column in enumerate(encoding.columns)]
 
 

@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-PERCENT = "%"  # 12% is read as 0.12
-TRUTH = "true/false"  # read as 1 and 0
-SECONDS = "seconds"  # also of a duration that a Parquet file stores
+SECONDS = "seconds"  # a column of numbers with this unit also takes stored durations
 
 
 @dataclass(frozen=True)
@@ -16,6 +14,10 @@ class Reading:
         `name`, or where the file leaves the column unnamed or repeats the name.
     decimal, dates: how to read `1.234` and `01/02/2024`. None where the file did not show.
     unit, currency: what stood beside the numbers and was dropped, such as `kg` and `$`.
+    formats: how the cells were laid out, the commonest first, for the exports that cannot parse
+        every layout. For numbers, `#` stands for the digits, as in `($#)`. Dates have the letters
+        of strftime, as in `%d %b %Y`. Bare numbers and `2024-01-31` alone need no entry.
+    grouping: the marks that stood between thousands.
     bounds: whether `<5` and `90+` count as 5 and 90.
     verbatim: whether categories are compared exactly. Otherwise case and spacing do not count.
     spellings: pairs of a cell as written and its category, wherever the two differed.
@@ -36,3 +38,5 @@ class Reading:
     missing: tuple[str, ...] = ()
     codes: tuple[str, ...] = ()
     encoding: str | None = None
+    formats: tuple[str, ...] = ()
+    grouping: str = ""

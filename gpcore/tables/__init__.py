@@ -1,7 +1,7 @@
 """A user's table, read as people save it: whole for a fit, or in chunks by a model's rules.
 
-Columns come out as float64, datetime64 or categories of text. A cell with two readings, or an
-odd one in a column of numbers, raises a `TableError` that names its line.
+Columns come out as float64, datetime64, timedelta64 or categories of text. A cell with two
+readings, or an odd one in a column of numbers, raises a `TableError` that names its line.
 """
 
 from collections.abc import Iterable

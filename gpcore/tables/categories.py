@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from gpcore.model.encoding import Column
-from gpcore.model.missing import MARKERS
+from gpcore.model.grammar import MARKERS, fold, tidy
 from gpcore.model.reading import Reading
 from gpcore.tables import cells as limits
 from gpcore.tables.cells import Cells, Note, TableError, shorten
-from gpcore.tables.words import fold, tidy
 
 MOST_SPELLINGS_REMEMBERED = 20_000
 

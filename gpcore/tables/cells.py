@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gpcore.model.missing import NUMBER_MARKERS
+from gpcore.model.grammar import NUMBER_MARKERS
 
 MAX_COLUMNS = 10_000
 MAX_ROWS = 50_000_000  # this and the next hold for a table read whole, not for one read in chunks

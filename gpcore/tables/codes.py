@@ -47,7 +47,7 @@ def blank_cells(cells: Cells, codes: Sequence[str]) -> Cells:
 
 def blank_values(values: Any, codes: Sequence[str]) -> Any:
     """A column as read, less the numbers or days that equal a code, as `-9,999 kg` does."""
-    if not codes or isinstance(values, pd.Categorical):
+    if not codes or isinstance(values, pd.Categorical) or values.dtype.kind == "m":
         return values
     if values.dtype.kind == "M":
         coded = np.isin(values.astype("datetime64[D]"), _days(codes))

@@ -11,18 +11,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gpcore.model.encoding import Column
-from gpcore.model.missing import NUMBER_MARKERS
+from gpcore.model.grammar import NUMBER_MARKERS
 from gpcore.model.reading import SECONDS, Reading
 from gpcore.tables import kinds
 from gpcore.tables.categories import KnownCategories, read_categories
 from gpcore.tables.cells import Cells, Note, TableError, count, listing, mask, matching
 from gpcore.tables.conventions import DATE, NUMBER, Conventions, Kind
-from gpcore.tables.dates import SHORT_YEAR
-from gpcore.tables.numbers import Readings, read_plain
+from gpcore.tables.readings import Readings, date_formats, number_formats, read_plain, read_times
 from gpcore.tables.units import Units
 
 Values: TypeAlias = np.ndarray | pd.Categorical
 _ADVICE = " If the column holds categories, name it with --categorical."
+_SHORT_YEAR = r"^(?:\d\d?[-/.]\d\d?[-/.]|\d*[- ]?[a-zA-Z]{3}.*[-/ '])\d\d(?:$|,? +\d\d?:)"
 _USUAL_GAPS = pa.array([*NUMBER_MARKERS, *map(str.upper, NUMBER_MARKERS)], pa.large_string())
 
 
@@ -49,9 +49,8 @@ class ColumnReader:
 
     def infer(self, cells: Cells) -> tuple[Values, Reading]:
         """A whole column, as the kind that most of its cells are. `complete` ends its rules."""
-        if pa.types.is_duration(cells.values.type):
-            self._note(f"In column {cells.name!r}, read durations in seconds.")
-            return _seconds(cells), Reading(unit=SECONDS)
+        if (times := _stored_times(cells)) is not None:
+            return times, Reading()
         for kind in (NUMBER, DATE):
             if (stored := _stored(kind, cells)) is not None:
                 return stored, Reading()
@@ -64,7 +63,7 @@ class ColumnReader:
 
     def complete(self, name: str, values: Values, reading: Reading) -> Reading:
         """With the decimal mark or order of dates, which later columns may have shown."""
-        if isinstance(values, pd.Categorical):
+        if isinstance(values, pd.Categorical) or values.dtype.kind == "m":
             return reading
         if values.dtype.kind == "M":
             return replace(reading, dates=self._conventions[DATE].rule(name))
@@ -73,13 +72,18 @@ class ColumnReader:
     def read_as(self, column: Column, cells: Cells) -> Values:
         """Some or all of the cells for one of a model's columns."""
         rules = column.reading
-        if pa.types.is_duration(cells.values.type):
+        if column.kind == "time":
+            if (times := _stored_times(cells)) is not None:
+                return times
+            text = cells.without_gaps()
+            return _times(cells, text, read_times(text), "")
+        if column.kind == "number" and pa.types.is_duration(cells.values.type):
             if rules is None or rules.unit != SECONDS:
                 raise TableError(
                     f"column {cells.name!r} holds durations, and the model does not know their "
                     "unit. Store them as numbers in the unit of the training table."
                 )
-            return _seconds(cells)
+            return cells.values.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s")
         if column.kind == "category":
             if column.name not in self._known:
                 self._known[column.name] = KnownCategories(column)
@@ -113,10 +117,18 @@ class ColumnReader:
         return read_plain(pc.replace_substring(text, ",", ".") if commas else text)
 
     def _infer_text(self, cells: Cells, text: pa.Array) -> tuple[np.ndarray, Reading] | None:
-        """The column as numbers or dates; None if it holds categories."""
-        readings = NUMBER.read(cells, text)
-        if kinds.is_mostly(readings, text):
+        """The column as numbers, times or dates; None if it holds categories."""
+        if kinds.are_months(text):
+            self._note(f"Read column {cells.name!r} as months, not as fractions.")
+        elif kinds.is_mostly(readings := NUMBER.read(cells, text), text):
             return self._infer_numbers(cells, text, readings)
+        elif kinds.are_times(readings := read_times(text), text):
+            if (doubtful := kinds.may_lack_hours(text)).any():
+                raise TableError(
+                    f"{cells.cite(int(doubtful.argmax()))} could be hours and minutes, or minutes "
+                    "and seconds. Write the whole column with hours, minutes and seconds."
+                )
+            return _times(cells, text, readings, _ADVICE), Reading()
         readings, told = DATE.read(cells, text), self._conventions[DATE].chosen is not None
         if not kinds.is_mostly(readings, text) or kinds.are_not_dates(readings, text, told):
             return None
@@ -125,12 +137,13 @@ class ColumnReader:
                 f"{cells.cite(int(readings.readable.argmax()))} may be a date that starts with its "
                 "year. Write years with four digits or, if the year is last, add --dates."
             )
-        return self._dates(cells, text, readings, None, _ADVICE), Reading()
+        values = self._dates(cells, text, readings, None, _ADVICE)
+        return values, Reading(formats=date_formats(text))
 
     def _infer_numbers(
         self, cells: Cells, text: pa.Array, readings: Readings
     ) -> tuple[np.ndarray, Reading] | None:
-        others, bounds = text.filter(~readings.readable).drop_null(), False
+        written, others, bounds = text, text.filter(~readings.readable).drop_null(), False
         if len(others):
             numbers, some = text.filter(readings.readable), listing(others.unique().to_pylist(), 3)
             if kinds.are_levels(numbers, others) or kinds.are_references(numbers, others):
@@ -143,15 +156,18 @@ class ColumnReader:
         values = self._settle(NUMBER, cells, text, readings, None, _ADVICE)
         self._units.check(cells, values, readings, _ADVICE)
         unit, currency = (self._units.of(cells.name, what) for what in ("unit", "currency"))
-        return values, Reading(unit=unit, currency=currency, bounds=bounds)
+        formats, grouping = number_formats(written, "." if values is readings.first else ",")
+        return values, Reading(
+            unit=unit, currency=currency, bounds=bounds, formats=formats, grouping=grouping
+        )
 
     def _dates(
         self, cells: Cells, text: pa.Array, readings: Readings, rules: Reading | None, advice: str
     ) -> np.ndarray:
-        days = self._settle(DATE, cells, text, readings, rules, advice)
-        if matching(text.unique(), SHORT_YEAR).any():
+        seconds = self._settle(DATE, cells, text, readings, rules, advice)
+        if matching(text.unique(), _SHORT_YEAR).any():
             self._note(f"In column {cells.name!r}, read two-digit years as 1930 to 2029.")
-        return np.datetime64(0, "s") + days.astype("timedelta64[D]")
+        return np.datetime64(0, "s") + seconds.astype("timedelta64[s]")
 
     def _settle(
         self,
@@ -166,19 +182,32 @@ class ColumnReader:
         conventions = self._conventions[kind]
         convention = conventions.choose(cells, readings, rules)
         values = readings.second if convention else readings.first
-        odd = np.flatnonzero(mask(text.is_valid()) & ~np.isfinite(values))
-        if len(odd):
-            style = "" if conventions.chosen is None else f" with {kind.meanings[convention]}"
-            others = f", like {count(len(odd) - 1, 'more cell')} below it" if len(odd) > 1 else ""
-            raise TableError(
-                f"{cells.cite(odd[0])} is not a {kind.noun}{style}{others}. "
-                f"Correct it, or leave it empty.{advice}"
-            )
+        style = "" if conventions.chosen is None else f" with {kind.meanings[convention]}"
+        _check_read(cells, text, values, kind.noun + style, advice)
         return values
 
 
-def _seconds(cells: Cells) -> np.ndarray:
-    return cells.values.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s")
+def _check_read(cells: Cells, text: pa.Array, values: np.ndarray, noun: str, advice: str) -> None:
+    odd = np.flatnonzero(mask(text.is_valid()) & ~np.isfinite(values))
+    if len(odd):
+        others = f", like {count(len(odd) - 1, 'more cell')} below it" if len(odd) > 1 else ""
+        raise TableError(
+            f"{cells.cite(odd[0])} is not a {noun}{others}. Correct it, or leave it empty. If it "
+            f"means no record, fit with --missing.{advice}"
+        )
+
+
+def _times(cells: Cells, text: pa.Array, readings: Readings, advice: str) -> np.ndarray:
+    _check_read(cells, text, readings.first, "time like 18:30 or 1:02:10", advice)
+    return np.rint(readings.first * 1e6).astype("timedelta64[us]")
+
+
+def _stored_times(cells: Cells) -> np.ndarray | None:
+    """Durations, or clock times since midnight, if the file itself gives them this kind."""
+    values = cells.values
+    if pa.types.is_time(values.type):
+        values = values.cast(pa.time64("ns")).cast(pa.int64()).cast(pa.duration("ns"))
+    return values.to_numpy(zero_copy_only=False) if pa.types.is_duration(values.type) else None
 
 
 def _stored(kind: Kind, cells: Cells) -> np.ndarray | None:

@@ -16,8 +16,7 @@ import pyarrow.compute as pc
 
 from gpcore.model.reading import Reading
 from gpcore.tables.cells import Cells, Note, TableError
-from gpcore.tables.dates import read_dates
-from gpcore.tables.numbers import Readings, read_numbers
+from gpcore.tables.readings import Readings, read_dates, read_numbers
 
 
 class Kind(NamedTuple):
@@ -37,8 +36,8 @@ class Kind(NamedTuple):
         return readings._replace(second=np.where(cells.stored, readings.first, readings.second))
 
 
-def _show_date(days: float) -> str:
-    date = np.datetime64(int(days), "D").item()
+def _show_date(seconds: float) -> str:
+    date = np.datetime64(int(seconds), "s").item()
     return f"{date.day} {date:%B %Y}"
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from gpcore.model.cells import read_categories
+from gpcore.model.cells import read_categories, read_moments
 from gpcore.model.encoding import Column
 from gpcore.model.reading import Reading
 from gpcore.tables.cells import Cells, each
@@ -31,6 +31,8 @@ def read_frame(columns: Sequence[Column], table: Any, first_row: int) -> pd.Data
 
 
 def _cells(column: Column, series: pd.Series, rows: np.ndarray) -> Cells:
+    if isinstance(series.dtype, pd.PeriodDtype) and column.kind == "date":
+        series = pd.Series(read_moments(series, column.name).astype("datetime64[s]"))
     if series.dtype.kind in "iufmM" and column.kind != "category":
         return Cells(column.name, pa.array(series, from_pandas=True), rows, "row")
     codes, texts = read_categories(series, column.name)

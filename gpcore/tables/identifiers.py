@@ -22,7 +22,7 @@ def identifiers(X: pd.DataFrame, asked: Collection[str]) -> list[str]:
 def _is_identifier(name: str, cells: pd.Series) -> bool:
     present = cells.dropna()
     distinct, named = present.nunique(), bool(_ID.search(name))
-    if cells.dtype.kind == "M" or distinct < (3 if named else FEWEST_ROWS):
+    if cells.dtype.kind in "Mm" or distinct < (3 if named else FEWEST_ROWS):
         return False
     mostly_distinct = distinct > 0.9 * len(present)
     if cells.dtype.kind not in "iuf":

@@ -1,16 +1,17 @@
-"""Whether a training column's text is numbers, dates or categories."""
+"""Whether a training column's text is numbers, dates, times or categories."""
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gpcore.model.reading import TRUTH
+from gpcore.model.grammar import BOUND, TRUTH
 from gpcore.tables.cells import matching
-from gpcore.tables.numbers import BOUND, Readings, read_numbers
+from gpcore.tables.readings import Readings, read_numbers
 
 MOST_CODES = 1000  # zero-padded digits with more distinct values than this are numbers
 MOST_LEVELS = 15  # of the numbers in a column such as 0, 1, 2, 3+
 _OPEN_LEVEL = r"(?i)^(?:[<>≤≥]=?\s*\d+|\d+\s*(?:\+|[- ]?(?:or|and)?[- ]?(?:more|plus|less|over)))$"
+_SHORT_MONTH = r"^(\d{4}[-/.]\d\d?|\d\d?[-/.]\d{4})$"
 _SHORT_DATE = r"^\d\d?[-.]\d\d?[-.]\d\d$"  # or a version number, or a sort code
 
 
@@ -80,6 +81,13 @@ def are_not_dates(readings: Readings, text: pa.Array, told: bool) -> bool:
 
     `told` is whether the user said how dates are written.
     """
+    years, ends = _parts(text, r"^\d\d(?P<a>\d\d)[-/](?P<b>\d\d)$")
+    if 2 * len(years) > pc.count(text).as_py() and ((years + 1) % 100 == ends).all():
+        return True  # seasons, such as 2011-12
+    if 2 * matching(text, _SHORT_MONTH).sum() > pc.count(text).as_py():
+        # Ranges and codes, such as 1000-10, have the look of months.
+        dated = matching(text, r"(^|\D)(1[89]|2[01]|99)\d\d(\D|$)") & readings.readable
+        return bool(dated.sum() < 0.9 * pc.count(text).as_py())
     short = matching(text, _SHORT_DATE)
     if 2 * short.sum() <= readings.readable.sum():
         return False
@@ -91,8 +99,49 @@ def are_not_dates(readings: Readings, text: pa.Array, told: bool) -> bool:
 
 def may_start_with_year(text: pa.Array) -> bool:
     """Whether dates such as `15-02-23` vary as if the year were first and the day last."""
-    parts = pc.extract_regex(text, r"^(?P<a>\d\d)[-/.](?P<b>\d\d)[-/.](?P<c>\d\d)$").drop_null()
-    if 2 * len(parts) <= pc.count(text).as_py():
+    parts = _parts(text, r"^(?P<a>\d\d)[-/.](?P<b>\d\d)[-/.](?P<c>\d\d)$")
+    if 2 * len(parts[0]) <= pc.count(text).as_py():
         return False
-    first, middle, last = (np.unique(part.cast(pa.int8())) for part in parts.flatten())
+    first, middle, last = map(np.unique, parts)
     return middle[-1] <= 12 and 1 <= last[0] <= last[-1] <= 31 and len(last) > max(len(first), 12)
+
+
+def are_months(text: pa.Array) -> bool:
+    """Whether cells such as `03.2021` or `2021.03`, though they could be fractions, are months."""
+    month, year = "0[1-9]|1[0-2]", r"(?:19|20)\d\d"
+    for pattern in (rf"^(?P<m>[1-9]|{month})\.{year}$", rf"^{year}\.(?P<m>{month})$"):
+        if not matching(text.drop_null()[:100], pattern).any():
+            continue
+        (months,) = _parts(text, pattern)
+        if len(months) >= 0.9 * pc.count(text).as_py():
+            # An exchange rate may well stay between 1.1900 and 1.2099.
+            return len(np.unique(months)) > 2 or bool(matching(text, r"^0\d").any())
+    return False
+
+
+def are_times(readings: Readings, text: pa.Array) -> bool:
+    """Whether the cells are clock times or durations, and not ratios, levels or sizes like `5m`."""
+    readable = readings.readable
+    if not is_mostly(readings, text):
+        return False
+    times, others = text.filter(readable), text.filter(~readable).drop_null()
+    if not matching(times, r"(?i):|[dhm][a-z]* ?\d|^-?pt|[ap]\.?m").any():
+        return False
+    if matching(others, r"^\d+:(\d|\d{3,})$").sum() > 0.02 * len(times):
+        return False  # 16:9, or a titre of 1:160
+    return not (len(others) and are_levels(times, others))
+
+
+def may_lack_hours(text: pa.Array) -> np.ndarray:
+    """The cells such as `59:30` that may be minutes and seconds, as others are like `1:02:10`."""
+    short = matching(text, r"^\d\d?:\d\d$")
+    (hours,) = _parts(text, r"^(?P<h>\d+):\d\d:\d\d")
+    (leads,) = _parts(text, r"^(?P<h>\d+):\d\d$")
+    is_odd = len(hours) and len(leads) and 0 < hours.min() <= hours.max() < np.median(leads)
+    return short & bool(is_odd and hours.min() == 1 and leads.max() < 60)
+
+
+def _parts(text: pa.Array, pattern: str) -> list[np.ndarray]:
+    """For each group of the pattern, its number in every cell that matches."""
+    parts = pc.extract_regex(text, pattern).drop_null().flatten()
+    return [part.cast(pa.float64()).to_numpy() for part in parts]

@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from gpcore.model.grammar import tidy
 from gpcore.tables.cells import Block, Note, Stored, TableError, count, shorten
 from gpcore.tables.samples import ColumnSample, is_figure, is_subheader
-from gpcore.tables.words import name_key, tidy
+from gpcore.tables.words import name_key
 
 Row = tuple[int, list[str]]  # its line in the file, and its cells
 

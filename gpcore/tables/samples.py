@@ -3,9 +3,8 @@
 import re
 from collections import Counter
 
-from gpcore.model.missing import NUMBER_MARKERS
+from gpcore.model.grammar import NUMBER_MARKERS, fold
 from gpcore.tables.cells import UNSAVED
-from gpcore.tables.words import fold
 
 FEWEST_CELLS = 5  # that say what a column holds
 _FIGURE = re.compile(r"[\W_]*\d[\d\W_eETZ]*")

@@ -5,9 +5,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gpcore.model.encoding import Column
-from gpcore.model.reading import PERCENT, TRUTH
+from gpcore.model.grammar import PERCENT, TRUTH
 from gpcore.tables.cells import Cells, Note, TableError, among, mask
-from gpcore.tables.numbers import Readings
+from gpcore.tables.readings import Readings
 
 _HOW = {PERCENT: "1% as 0.01", TRUTH: "true as 1 and false as 0"}
 

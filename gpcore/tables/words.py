@@ -1,27 +1,11 @@
-"""Names, categories and labels, which people type with varying case and spacing."""
+"""Names of columns, sheets and labels, which people type with varying case and spacing."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from difflib import get_close_matches
 
+from gpcore.model.grammar import fold
 from gpcore.tables.cells import listing
-
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
-_PLAIN_PUNCTUATION = str.maketrans("\u2018’\u201c\u201d–—", "''\"\"--")
-_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0{1,2}")
-
-
-def tidy(text: str) -> str:
-    """The text as it looks: single spaces, composed accents and no invisible characters."""
-    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
-
-
-def fold(text: str) -> str:
-    """Equal for spellings of one word: `Yes`, ` yes` and `YES.`; also `1` and `1.0`."""
-    text = unicodedata.normalize("NFKC", tidy(text)).casefold().translate(_PLAIN_PUNCTUATION)
-    whole = _WHOLE_NUMBER.fullmatch(text)
-    return whole[1] if whole else text.removesuffix(".") or text
 
 
 def name_key(name: str) -> str:

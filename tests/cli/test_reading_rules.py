@@ -151,7 +151,7 @@ def test_fit_keeps_the_rules_for_predict_and_for_load():
     table.assign(id=range(len(table)), y=labels).to_csv("data.csv", index=False)
     run("fit", "data.csv", "-t", "y", "--decimal", "comma", "--folds", 0, "-o", "model.json")
     (column,) = read_model("model.json").model.encoding.columns
-    assert column.reading == Reading("Net\nincome", "comma")
+    assert column.reading == Reading("Net\nincome", "comma", grouping=".")
     assert "decimal comma" in run("show", "model.json").stdout
     predicted = pd.read_csv(io.StringIO(run(*PREDICT).stdout)).prediction
     assert (predicted == labels).mean() > 0.95

@@ -129,7 +129,7 @@ def test_only_the_commonest_categories_get_indicators():
         (column([1, -1e51]), r"'c' holds -1e\+51"),
         (column([1, 10**400], object), "'c' holds inf"),
         (column([1, 2, "n/a"]), "'c' holds numbers, but one cell is 'n/a'"),
-        (column(pd.to_timedelta([1, 2], "D")), "'c' has type timedelta"),
+        (column([1j, 2j], complex), "'c' has type complex"),
         (column(range(MAX_CATEGORIES + 1), "category"), "'c' has 100,001 categories"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), "2 columns are named 'a'"),
         ([1, 2], "Reshape your data"),

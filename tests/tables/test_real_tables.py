@@ -106,9 +106,11 @@ def test_the_rules_that_a_file_shows(tmp_path):
     }
     readings = Table(write(tmp_path, **columns, y="ab")).read_labelled("y", drop=["row"]).readings
     assert readings == {
-        "Net income": Reading("Net\nincome", "comma", currency="€", missing=("?",)),
-        "weight": Reading(decimal="comma", unit="kg"),
-        "day": Reading(dates="day-first"),
+        "Net income": Reading(
+            "Net\nincome", "comma", currency="€", missing=("?",), formats=("# €",), grouping="."
+        ),
+        "weight": Reading(decimal="comma", unit="kg", formats=("# kg",)),
+        "day": Reading(dates="day-first", formats=("%d/%m/%Y",)),
         "y": Reading(),
     }
 
@@ -202,7 +204,7 @@ def test_a_duration_is_seconds_whatever_its_unit(tmp_path):
     waits = pd.to_timedelta([dt.timedelta(minutes=2), None])
     for unit in ("ns", "s"):
         pd.DataFrame({"wait": waits.as_unit(unit)}).to_parquet(path := tmp_path / "a.parquet")
-        np.testing.assert_array_equal(read_table(path).wait, [120, np.nan])
+        np.testing.assert_array_equal(read_table(path).wait.dt.total_seconds(), [120, np.nan])
     with pytest.raises(TableError, match="'wait' holds durations"):
         next(Table(path).chunks([Column("wait", "number")]))
 

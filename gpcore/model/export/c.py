@@ -5,7 +5,7 @@ from gpcore.model.encoding import LARGEST_INPUT, Column, Feature
 from gpcore.model.export import spellings
 from gpcore.model.export.program import Program, TargetLanguage, compile_scores, variable
 from gpcore.model.formula import Model
-from gpcore.model.reading import PERCENT
+from gpcore.model.grammar import PERCENT
 
 _SOURCE = """\
 /* A gpcore classifier, in C99. Link with -lm. */

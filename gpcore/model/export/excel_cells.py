@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from gpcore.model.encoding import Column, Feature
 from gpcore.model.export import spellings
-from gpcore.model.reading import PERCENT
+from gpcore.model.grammar import PERCENT
 
 MAX_CHARACTERS = 8192
 MAX_STRING = 255

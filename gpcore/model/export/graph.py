@@ -114,12 +114,28 @@ class Graph:
 
     def _feature(self, index: int) -> GraphNode:
         feature = self.encoding.features[index]
-        bounds = -LARGEST_INPUT, LARGEST_INPUT
-        if feature.kind != "value":
-            categories = self.encoding.columns[feature.column].categories
-            bounds = 0.0, float(len(categories) if feature.kind == "code" else 1)
-        raw = self.nodes.setdefault(feature, GraphNode(self, "input", (), *bounds, feature))
+        column, raw = self.encoding.columns[feature.column], self._input(feature)
+        if feature.kind == "value" and column.held_by is not None:
+            raw = self._held(feature, column.held_by)
         return (raw - feature.offset) / feature.scale
+
+    def _input(self, feature: Feature) -> GraphNode:
+        codes = len(self.encoding.columns[feature.column].categories)
+        high = {"value": LARGEST_INPUT, "hour": 24, "code": codes}.get(feature.kind, 1)
+        low = -LARGEST_INPUT if feature.kind == "value" else 0.0
+        return self.nodes.setdefault(feature, GraphNode(self, "input", (), low, high, feature))
+
+    def _held(self, feature: Feature, name: str) -> GraphNode:
+        """A date as `Encoding.derive` holds it. The anchor's fill lies within its range."""
+        columns, days = self.encoding.columns, self._input(feature)
+        values = (f for f in self.encoding.features if f.kind == "value")
+        own = next(f for f in values if columns[f.column].name == name)
+        anchor = columns[own.column]
+        nearest = self.minimum(self.maximum(self._input(own), anchor.low or 0), anchor.high or 0)
+        if own.column == feature.column:
+            return nearest
+        is_missing = self._input(Feature(feature.column, "missing")) > 0.5
+        return self.where(is_missing, feature.fill, days - (self._input(own) - nearest))
 
     def _primitive(self, name: str, *operands: GraphNode) -> GraphNode:
         if all(operand.is_constant for operand in operands):

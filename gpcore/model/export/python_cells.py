@@ -2,8 +2,7 @@
 
 from gpcore.model.encoding import LARGEST_INPUT, Column
 from gpcore.model.export import spellings
-from gpcore.model.missing import MARKERS, NUMBER_MARKERS
-from gpcore.model.reading import PERCENT
+from gpcore.model.grammar import MARKERS, NUMBER_MARKERS, PERCENT
 
 _NUMBER = f"""\
 def _number(cell, name, marks=(), decimal=None):

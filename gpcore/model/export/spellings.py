@@ -11,8 +11,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from gpcore.model.encoding import Column
-from gpcore.model.missing import MARKERS, NUMBER_MARKERS
-from gpcore.model.reading import SECONDS, TRUTH, Reading
+from gpcore.model.grammar import MARKERS, NUMBER_MARKERS, TRUTH
+from gpcore.model.reading import SECONDS, Reading
 
 LIMIT_SIGNS = "<>≤≥="  # before a number that is a limit; a plus may follow one
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)

@@ -9,7 +9,7 @@ from gpcore.model.export import spellings
 from gpcore.model.export.dialects import Dialect, number
 from gpcore.model.export.notation import printable
 from gpcore.model.export.program import Assignment
-from gpcore.model.reading import PERCENT
+from gpcore.model.grammar import PERCENT
 
 _HEIGHT = 12  # of a step's syntax tree, at most
 _LINE = "\n      "

@@ -69,14 +69,12 @@ CASES = {
         ["1.5", "1.50", "2"], "duckdb typed sheet pandas", "REAL", "x", VERBATIM
     ),
     "levels": Case(["0", "1", "2", "3+"]),
-    "times": Case(["10:30", "11:00"], "duckdb"),
     "spellings": Case(
         ["red", "Red", " RED ", "New York", "new  york", "Été", "ÉTÉ", "n/a", "blue.", "blue"],
         later=("rEd", "red.", "NEW  YORK ", "été", "NULL", "green"),
     ),
     "verbatim": Case(["AA", "Aa", "aa", " aa", "NA", ""], "pandas", options=VERBATIM),
     "dates": Case(["2024-01-31", "1969-12-31", "", "2000-02-29"], type="DATE"),
-    "times of day": Case(["2024-01-31 23:59:00", "2023-05-01 00:10:00", "NA"]),
     "day first": Case(["31/01/2024", "1/2/2024", "15/3/1999", ""], "duckdb sheet"),
     "month first": Case(["01/31/24", "2/1/24", "12/25/45", "NA"]),
     "short years": Case(["15/03/24", "28/11/23"], "duckdb sheet"),

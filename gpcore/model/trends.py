@@ -1,0 +1,98 @@
+"""Keeps a formula's trend in time from running on past the training dates.
+
+A date that stands alone is held within its training range. Dates that the formula sets against
+each other, as in `paid - due`, move back together, so that their gaps stay. Both facts are found
+by scoring made-up rows, which works alike for every form of model.
+"""
+
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from gpcore.model.encoding import Column
+from gpcore.model.formula import Model
+
+PROBES = 400  # made-up rows
+DATES_WITHIN = 40  # at which each is scored, to find what the training dates can give it
+SPANS_BEYOND = np.geomspace(0.1, 30, 8)  # and how far outside the range, in lengths of the range
+LEEWAY = 0.1  # of the scores' swing within the range: a wave's crest may lie between two probes
+
+
+def hold_dates(model: Model) -> Model:
+    """The model with `held_by` set for each date whose trend would run on, and for no other.
+
+    That leaves out steps, repeating waves and pure gaps. No training row's score changes.
+    """
+    if all(column.kind != "date" for column in model.encoding.columns):
+        return model
+    probed = _with_anchors(model.pruned(), {})
+    probes, columns = _Probes(probed), probed.encoding.columns
+    valued = sorted({f.column for f in probed.encoding.features if f.kind == "value"})
+    groups = {i: {i} for i in valued if columns[i].kind == "date" and columns[i].low is not None}
+    for a, b in combinations(groups, 2):
+        if probes.cancel(a, b):
+            groups |= dict.fromkeys(joined := groups[a] | groups[b], joined)
+    anchors: dict[str, str] = {}
+    for position, group in groups.items():
+        # The date of the event has fewer gaps than others, and a shorter range than one of birth.
+        anchor = min(group, key=lambda i: (_missing(columns[i]), _span(columns[i]), i))
+        if position == anchor and probes.run_on(group, anchor):
+            anchors |= {columns[i].name: columns[anchor].name for i in group}
+    return _with_anchors(model, anchors)
+
+
+def _with_anchors(model: Model, anchors: dict[str, str]) -> Model:
+    columns = tuple(replace(c, held_by=anchors.get(c.name)) for c in model.encoding.columns)
+    return replace(model, encoding=replace(model.encoding, columns=columns))
+
+
+def _span(column: Column) -> float:
+    return (column.high or 0.0) - (column.low or 0.0)
+
+
+def _missing(column: Column) -> int:
+    return column.profile.missing if column.profile else 0
+
+
+class _Probes:
+    """Rows whose cells are drawn independently, each from the values of its column."""
+
+    def __init__(self, model: Model) -> None:
+        self._model, self._random = model, np.random.RandomState(0)
+        self._cells = list(map(self._draw, model.encoding.columns))
+
+    def _draw(self, column: Column) -> np.ndarray:
+        quantiles = column.profile.quantiles if column.profile else ()
+        values = quantiles or range(len(column.categories)) or (column.low or 0, column.high or 0)
+        cells = self._random.choice(np.array(values, float), PROBES)
+        return np.where(self._random.rand(PROBES) < 0.1 * bool(_missing(column)), np.nan, cells)
+
+    def _scores(self, moved: set[int], days: np.ndarray | float) -> np.ndarray:
+        cells = [own + days if i in moved else own for i, own in enumerate(self._cells)]
+        return self._model.scores(self._model.encoding.derive(cells, PROBES))
+
+    def cancel(self, a: int, b: int) -> bool:
+        """Whether moving both dates undoes most of what moving one of them does."""
+        spreads = [np.nanstd(self._cells[position]) for position in (a, b)]
+        days, start = np.ceil(min(spreads) / 2 + 0.5), self._scores(set(), 0.0)
+        first, second, both = (
+            np.abs(self._scores(moved, days) - start).sum() for moved in ({a}, {b}, {a, b})
+        )
+        return bool(min(first, second) > 0 and both < 0.999 * max(first, second))
+
+    def run_on(self, group: set[int], anchor: int) -> bool:
+        """Whether dates outside the anchor's range give scores that none within it does."""
+        column = self._model.encoding.columns[anchor]
+
+        def scores_at(places: np.ndarray) -> np.ndarray:
+            days = column.low + places * _span(column)
+            days = days if column.timed else days.round()
+            shifts = (np.nan_to_num(day - self._cells[anchor]) for day in days)
+            return np.array([self._scores(group, shift) for shift in shifts])
+
+        within = scores_at(np.r_[0, 1, self._random.rand(DATES_WITHIN)])
+        beyond = scores_at(np.r_[-SPANS_BEYOND, 1 + SPANS_BEYOND])
+        least, most = within.min(axis=0), within.max(axis=0)
+        excess = np.maximum(least - beyond, beyond - most).max(axis=0).clip(0)
+        return bool(excess.mean() > LEEWAY * (most - least).mean() + 1e-6)
