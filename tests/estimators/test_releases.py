@@ -72,9 +72,11 @@ def test_an_old_pickle_explains_itself_and_takes_a_cut_off(stem):
     estimator = pickle.loads(stem.with_suffix(".pickle").read_bytes())
     table, scores = estimator.explain(rows_for(stem)), np.array(RECORDED[stem]["scores"])
     if scores.ndim == 1:
-        wanted = np.array(RECORDED[stem]["probabilities"])[:, 1] > 0.3
+        probabilities = np.array(RECORDED[stem]["probabilities"])[:, 1]
+        cut = probabilities.mean()
+        wanted = probabilities > cut
         assert (
-            estimator.with_threshold(0.3).predict(rows_for(stem)) == estimator.classes_[1 * wanted]
+            estimator.with_threshold(cut).predict(rows_for(stem)) == estimator.classes_[1 * wanted]
         ).all()
     else:
         table, scores = table[estimator.classes_[0]], scores[:, 0]
