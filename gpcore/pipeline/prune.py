@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gpcore.study.errors import StudyError
 from gpcore.study.plan import DATA, REPORTS, Plan
+from gpcore.study.results.tables import read_study
 from gpcore.study.runs.blocks import find_runs
 from gpcore.study.settings.config import read_config
 from gpcore.study.settings.study_file import load_study
@@ -36,7 +37,8 @@ def prune(preview: bool) -> dict[Path, int]:
 
 def _used(study: str) -> Iterator[Path]:
     folders = REPORTS / study, REPORTS / f"{study}.trial"
-    plans = [Plan.published(folder) for folder in folders if (folder / "study.json").exists()]
+    published = [read_study(folder) for folder in folders if (folder / "study.json").exists()]
+    plans = [Plan(own["name"], own["config"]) for own in published]
     if (file := Path("config", "studies", f"{study}.yaml")).exists():
         chosen, changes = read_config()
         plans.append(Plan(study, load_study(file)))

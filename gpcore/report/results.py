@@ -4,7 +4,6 @@ A contender is what gets compared: a method, or one variant of a sweep that is n
 A score is the median over a split's runs, averaged over the splits. Only finished runs count.
 """
 
-import json
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -16,7 +15,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from gpcore.report.document import Number, amount, any_scale, one_line, rate
-from gpcore.study.results.tables import read_table
+from gpcore.study.results.tables import read_study, read_table
 
 Refit = Callable[[Any], tuple[Any, Any, Any]]
 
@@ -61,12 +60,12 @@ def score_of(runs: pd.DataFrame, column: str) -> float:
 class Results:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self.study: dict[str, Any] = json.loads((folder / "study.json").read_text("utf-8"))
+        self.study = read_study(folder)
         self.config: dict[str, Any] = self.study["config"]
         self.methods: dict[str, dict[str, Any]] = self.config["methods"]
         self.metrics = BUILT_IN | {
             name: Metric(name, facts["lower_is_better"], any_scale)
-            for name, facts in self.study.get("metrics", {}).items()
+            for name, facts in self.study["metrics"].items()
             if name not in BUILT_IN
         }
         runs = self._table("runs").astype({"dataset": str, "method": str, "variant": str})
@@ -155,9 +154,7 @@ class Results:
         return replace(cell, text=cell.text + "†") if failed else cell
 
     def splitter(self, dataset: str) -> dict[str, Any]:
-        """How it was split. Tables of version 1 knew only random draws."""
-        drawn = {"kind": "resampled", "name": None, "grouped": False}
-        return self.study["datasets"][dataset].get("splitter", drawn)
+        return self.study["datasets"][dataset]["splitter"]
 
     def title(self, dataset: str) -> str:
         return self._titles[dataset]

@@ -9,10 +9,10 @@ import json
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from gpcore.datasets.catalogue import Entry
-from gpcore.study.errors import StudyError, reading, unknown
+from gpcore.study.errors import StudyError, unknown
 from gpcore.study.fingerprint import (
     PACKAGE_PARENT,
     digest,
@@ -21,7 +21,7 @@ from gpcore.study.fingerprint import (
     import_paths,
 )
 from gpcore.study.settings.config import Config, read_catalogue
-from gpcore.study.settings.study_file import DEFAULTS, combinations, variant_name
+from gpcore.study.settings.study_file import combinations, variant_name
 
 DATA = Path("data")
 REPORTS = Path("reports")
@@ -174,14 +174,6 @@ class Plan:
         for data, method in itertools.product(self.data.values(), methods):
             if data.name in methods[method]["datasets"]:
                 self._add(method, data)
-
-    @classmethod
-    def published(cls, folder: Path) -> Self:
-        """The plan of the pass that a folder of reports/ shows, with today's code and data."""
-        with reading(folder / "study.json") as path:
-            study = json.loads(path.read_text(encoding="utf-8"))
-        config = study["config"]  # one of an earlier release lacks the later keys
-        return cls(study["name"], config | DEFAULTS | config)
 
     def _add(self, name: str, data: Data) -> None:
         method = self.config["methods"][name]

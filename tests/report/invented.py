@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from gpcore.report.document import Picture, Tabular
 from gpcore.report.results import BUILT_IN, Results
-from gpcore.study.results.tables import make_table
+from gpcore.study.results.tables import FORMAT_VERSION, make_table
 
 TEST_ROWS = 1000
 
@@ -20,18 +20,20 @@ class Invented:
     def __init__(self, folder, **config):
         self.folder = folder
         self.config = {"title": "Invented", "seed": 1, "metrics": ["test_error"]}
-        self.config |= {"methods": {}, "comparisons": [], "report": {}, **config}
+        self.config |= {"row_order": "shuffled", "comparisons": []}
+        self.config |= {"methods": {}, "report": {}, **config}
         self.datasets, self.runs, self.fronts, self.history = {}, [], [], []
         self.metrics = {}  # the study's own
 
     def method(self, name, **settings):
         defaults = {"estimator": "some.Classifier", "label": name, "params": {}, "tune": None}
-        self.config["methods"][name] = defaults | settings
+        self.config["methods"][name] = defaults | {"row_order": self.config["row_order"]} | settings
 
     def add(self, dataset, method, errors, *, swept=None, front=None, history=(), **columns):
         """`errors` are test errors: a list a split, with an item a run. NaN is a failed run."""
         facts = {"title": dataset, "credit": "", "rows": 2000, "attributes": 5, "positive": "yes"}
         facts |= {"class_counts": {"no": 1000, "yes": 1000}, "checksum": f"sum-of-{dataset}"}
+        facts["splitter"] = {"kind": "resampled", "name": None, "grouped": False}
         self.datasets.setdefault(dataset, facts)
         if method not in self.config["methods"]:
             self.method(method)
@@ -73,7 +75,8 @@ class Invented:
             pq.write_table(columns, self.folder / f"{name}.parquet")
         provenance = {"commit": "0123abc", "packages": {"numpy": "2.9"}, "cpu": "Some CPU"}
         study = {"name": "invented", "config": self.config, "datasets": self.datasets}
-        study["metrics"] = self.metrics
+        study |= {"format": FORMAT_VERSION, "metrics": self.metrics}
+        provenance["gpcore_commit"] = None
         (self.folder / "study.json").write_text(json.dumps(study | {"provenance": provenance}))
         return Results(self.folder)
 

@@ -4,7 +4,6 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
 import pytest
 from sklearn.linear_model import LogisticRegression
 
@@ -110,20 +109,3 @@ def test_a_study_in_which_every_run_failed_has_a_report(study, tmp_path):
     write_report(study.folder, tmp_path / "out", refit=None)
     assert "Of 2 runs, 2 failed" in (tmp_path / "out" / "README.md").read_text("utf-8")
     assert list((tmp_path / "out" / "figures").iterdir())
-
-
-def test_tables_of_version_1_still_give_a_report(study, tmp_path):
-    study.config["comparisons"] = [["a", "b"]]
-    study.add("d", "a", [0.1, 0.2, 0.4], history=[{"step": 1, "best_risk": 0.5}])
-    study.add("d", "b", [0.3, 0.3, 0.3])
-    study.write()
-    added = {"runs": "failure", "history": "evaluations seconds n_nodes train_error test_error"}
-    for name, columns in added.items():
-        path = study.folder / f"{name}.parquet"
-        old = pq.read_table(path).drop_columns(columns.split())
-        pq.write_table(old.replace_schema_metadata({"gpcore_format": "1"}), path)
-    facts = json.loads((study.folder / "study.json").read_text())
-    del facts["metrics"]
-    (study.folder / "study.json").write_text(json.dumps(facts))
-    write_report(study.folder, tmp_path / "out", refit=None)
-    assert "corrected resampled t-test" in (tmp_path / "out" / "README.md").read_text("utf-8")

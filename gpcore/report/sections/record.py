@@ -60,8 +60,6 @@ def _dataset_table(results: Results) -> Tabular:
 
 
 def _splitting(results: Results, dataset: str) -> str:
-    if "splitter" not in results.study["datasets"][dataset]:
-        return ""
     splitter = results.splitter(dataset)
     return (splitter["name"] or _SPLITS[splitter["kind"]]) + ", by group" * splitter["grouped"]
 
@@ -140,7 +138,7 @@ def _provenance_table(results: Results) -> Tabular:
     rows = [
         ["Study", f"{results.study['name']}, seed {results.config['seed']}"],
         ["Commit", origin["commit"] or "not run in a git checkout"],
-        *([["gpcore's commit", origin["gpcore_commit"]]] if origin.get("gpcore_commit") else []),
+        *([["gpcore's commit", origin["gpcore_commit"]]] if origin["gpcore_commit"] else []),
         ["CPU", origin["cpu"]],
         ["Packages", packages],
     ]

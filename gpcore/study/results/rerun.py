@@ -8,7 +8,7 @@ from gpcore.study.errors import StudyError
 from gpcore.study.plan import REPORTS, Plan
 from gpcore.study.prepare.making import make_prepared
 from gpcore.study.results.rows import run_row
-from gpcore.study.results.tables import make_table, read_table
+from gpcore.study.results.tables import make_table, read_study, read_table
 from gpcore.study.runs.fitting import fit
 from gpcore.study.runs.metrics import score
 from gpcore.study.runs.performing import load_prepared, perform
@@ -43,7 +43,8 @@ def rerun(run_id: str) -> Rerun:
     """Repeat a row of any reports/*/runs.parquet, fetching and preparing its data if need be."""
     sys.path.insert(0, str(Path.cwd()))  # as in the pipeline's jobs, for a method of one's own
     folder, found = _find_row(run_id)
-    plan = Plan.published(folder)
+    study = read_study(folder)
+    plan = Plan(study["name"], study["config"])
     place, cell = (found["dataset"], found["variant"]), (int(found["split"]), int(found["run"]))
     variant = next(v for v in plan.variants if (v.series.dataset, v.name) == place)
     series, metrics = variant.series, plan.keeping.metrics

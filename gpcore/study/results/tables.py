@@ -1,8 +1,10 @@
 """The result tables: their columns, their format version, and how to read and write them.
 
-docs/results.md explains the columns. A released column keeps its name and its meaning.
+docs/results.md explains the columns. A released column keeps its name and its meaning. The
+readers here bring the files of earlier versions up to date, so no other code knows of them.
 """
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -109,12 +111,38 @@ def read_table(path: str | Path) -> pd.DataFrame:
     version = (table.schema.metadata or {}).get(_VERSION_KEY)
     if version is None:
         raise StudyError(f"{path} is not a result table of gpcore: it has no format version.")
-    if int(version) > FORMAT_VERSION:
-        raise StudyError(
-            f"{path} has format version {int(version)}, and this gpcore reads up to "
-            f"{FORMAT_VERSION}. Upgrade gpcore."
-        )
+    _check_version(path, int(version))
     for field in SCHEMAS.get(Path(path).stem, ()):
         if field.name not in table.column_names:  # added since the table was written
             table = table.append_column(field, pa.nulls(len(table), field.type))
     return table.to_pandas()
+
+
+def read_study(folder: Path) -> dict[str, Any]:
+    """The study.json beside the tables, with every key of this format version."""
+    with reading(folder / "study.json") as path:
+        study = json.loads(path.read_text(encoding="utf-8"))
+    _check_version(path, study["format"])
+    return _from_version_1(study) if study["format"] == 1 else study
+
+
+def _check_version(path: str | Path, version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise StudyError(
+            f"{path} has format version {version}, and this gpcore reads up to "
+            f"{FORMAT_VERSION}. Upgrade gpcore."
+        )
+
+
+def _from_version_1(study: dict[str, Any]) -> dict[str, Any]:
+    """It had no splitters, predictions, recorded failures or further metrics."""
+    config = study["config"]
+    config |= {"splitter": None, "failures": "stop", "predictions": None}
+    for method in config["methods"].values():
+        method.setdefault("row_order", config["row_order"])
+    for facts in study["datasets"].values():
+        # Several splits were random draws, but a single one may have been given.
+        facts["splitter"] = {"kind": "resampled", "name": "not recorded", "grouped": False}
+    study["provenance"]["gpcore_commit"] = None
+    inputs = {name: method["input"] for name, method in config["methods"].items()}
+    return study | {"format": 2, "inputs": inputs, "metrics": {}}

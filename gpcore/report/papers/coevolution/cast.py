@@ -30,7 +30,7 @@ class Cast:
             for role in _ROLES
             if role in roles and set(results.datasets_of(roles[role])) & set(self.datasets)
         }
-        order = results.methods.get(ours, {}).get("row_order") or results.config.get("row_order")
+        order = results.methods.get(ours, results.config)["row_order"]
         self.many_codings = order == "each_run"
 
     def runs(self, dataset: str, role: str) -> pd.DataFrame:
