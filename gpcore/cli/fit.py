@@ -7,7 +7,7 @@ import typer
 
 import gpcore
 from gpcore.cli import options, settings
-from gpcore.cli.settings import Method
+from gpcore.cli.settings import Method, Weighting
 from gpcore.cli.terminal import note, progress_bar, tell
 
 SEARCH, VALIDATION, KNOWLEDGE = "The search", "Validation", "What you know"
@@ -46,6 +46,10 @@ def fit(
     ] = False,
     weights: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="How much each row counts.")
+    ] = None,
+    weighting: Annotated[
+        Weighting | None,
+        typer.Option(metavar="KIND", help="counts or relative, where the table does not show it."),
     ] = None,
     threshold: Annotated[
         float | None,
@@ -137,15 +141,15 @@ def fit(
     how: dict[str, Any] = {"decimal": decimal, "dates": dates, "encoding": encoding}
     table = Table(data, sheet=sheet, missing=missing or (), expected=[target], note=note, **how)
 
-    from gpcore.cli.holdout import in_folds, on_test_file
+    from gpcore.cli.holdout import choose_weighting, in_folds, on_test_file
     from gpcore.cli.labelled import read_test, read_training
     from gpcore.cli.result import Result, as_json
-    from gpcore.cli.summary import print_result, tell_reading
+    from gpcore.cli.summary import print_result, tell_classes, tell_reading
     from gpcore.evaluation.validation import fit_and_validate, warm_up
 
     aside = {"--group": group, "--time": time, "--weights": weights}
     rows = read_training(table, target, positive, aside, drop, categorical, verbatim, use)
-    tell_reading(data, rows.y, rows.review, balanced)
+    tell_reading(data, rows.y, rows.review)
     if rows.X.columns.empty:
         raise ValueError(f"no column is left to predict {rows.y.name!r} from.")
     if cut_off:
@@ -157,17 +161,21 @@ def fit(
         "terms": term,
     }
     parameters |= {name: value for name, value in known.items() if value}
+    if weighting and method == Method.GP:
+        parameters["weighting"] = weighting.value
     if size and method != Method.GP and len(rows.classes) > 2:
         raise ValueError(
             f"With more than two classes, --method {method} has a front for each class and none "
             "for --size to choose from. Cap each formula with --max-nodes."
         )
+    meaning = choose_weighting(rows, weighting and weighting.value)
     if test:
         own_sheet = sheet if test.suffix.lower() in (".xlsx", ".xlsm") else None
         tested = read_test(test, rows, sheet=own_sheet, **how)
-        holdout = on_test_file(rows, tested, test)
+        holdout = on_test_file(rows, tested, meaning, test)
     else:
-        holdout = in_folds(rows, FOLDS if folds is None else folds, seed)
+        holdout = in_folds(rows, meaning, FOLDS if folds is None else folds, seed)
+    tell_classes(rows, holdout, is_settled=balanced or cut_off is not None)
     if json and not holdout.design.splits:
         raise ValueError("--json has no scores to write without cross-validation.")
 

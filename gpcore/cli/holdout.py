@@ -1,4 +1,4 @@
-"""Which rows `gpcore fit` holds out, from --folds, --group, --time and --test."""
+"""The observations that `gpcore fit` learns from, and which of them it holds out."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -8,15 +8,25 @@ import pandas as pd
 
 from gpcore.cli.labelled import WeightedRows
 from gpcore.cli.terminal import note, tell
+from gpcore.estimators.additive import ROWS_PER_CLASS
+from gpcore.estimators.observations import merged, originals, repeated, weighting_of
 from gpcore.estimators.rows import Rows
-from gpcore.evaluation.splits import Split, split_by_group, split_by_row, split_by_time
+from gpcore.evaluation.splits import (
+    Split,
+    groups_of_ids,
+    split_by_group,
+    split_by_row,
+    split_by_time,
+)
 from gpcore.evaluation.validation import Design
+from gpcore.tables.cells import count
 
 
 class Holdout(NamedTuple):
     design: Design
     kind: str  # row, group, time or test
-    source: str | None = None  # the column or the file
+    source: str | None  # the column or the file
+    tested: int  # rows of the file, however many observations they are
 
     @property
     def title(self) -> str:
@@ -26,44 +36,122 @@ class Holdout(NamedTuple):
             "row": folds,
             "group": f"{folds} that keep each {self.source!r} together",
             "time": f"{folds} that each predict later rows by {self.source!r}",
-            "test": f"Tested on {sum(len(split.test) for split in splits):,} rows of {self.source}",
+            "test": f"Tested on {self.tested:,} rows of {self.source}",
         }[self.kind]
 
 
-def in_folds(data: WeightedRows, folds: int, seed: int) -> Holdout:
-    """By group or time if the table has such a column, and otherwise by row."""
-    rows, every = Rows(data.X, data.labels, data.weights), np.arange(len(data.y))
+def choose_weighting(data: WeightedRows, given: str | None) -> str:
+    """What the weights mean, "counts" or "relative": as `given`, or else as the table shows."""
+    if given or (cells := data.aside.get("--weights")) is None:
+        return given or "relative"
+    weighting = weighting_of(data.X, data.labels, data.weights)
+    if weighting is None:
+        raise ValueError(
+            f"The table does not show whether the whole numbers in column {cells.name!r} are "
+            "counts. If each row stands for that many observations, add --weighting counts. For "
+            "survey weights or costs, add --weighting relative."
+        )
+    if weighting == "counts":
+        note(
+            f"Column {cells.name!r} holds counts, of {cells.sum():,.0f} observations in all. If "
+            "they are survey weights or costs, add --weighting relative."
+        )
+    elif cells.max() > 1 and not (cells % 1).any():
+        note(
+            f"Column {cells.name!r} holds relative weights, so a row is one observation. If it "
+            "stands for that many, add --weighting counts."
+        )
+    return weighting
+
+
+def in_folds(data: WeightedRows, weighting: str, folds: int, seed: int) -> Holdout:
+    """By group or time if an option says so, or else by a repeated id, or else by row."""
+    rows, positions = _observations(data, weighting, "The table")
+    ids, groups = _linked(data, positions)
+
+    def holdout(splits: list[Split], kind: str, source: str | None, untested: int = 0) -> Holdout:
+        design = Design(rows, np.arange(len(positions)), splits, groups, weighting)
+        return Holdout(design, kind, source, len(data.y) - untested)
+
     if (cells := data.aside.get("--group")) is not None:
-        groups = pd.factorize(cells)[0]
+        groups = pd.factorize(cells.iloc[positions])[0]
         if not (splits := split_by_group(rows.labels, groups, folds, seed)):
             raise ValueError(
                 f"--group: column {cells.name!r} has too few groups. Whichever are held out, two "
                 "classes must be left to learn from."
             )
-        return Holdout(Design(rows, every, splits, groups), "group", str(cells.name))
+        return holdout(splits, "group", str(cells.name))
     if (cells := data.aside.get("--time")) is not None:
-        if cells.dtype.kind not in "fM":
+        if cells.dtype.kind not in "fMm":
             raise ValueError(
                 f"--time needs dates or numbers, but column {cells.name!r} holds categories such "
                 f"as {cells.iloc[0]!r}, which have no order."
             )
-        if not (splits := split_by_time(rows.labels, cells.to_numpy(), folds)):
+        if not (splits := split_by_time(rows.labels, cells.to_numpy()[positions], folds)):
             raise ValueError(
                 f"--time: by column {cells.name!r}, no period has earlier rows of two classes to "
                 "learn from."
             )
-        note(f"The earliest {len(splits[0].train):,} rows are learnt from, but never tested.")
-        return Holdout(Design(rows, every, splits), "time", str(cells.name))
-    splits = split_by_row(rows.labels, folds, seed)
+        earliest = int((cells <= cells.iloc[positions[splits[0].train]].max()).sum())
+        note(f"The earliest {earliest:,} rows are learnt from, but never tested.")
+        return holdout(splits, "time", str(cells.name), earliest)
+    if groups is None:
+        splits, needs = split_by_row(rows.labels, folds, seed), "two rows"
+    else:
+        splits, needs = split_by_group(rows.labels, groups, folds, seed), f"two {ids[0]!r} values"
     if folds and not splits:
-        tell("Cross-validation needs two classes of two rows or more, so it is skipped.", "Warning")
-    return Holdout(Design(rows, every, splits), "row")
+        tell(f"Cross-validation needs two classes of {needs} or more, so it is skipped.", "Warning")
+    return holdout(splits, "group" if ids else "row", " and ".join(ids) or None)
 
 
-def on_test_file(data: WeightedRows, test: WeightedRows, path: Path) -> Holdout:
+def on_test_file(data: WeightedRows, test: WeightedRows, weighting: str, path: Path) -> Holdout:
     """One split, whose training rows are the model's own."""
-    table = pd.concat([data.X, test.X], ignore_index=True)
+    learnt, _ = _observations(data, weighting, "The table")
+    tested, positions = _observations(test, weighting, path.name)
+    table = pd.concat([learnt.table, tested.table], ignore_index=True)
     table = table.astype(dict.fromkeys(data.X.select_dtypes("category"), "category"))
-    rows = Rows(table, np.r_[data.labels, test.labels], np.r_[data.weights, test.weights])
-    split = Split(np.arange(len(data.y)), np.arange(len(data.y), len(table)))
-    return Holdout(Design(rows, split.train, [split]), "test", path.name)
+    rows = Rows(table, np.r_[learnt.labels, tested.labels], np.r_[learnt.weights, tested.weights])
+    split = Split(*np.split(np.arange(len(table)), [len(learnt.labels)]))
+    if weighting == "relative":
+        seen = originals(table, rows.labels)[split.test] < len(split.train)
+        if seen.any():
+            copies = count(int(seen.sum()), "row")
+            tell(
+                f"{path.name} shares {copies} with the table, which flatters the scores.", "Warning"
+            )
+    _, groups = _linked(test, positions)
+    groups = None if groups is None else np.r_[np.zeros_like(split.train), groups]
+    design = Design(rows, split.train, [split], groups, weighting)
+    return Holdout(design, "test", path.name, len(test.y))
+
+
+def _linked(data: WeightedRows, positions: np.ndarray) -> tuple[list[str], np.ndarray | None]:
+    """The ids that repeat, and the group of each observation. A count repeats no id."""
+    listed, places = np.unique(positions, return_inverse=True)
+    ids, groups = groups_of_ids(data.ids.iloc[listed])
+    return ids, None if groups is None else groups[places]
+
+
+def _observations(data: WeightedRows, weighting: str, name: str) -> tuple[Rows, np.ndarray]:
+    """A row for each observation, and its position in `data`.
+
+    So a count is split among the folds, and copies cannot be. Rows of two times are never copies.
+    """
+    table, labels, weights = data.X, data.labels, data.weights
+    positions = np.arange(len(labels))
+    if weighting == "counts" and (weights != 1).any():
+        positions, weights = repeated(labels, weights, ROWS_PER_CLASS)
+    elif weighting == "relative":
+        timed = pd.concat([table, data.aside.get("--time")], axis=1)
+        # An id shows up copies in coarse columns, and may also differ between copies.
+        for known in [timed] if data.ids.columns.empty else [timed.join(data.ids), timed]:
+            kept, weights = merged(originals(known.iloc[positions], labels[positions]), weights)
+            positions = positions[kept]
+        if copies := len(labels) - len(positions):
+            note(
+                f"{name} has copies of other rows, {copies:,} in all. They add weight, but no "
+                "evidence. If they are separate observations, add --weighting counts."
+            )
+    if np.array_equal(positions, np.arange(len(labels))):
+        return Rows(table, labels, weights), positions
+    return Rows(table.iloc[positions], labels[positions], weights), positions

@@ -18,6 +18,7 @@ from gpcore.tables import Table
 from gpcore.tables.alike import read_alike
 from gpcore.tables.cells import count
 from gpcore.tables.codes import undeclared_codes
+from gpcore.tables.identifiers import identifiers, is_named_as_id
 from gpcore.tables.words import match_name, suggest
 
 
@@ -32,6 +33,7 @@ class WeightedRows:
     X: pd.DataFrame  # the columns that the formula may use, sorted by name
     y: pd.Series
     aside: dict[str, pd.Series]  # by the option that names the column, such as "--group"
+    ids: pd.DataFrame  # the columns that are left out as ids
     classes: list[Any]
     positive: int | None
     readings: dict[str, Reading]
@@ -77,11 +79,13 @@ def read_training(
         if taken.setdefault(name, option) != option:
             raise ValueError(f"{taken[name]} and {option} cannot both be column {name!r}.")
     forced |= {roles["--group"]} if "--group" in roles else set()
+    dropped -= set(taken)
+    unused = set(filter(is_named_as_id, dropped))  # their rows are still held out together
     X, y, readings = table.read_labelled(
         target,
-        drop=dropped - set(taken),
+        drop=dropped - unused,
         categorical=forced,
-        verbatim=exact,
+        verbatim=exact | unused,
         use={*wanted, *roles.values()},
     )
     if absent := [name for name in roles.values() if name not in X]:
@@ -91,19 +95,30 @@ def read_training(
     for option, name in roles.items():
         _check_filled(X[name], option)
     classes, chosen = _order_classes(y, positive)
-    reviewed = review(X, y, {*forced, *exact, *wanted}, {n: o for o, n in roles.items()})
+    ids = identifiers(X, asked=set(X.columns) - unused)
+    reviewed = review(
+        X.drop(columns=list(unused), errors="ignore"),
+        y,
+        {*forced, *exact, *wanted},
+        {n: o for o, n in roles.items()},
+    )
     names = [column.name for column in reviewed.columns if column.used]
     reviewed.warnings.extend(undeclared_codes(X[names], "--missing"))
     names.sort(key=lambda name: (name.casefold().replace("_", " "), name))
     columns = {option: X[name] for option, name in roles.items()}
-    return WeightedRows(X[names], y, columns, classes, chosen, readings, reviewed)
+    ids += [column.name for column in reviewed.columns if column.is_id]
+    return WeightedRows(X[names], y, columns, X[ids], classes, chosen, readings, reviewed)
 
 
 def read_test(path: Path, training: WeightedRows, **how: Any) -> WeightedRows:
     """Another file's rows, read by the rules of the training table. `how` is for `Table`."""
     weights = training.aside.get("--weights")
-    known = training.X if weights is None else pd.concat([training.X, weights], axis=1)
-    X, y = read_alike(path, known, training.y, training.readings, note, **how)
+    names = Table(path, expected=list(training.X), note=lambda _: None, **how).names
+    ids = [name for name in training.ids if name in names]  # which a test file need not have
+    as_text = pd.DataFrame("", training.X.index, ids, "category")
+    known = pd.concat([training.X, weights, as_text], axis=1)
+    readings = training.readings | dict.fromkeys(ids, Reading(verbatim=True))
+    X, y = read_alike(path, known, training.y, readings, note, **how)
     try:
         aside = {}
         if weights is not None:
@@ -111,7 +126,7 @@ def read_test(path: Path, training: WeightedRows, **how: Any) -> WeightedRows:
             aside["--weights"] = X[weights.name]
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-    return replace(training, X=X[training.X.columns], y=y, aside=aside)
+    return replace(training, X=X[training.X.columns], y=y, aside=aside, ids=X[ids])
 
 
 def _with_weight(X: pd.DataFrame, y: pd.Series, name: str) -> tuple[pd.DataFrame, pd.Series]:

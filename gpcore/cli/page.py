@@ -8,7 +8,7 @@ import jinja2
 from gpcore import __version__
 from gpcore.cli import figures
 from gpcore.cli.figures import chart
-from gpcore.cli.result import Result, comparison, shown
+from gpcore.cli.result import Result, comparison, rare_labels, shown
 from gpcore.evaluation.sizes import best_within
 from gpcore.evaluation.validation import Validation
 from gpcore.model.effects import effects_table
@@ -28,7 +28,11 @@ def render(result: Result) -> str:
         parameters=estimator.get_params(),
         method=type(estimator).__name__,
         classes=list(map(str, model.classes)),
-        cautions=result.data.review.warnings + result.cautions(),
+        cautions=[
+            *result.data.review.warnings,
+            *rare_labels(result.data, result.holdout),
+            *result.cautions(),
+        ],
         held_out=validation and _held_out(result, validation),
         front=_front(result),
         effects=effects_table(model).to_dict("records"),

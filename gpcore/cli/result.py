@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from gpcore.cli.holdout import Holdout
 from gpcore.cli.labelled import WeightedRows
 from gpcore.evaluation.scores import Scores
@@ -11,6 +13,7 @@ from gpcore.evaluation.validation import Validation
 from gpcore.model.doubts import Doubts
 from gpcore.tables.cells import listing
 
+FEWEST_IN_CLASS = 5
 MODEL_NAMES = {
     "formula": "This formula",
     "logistic_regression": "Logistic regression",
@@ -68,6 +71,19 @@ class Result(NamedTuple):
         return found
 
 
+def rare_labels(data: WeightedRows, holdout: Holdout) -> list[str]:
+    """A warning, if some class has too few observations."""
+    sizes = np.bincount(holdout.design.rows.labels[holdout.design.train])
+    if not (
+        rare := [str(data.classes[label]) for label in np.flatnonzero(sizes < FEWEST_IN_CLASS)]
+    ):
+        return []
+    return [
+        f"Fewer than {FEWEST_IN_CLASS} rows have the label {listing(rare)}. "
+        "That is too few to learn from, and may be a typing mistake."
+    ]
+
+
 def shown(scores: Scores) -> dict[str, str]:
     """Each score as text, by its heading."""
     values = scores._asdict()
@@ -102,7 +118,9 @@ def as_json(result: Result, validation: Validation) -> str:
             "by": result.holdout.kind,
             "source": result.holdout.source,
             "folds": formula.n_folds,
-            "rows": len(formula.labels),
+            "rows": result.holdout.tested,
+            "observations": len(formula.labels),
+            "weighting": result.holdout.design.weighting,
         },
         "baselines": {
             name: held and held.scores._asdict() for name, held in validation.baselines.items()

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from sklearn.tree import DecisionTreeClassifier
 
+from gpcore.estimators.observations import originals
 from gpcore.model.cells import kind_of
 from gpcore.model.encoding import fit_encoding
 from gpcore.tables.cells import count, listing
 from gpcore.tables.identifiers import FEWEST_ROWS, identifiers
 
-FEWEST_IN_CLASS = 5
 LEAK_ROWS = 20_000
 LEAK_ERRORS = 0.02  # as a share of the errors of always guessing the commonest class
 
@@ -23,6 +23,7 @@ class ColumnReview(NamedTuple):
     values: str
     missing: int
     used: bool
+    is_id: bool  # and left out for that
 
 
 class Review(NamedTuple):
@@ -43,17 +44,22 @@ def review(
     """
     labels, aside = pd.factorize(y)[0], aside or {}
     columns, warnings, ids = [], [], identifiers(X, asked)
+    # Copies would hide that an id differs in every row, and make any column seem to tell the label.
+    is_original = originals(X, labels) == np.arange(len(X))
+    if not is_original.all():
+        ids += identifiers(X[is_original], asked)
+    labels, y = labels[is_original], y[is_original]
     for name in X.columns:
         cells = X[name]
         kind, present = kind_of(cells, name), cells.dropna()
         distinct, missing = present.nunique(), len(cells) - len(present)
-        values, used = _summarise(present, kind), True
+        values, used, is_id = _summarise(present, kind), True, False
         if name in aside:
             values, used = f"left out: it is the {aside[name]} column", False
         elif distinct + bool(missing) == 1:
             values, used = "left out: " + ("the same in every row" if distinct else "empty"), False
         elif name in ids and (X.shape[1] - len(aside) > 1 or kind == "category"):
-            values, used = "left out: it looks like an id", False
+            values, used, is_id = "left out: it looks like an id", False, True
             what = "an id or free text" if kind == "category" else "an id or a row number"
             warnings.append(
                 f"Column {name!r} looks like {what}, so it is left out. To keep it, add --use."
@@ -62,6 +68,7 @@ def review(
             warnings.append(
                 f"Column {name!r} looks like an id. If it is one, leave it out with --drop."
             )
+        cells = cells[is_original]
         if used and missing and _gives_label_away(cells.isna(), "category", labels):
             warnings.append(
                 f"Column {name!r} gives the label away: whether it is empty predicts {y.name!r} "
@@ -78,13 +85,7 @@ def review(
                 f"{y.name!r} is {pair[0]!r} than {pair[1]!r}. If that depends on the outcome, "
                 "leave it out with --drop."
             )
-        columns.append(ColumnReview(name, kind, values, missing, used))
-    sizes = y.value_counts()
-    if rare := [str(label) for label in sizes.index[sizes < FEWEST_IN_CLASS]]:
-        warnings.append(
-            f"Fewer than {FEWEST_IN_CLASS} rows have the label {listing(rare)}. "
-            "That is too few to learn from, and may be a typing mistake."
-        )
+        columns.append(ColumnReview(name, kind, values, missing, used, is_id))
     return Review(columns, warnings)
 
 

@@ -18,6 +18,11 @@ class Method(StrEnum):
     SUBSET = "subset"
 
 
+class Weighting(StrEnum):
+    COUNTS = "counts"
+    RELATIVE = "relative"
+
+
 ESTIMATORS = {
     Method.GP: "GPClassifier",
     Method.VICINAL: "VicinalGPClassifier",

@@ -3,9 +3,12 @@
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from gpcore.cli.result import Result, comparison, shown
+from gpcore.cli.holdout import Holdout
+from gpcore.cli.labelled import WeightedRows
+from gpcore.cli.result import Result, comparison, rare_labels, shown
 from gpcore.cli.review import Review
 from gpcore.cli.terminal import aligned, note, tell
 from gpcore.evaluation.validation import Validation
@@ -14,7 +17,7 @@ from gpcore.tables.cells import count
 MOST_COLUMNS_SHOWN = 200
 
 
-def tell_reading(data: Path, y: pd.Series, reviewed: Review, balanced: bool) -> None:
+def tell_reading(data: Path, y: pd.Series, reviewed: Review) -> None:
     sizes = y.value_counts()
     rows = [
         (c.name, c.kind, c.values + (f"; {c.missing:,} missing" if c.missing and c.used else ""))
@@ -27,7 +30,14 @@ def tell_reading(data: Path, y: pd.Series, reviewed: Review, balanced: bool) -> 
     tell(aligned([*rows, (str(y.name), "target", tally)]))
     for warning in reviewed.warnings:
         tell(warning, "Warning")
-    if not balanced and sizes.max() > 0.9 * len(y):
+
+
+def tell_classes(data: WeightedRows, holdout: Holdout, is_settled: bool) -> None:
+    """Of rare classes. `is_settled` says that an option has set how much they matter."""
+    for warning in rare_labels(data, holdout):
+        tell(warning, "Warning")
+    totals = np.bincount(data.labels, data.weights)
+    if not is_settled and totals.max() > 0.9 * totals.sum():
         note("One class has over 90% of the rows. If the rare cases matter, add --balanced.")
 
 

@@ -15,12 +15,10 @@ def estimate(
 
     Wilson's covers the luck of the rows, but takes the folds as independent. Nadeau and Bengio's
     covers their overlap and the luck of the search, but vanishes when a few folds agree by chance.
-    A group counts as one observation, since its rows may all be right or wrong together.
     """
     value = float(np.average(right, weights=weights))
     tail = (1 + CONFIDENCE) / 2
-    units = weights if groups is None else np.bincount(groups, weights)
-    rows = units.sum() ** 2 / (units**2).sum()  # as many equal rows would say as much
+    rows = _kish(weights) if groups is None else _grouped_rows(right - value, weights, groups)
     shrinkage = stats.norm.ppf(tail) ** 2 / rows
     centre = (value + shrinkage / 2) / (1 + shrinkage)
     wilson = math.sqrt(shrinkage * value * (1 - value) + shrinkage**2 / 4) / (1 + shrinkage)
@@ -31,3 +29,24 @@ def estimate(
         corrected = stats.t.ppf(tail, k - 1) * by_fold.std(ddof=1) * math.sqrt(1 / k + 1 / (k - 1))
     low, high = min(centre - wilson, value - corrected), max(centre + wilson, value + corrected)
     return value, max(float(low), 0.0), min(float(high), 1.0)
+
+
+def _kish(weights: np.ndarray) -> float:
+    """How many rows of equal weight would say as much."""
+    return float(weights.sum() ** 2 / (weights**2).sum())
+
+
+def _grouped_rows(deviations: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> float:
+    """How many independent rows would say as much, after Korn and Graubard.
+
+    It is one for each group where a group's rows are all right or wrong together, and nears one
+    for each row where the groups differ by no more than chance.
+    """
+    fewest = _kish(np.bincount(groups, weights))
+    between = (np.bincount(groups, weights * deviations) ** 2).sum() / weights.sum() ** 2
+    if fewest < 2 or not between:
+        return fewest
+    tail = (1 + CONFIDENCE) / 2
+    trust = (1 - 1 / fewest) * (stats.norm.ppf(tail) / stats.t.ppf(tail, fewest - 1)) ** 2
+    rows = trust * np.average(deviations**2, weights=weights) / between
+    return float(np.clip(rows, fewest, _kish(weights)))

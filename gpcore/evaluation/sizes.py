@@ -16,6 +16,12 @@ def best_within(front: pd.DataFrame, size: int) -> int:
     return int(front["risk"][front["size"] <= max(size, front["size"].min())].idxmin())
 
 
-def shortened(estimator: Any, size: int | None) -> Any:
-    """A fitted copy that predicts with `best_within` that size, if a size is given."""
-    return estimator if size is None else estimator.select(best_within(estimator.front_, size))
+def nearest(front: pd.DataFrame, size: int, shortest: int) -> int:
+    """The row of a fold's front that stands for the model's formula of `size` nodes.
+
+    It may be the longer of the two, as by an intercept. A front begins with a constant, which
+    stands only for the model's own `shortest`.
+    """
+    sizes = sorted(set(front["size"]))
+    candidates = sizes[:1] if size <= shortest else sizes[1:] or sizes
+    return best_within(front, min(candidates, key=lambda own: abs(own - size)))

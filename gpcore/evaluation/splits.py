@@ -4,6 +4,9 @@ import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from sklearn.model_selection import (
     GroupKFold,
     StratifiedGroupKFold,
@@ -12,6 +15,8 @@ from sklearn.model_selection import (
 )
 
 MOST_STRATIFIED_GROUPS = 5000  # stratifying takes a Python step a group, and more even out unaided
+LARGEST_GROUP = 0.2  # of the rows; ids that chain more together leave no folds
+STAND_IN = 20  # times the median id's rows; one such as "guest" or 0 names nobody
 
 
 class Split(NamedTuple):
@@ -36,8 +41,12 @@ def split_by_group(labels: np.ndarray, groups: np.ndarray, most: int, seed: int)
     folds = min(most, _second_largest(np.unique(groups * classes + labels) % classes))
     if folds < 2:
         return []
-    splitter = StratifiedGroupKFold if len(names) <= MOST_STRATIFIED_GROUPS else GroupKFold
-    splits = _splits(splitter(folds, shuffle=True, random_state=seed), labels, groups)
+    if len(names) > MOST_STRATIFIED_GROUPS:
+        splitter = GroupKFold(folds, shuffle=True, random_state=seed)
+    else:  # its own shuffle does not stratify in scikit-learn 1.6
+        groups = np.random.default_rng(seed).permutation(len(names))[groups]
+        splitter = StratifiedGroupKFold(folds)
+    splits = _splits(splitter, labels, groups)
     return splits if all(np.ptp(labels[split.train]) for split in splits) else []
 
 
@@ -57,6 +66,28 @@ def split_by_time(labels: np.ndarray, times: np.ndarray, most: int) -> list[Spli
         for start, end in zip(starts, [*starts[1:], np.inf], strict=False)
     )
     return [split for split in splits if np.ptp(labels[split.train])]
+
+
+def groups_of_ids(ids: pd.DataFrame) -> tuple[list[str], np.ndarray | None]:
+    """The columns of ids that repeat, and each row's group: the rows that any of them links it to.
+
+    A column that would chain too many rows together is passed over, unless it is the finest.
+    """
+    rows, names, groups = np.arange(len(ids)), list[str](), None
+    for name in ids.nunique().sort_values(ascending=False, kind="stable").index:
+        codes = pd.factorize(ids[name])[0] + 1  # 0 is missing
+        sizes = np.bincount(codes)
+        is_stand_in = (sizes > STAND_IN * np.median(sizes)) & (sizes > len(ids) * LARGEST_GROUP / 2)
+        linked = (codes > 0) & (sizes[codes] > 1) & ~is_stand_in[codes]
+        if not linked.any():
+            continue
+        own = rows if groups is None else groups
+        edges = own[linked], len(ids) + codes[linked]  # from a group to an id
+        graph = coo_array((np.ones(linked.sum()), edges), shape=[len(ids) + len(sizes)] * 2)
+        joined = pd.factorize(connected_components(graph, directed=False)[1][own])[0]
+        if groups is None or np.bincount(joined).max() <= LARGEST_GROUP * len(ids):
+            names, groups = [*names, name], joined
+    return names, groups
 
 
 def _second_largest(labels: np.ndarray) -> int:

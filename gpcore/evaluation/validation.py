@@ -15,7 +15,7 @@ from gpcore.estimators.budget import Budget
 from gpcore.estimators.rows import Rows, take
 from gpcore.evaluation.baselines import BASELINES, predict_held_out
 from gpcore.evaluation.scores import HeldOut, Scores
-from gpcore.evaluation.sizes import best_within, shortened, whole_formulas
+from gpcore.evaluation.sizes import best_within, nearest, whole_formulas
 from gpcore.evaluation.splits import Split
 
 WARM_UP_ROWS_PER_CLASS = 20
@@ -31,6 +31,7 @@ class Design(NamedTuple):
     train: np.ndarray
     splits: Sequence[Split]
     groups: np.ndarray | None = None  # each row's, counted from 0
+    weighting: str = "relative"  # as `GPClassifier` takes it
 
 
 class Validation(NamedTuple):
@@ -59,20 +60,32 @@ def fit_and_validate(
     size: int | None = None,
     threshold: float | None = None,
 ) -> tuple[Any, Validation | None]:
-    """The fitted model and, if there are splits, its scores. `size` applies to every fit.
+    """The fitted model and, if there are splits, its scores.
 
+    With a `size`, the model is its front's best within that, and each fold uses its counterpart.
     The fits and the baselines share the template's `max_time`.
     """
     rows, splits = design.rows, design.splits
     deadline = time.monotonic() + (template.max_time or math.inf)
-    final, *fits = _fit_all(template, design, report)
-    final = shortened(final, size)
+    fitted, *fits = _fit_all(template, design, report)
+    front = whole_formulas(fitted)
+    fronts = [fit.front_ for fit in fits] if len(front) else []
+
+    def counterparts(size: int) -> list[Any]:
+        """Where the model itself chose the formula of that size, each fold's own choice."""
+        kept = fitted.select(best_within(front, size))
+        if kept.model_ == fitted.model_:
+            return fits
+        places = (nearest(own, kept.n_nodes_, front["size"].min()) for own in fronts)
+        return [fit.select(place) for fit, place in zip(fits, places, strict=True)]
+
+    final = fitted if size is None else fitted.select(best_within(front, size))
     with warnings.catch_warnings(action="ignore"):  # `threshold_doubt` is for the caller to show
         final = final if threshold is None else final.with_threshold(threshold)
     if not splits:
         return final, None
 
-    kept = [shortened(fit, size) for fit in fits]
+    kept = fits if size is None else counterparts(size)
     tested = np.concatenate([split.test for split in splits])
 
     formula = HeldOut(
@@ -95,10 +108,9 @@ def fit_and_validate(
         )
         baselines[name] = None if predicted is None else replace(formula, probabilities=predicted)
     baselines["constant"] = formula.constant()
-    front = whole_formulas(final)
     sizes = sorted({int(front["size"][best_within(front, size)]) for size in front["size"]})
     use = Counter(column.name for fit in kept for column in fit.model_.pruned().encoding.columns)
-    by_size = _score_sizes(sizes, fits, design, threshold)
+    by_size = _score_sizes({size: counterparts(size) for size in sizes}, design, threshold)
     return final, Validation(formula, baselines, by_size, dict(use.most_common()))
 
 
@@ -107,6 +119,7 @@ def _fit_all(template: Any, design: Design, report: Callable[[float], None]) -> 
     rows, trains = design.rows, [split.train for split in design.splits]
     is_tested = len(trains) == 1 and np.array_equal(trains[0], design.train)
     trains = [design.train, *([] if is_tested else trains)]
+    settings = template.get_params()
     budget = Budget.start(None, template.n_jobs, report)
     share = (1 - BASELINE_SHARE if design.splits else 1) / math.ceil(len(trains) / budget.threads)
 
@@ -116,6 +129,8 @@ def _fit_all(template: Any, design: Design, report: Callable[[float], None]) -> 
             n_jobs=part.threads,
             verbose=lambda done: part.proceed(done),  # which also stops a thread on Ctrl-C
         )
+        if "weighting" in settings:
+            estimator.set_params(weighting=design.weighting)
         table = rows.table if len(train) == len(rows.labels) else take(rows.table, train)
         weights = rows.weights[train]
         try:
@@ -124,7 +139,7 @@ def _fit_all(template: Any, design: Design, report: Callable[[float], None]) -> 
             if train is design.train:
                 raise
             return error  # held back, since the model's own error would describe the whole table
-        return estimator.set_params(max_time=template.max_time, n_jobs=None, verbose=0)
+        return estimator.set_params(**settings | {"n_jobs": None})
 
     fits = budget.map(fit, trains)
     if error := next((fit for fit in fits if isinstance(fit, ValueError)), None):
@@ -143,25 +158,20 @@ def _predict(estimator: Any, rows: Rows, test: np.ndarray) -> np.ndarray:
 
 
 def _score_sizes(
-    sizes: list[int], fits: list[Any], design: Design, threshold: float | None
+    fits: dict[int, list[Any]], design: Design, threshold: float | None
 ) -> dict[int, Scores]:
-    """The scores that `fit_and_validate` gives for each `size`, on a sample of a large fold."""
-    if not sizes:
-        return {}
-    rows, tests, weights, predictions = design.rows, [], [], []
-    for fit, split in zip(fits, design.splits, strict=True):
+    """The scores of each size's fits, which are one for each split, on a sample of a large fold."""
+    rows, tests, weights = design.rows, [], []
+    for split in design.splits:
         labels, own = rows.labels[split.test], rows.weights[split.test]
         present, labels = np.unique(labels, return_inverse=True)
         sample = Rows(split.test, labels, own).sample(FRONT_ROWS // len(present), seed=0)
-        front = fit.front_
-        chosen = [best_within(front, size) for size in sizes]
-        by_row = {row: _predict(fit.select(row), rows, sample.table) for row in set(chosen)}
         tests.append(sample.table)
         weights.append(sample.weights * (own.sum() / sample.weights.sum()))
-        predictions.append([by_row[row] for row in chosen])
     folds = np.repeat(np.arange(len(tests)), [len(test) for test in tests])
     known = rows.labels[np.concatenate(tests)], np.concatenate(weights), folds
-    return {
-        size: HeldOut(*known, np.concatenate(parts), threshold=threshold).scores
-        for size, *parts in zip(sizes, *predictions, strict=True)
-    }
+    scores = {}
+    for size, own_fits in fits.items():
+        parts = [_predict(fit, rows, test) for fit, test in zip(own_fits, tests, strict=True)]
+        scores[size] = HeldOut(*known, np.concatenate(parts), threshold=threshold).scores
+    return scores

@@ -1,4 +1,4 @@
-"""Columns that name or count the rows, and so say nothing of new ones."""
+"""Columns that name or count the rows, or whom they are about, and so say nothing of new ones."""
 
 import re
 from collections.abc import Collection
@@ -7,11 +7,27 @@ import numpy as np
 import pandas as pd
 
 FEWEST_ROWS = 20  # with fewer, any column can look like an id
-_ID = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)\W*$|^id[\W_]|^row.?n)|[a-z]I[Dd]$")
-_MAYBE_ID = re.compile(
-    r"(?i)(^|[\W_])(key|row|no|nr|number|code)\W*$|^(column \d+|index|#)$|^unnamed"
+FEWEST_SUBJECTS = 8  # fewer may be kinds of customer, or school subjects
+
+# These match a name as `_words` gives it.
+_SUBJECTS = (
+    "patient|subject|subj|participant|respondent|person|individual|customer|cust|client|user|"
+    "member|student|employee|borrower|donor|player|animal"
 )
-_MEASURE = re.compile(r"(?i)(^|[\W_])(year|age)s?($|[\W_])")
+_HOLDERS = "account|acct|household|family|device|session|serial|case|policy|record"
+_TAGS = "id|no|nr|num|number|code|key|ref|identifier"
+_SUBJECT = re.compile(
+    rf"^({_SUBJECTS}|mrn|pid|uid|usubjid)$|\b({_SUBJECTS}) ?name$"
+    rf"|\b({_SUBJECTS}|{_HOLDERS}) ?({_TAGS})$"
+)
+_ID = re.compile(r"\b(id|uuid|guid|identifier)$|^id |^row ?n")
+_MAYBE_ID = re.compile(r"\b(key|row|no|nr|number|code)$|^(column \d+|index)$|^unnamed")
+_MEASURE = re.compile(r"\b(year|age)s?\b")
+_KIND = re.compile(
+    r"\b(zip|post|town|city|county|region|district|area|branch|store|shop|site|product|sku|item|"
+    r"model|type|class|cat|group|level|diag|icd|dep)"
+)
+_HASH = r"(?i)[0-9a-f]{8}[0-9a-f-]*"
 
 
 def identifiers(X: pd.DataFrame, asked: Collection[str]) -> list[str]:
@@ -19,23 +35,46 @@ def identifiers(X: pd.DataFrame, asked: Collection[str]) -> list[str]:
     return [name for name in X.columns if name not in asked and _is_identifier(name, X[name])]
 
 
+def is_named_as_id(name: str) -> bool:
+    return bool(_ID.search(_words(name)) or _SUBJECT.search(_words(name)))
+
+
+def _words(name: str) -> str:
+    """`customerID` and `Customer_Id.` are both "customer id", and `Patient #` is "patient no"."""
+    name = name.replace("#", " no ")
+    return re.sub(r"[\W_]+", " ", re.sub("(?<=[a-z])(?=[A-Z])", " ", name)).strip().lower()
+
+
 def _is_identifier(name: str, cells: pd.Series) -> bool:
-    present = cells.dropna()
-    distinct, named = present.nunique(), bool(_ID.search(name))
+    present, words, named = cells.dropna(), _words(name), is_named_as_id(name)
+    distinct, is_number = present.nunique(), cells.dtype.kind in "iuf"
     if cells.dtype.kind in "Mm" or distinct < (3 if named else FEWEST_ROWS):
         return False
-    mostly_distinct = distinct > 0.9 * len(present)
-    if cells.dtype.kind not in "iuf":
-        if mostly_distinct or distinct <= 0.5 * len(cells):
-            return mostly_distinct
-        # A ticket or a customer's number may be shared by a few rows.
-        coded = pd.Series(present.unique()).astype(str).str.contains(r"\d{3}").mean() > 0.9
-        return named or bool(coded)
-    if (present % 1).any():
+    if is_number and (present % 1).any():
         return False
-    if named:
-        return mostly_distinct or distinct >= FEWEST_ROWS
-    counts_rows = distinct == len(cells) and np.ptp(present) < 1.5 * distinct
-    if counts_rows and not _MEASURE.search(name):
+    mostly_distinct = distinct > 0.9 * len(present)
+    if named and (mostly_distinct or distinct >= FEWEST_ROWS):
         return True
-    return mostly_distinct and bool(_MAYBE_ID.search(name))
+    if is_number:
+        if named:
+            return distinct >= FEWEST_SUBJECTS and bool(_SUBJECT.search(words))
+        counts_rows = distinct == len(cells) and np.ptp(present) < 1.5 * distinct
+        if counts_rows and not _MEASURE.search(words):
+            return True
+        return mostly_distinct and bool(_MAYBE_ID.search(words))
+    if mostly_distinct:
+        return True
+    values = pd.Series(present.unique()).astype(str)
+    if named:
+        is_coded = " " in words or values.str.contains(r"\d").all()
+        return distinct >= FEWEST_SUBJECTS and bool(_SUBJECT.search(words)) and is_coded
+    if distinct > 0.5 * len(cells):  # a ticket may be shared by a few rows
+        return bool(values.str.contains(r"\d{3}").mean() > 0.9)
+    return not _KIND.search(words) and _are_serial(values)
+
+
+def _are_serial(values: pd.Series) -> bool:
+    """Whether nearly all are hashes, or one prefix and a number of three digits or more."""
+    prefixes = values.str.extract(r"^(\D+)\d{3}[\d-]*$")[0]
+    hashes = values.str.fullmatch(_HASH) & values.str.contains("(?i)[a-f]")
+    return bool((prefixes.value_counts() > 0.9 * len(values)).any() or hashes.mean() > 0.9)

@@ -35,7 +35,7 @@ def test_grouped_folds_give_chance_where_only_a_persons_own_rows_tell_the_label(
     person = np.arange(240) // 20
     table = pd.DataFrame({"person": person, "home": [f"h{n}" for n in person], "y": person % 2})
     table.to_csv("data.csv", index=False)
-    by_row = scores("--folds", 2, "--drop", "person", "--max-nodes", 60)
+    by_row = scores("--folds", 2, "--use", "person", "--max-nodes", 60)
     by_group = scores("--folds", 2, "--group", "person", "--max-nodes", 60)
     for name in ("logistic_regression", "boosting"):
         assert by_row["baselines"][name]["auc"] > 0.9
@@ -50,7 +50,10 @@ def test_folds_by_time_see_a_rule_turn_round(table):
     table["y"] = (table.a > 0) == (table.index < 160)
     table.sample(frac=1, random_state=0).to_csv("data.csv", index=False)
     found = scores("--time", "day", "--folds", 2)
-    assert found["validation"] == {"by": "time", "source": "day", "folds": 2, "rows": 160}
+    assert (
+        found["validation"].items()
+        >= {"by": "time", "source": "day", "folds": 2, "rows": 160}.items()
+    )
     assert found["accuracy"] == pytest.approx(0.5, abs=0.06)  # one period right, one wrong
     assert "day" not in gpcore.load("model.json").feature_names_in_
 
@@ -92,6 +95,78 @@ def test_whole_weights_are_repeated_rows(table):
     table.loc[table.index.repeat(table.w - 1)].to_csv("data.csv", index=False)
     run(*FIT, "--folds", 0, "--drop", "w")
     assert run("export", "model.json").stdout == weighted
+
+
+@pytest.mark.parametrize("spelled", ["{}", "P{:04}"])
+@pytest.mark.parametrize("dropped", [(), ("--drop", "patient_id")])
+def test_a_repeated_id_is_held_out_together_unasked(table, spelled, dropped):
+    table.assign(patient_id=[spelled.format(n // 8) for n in range(240)]).to_csv(
+        "data.csv", index=False
+    )
+    found = scores("--folds", 2, *dropped)
+    assert (found["validation"]["by"], found["validation"]["source"]) == ("group", "patient_id")
+    assert found == scores("--folds", 2, "--group", "patient_id")
+
+
+@pytest.mark.parametrize("columns", [["a", "b", "y"], ["kind", "w", "id", "y"]])
+def test_copies_change_no_formula_score_or_interval(table, columns):
+    table = table.assign(id=table.index)[columns]
+    table.to_csv("data.csv", index=False)
+    plain = scores("--folds", 2)
+    pd.concat([table] * 4).to_csv("data.csv", index=False)
+    copied = scores("--folds", 2)
+    assert (copied["rows"], copied["validation"]["observations"]) == (960, 240)
+    assert copied["formula"] == plain["formula"]
+    assert copied["accuracy_interval"] == pytest.approx(plain["accuracy_interval"])
+    assert scores("--folds", 2, "--weighting", "counts")["validation"]["observations"] == 960
+
+
+def test_a_table_of_counts_scores_as_its_rows_whatever_numbers_its_lines(table):
+    counts = table[["w", "y"]].assign(a=table.a.round()).value_counts().reset_index()
+    counts.to_csv("data.csv")
+    counted = scores("--folds", 2, "--weights", "count")
+    counts.loc[counts.index.repeat(counts.pop("count"))].to_csv("data.csv", index=False)
+    listed = scores("--folds", 2)
+    for key in ("formula", "accuracy", "accuracy_interval", "auc", "baselines"):
+        assert counted[key] == listed[key]
+
+
+def test_weights_that_may_be_counts_are_asked_about(table):
+    table.assign(a=table.a > 0, b=table.b > 0).to_csv("data.csv", index=False)
+    assert "--weighting counts" in refusal(*FIT, "--weights", "w")
+    for weighting, expected in {"counts": table.w.sum(), "relative": 240}.items():
+        found = scores("--folds", 2, "--weights", "w", "--weighting", weighting)
+        assert found["validation"]["observations"] == expected
+
+
+def test_a_test_files_ids_widen_its_interval_and_its_copies_of_the_table_are_reported(table):
+    table = table.assign(patient_id=table.index // 4)
+    table[:160].to_csv("data.csv", index=False)
+    later = table.iloc[np.arange(160, 240).repeat(4)]
+    later = later.assign(b=later.b + np.arange(320) * 1e-6)
+    widths = []
+    for test in later, later.drop(columns="patient_id"):
+        test.to_csv("later.csv", index=False)
+        widths.append(np.ptp(scores("--test", "later.csv")["accuracy_interval"]))
+    assert widths[0] > 1.3 * widths[1]
+    table[150:].to_csv("later.csv", index=False)
+    assert "later.csv shares 10 rows" in run(*FIT, "--test", "later.csv").stderr
+
+
+def test_advice_on_rare_classes_can_be_followed(table):
+    table.assign(y=np.where(table.index == 3, "yse", np.where(table.a > 1.6, "yes", "no"))).to_csv(
+        "data.csv", index=False
+    )
+    said = run(*FIT, "--folds", 0).stderr
+    assert "Fewer than 5 rows have the label 'yse'" in said
+    assert "add --balanced" in said
+    table.assign(y=table.a > 1.6).to_csv("data.csv", index=False)
+    assert "--balanced" not in run(*FIT, "--folds", 0, "--cost-ratio", 5).stderr
+
+
+def test_the_formulas_own_size_changes_no_score():
+    found = scores("--folds", 3)
+    assert scores("--folds", 3, "--size", found["nodes"]) == found
 
 
 def test_a_shorter_formula_scores_what_the_front_said():

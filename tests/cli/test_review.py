@@ -20,6 +20,15 @@ NOISE = RANDOM.normal(size=ROWS)
         ("customerID", RANDOM.integers(10**9, size=ROWS) * 1.0, False, "looks like an id"),
         ("patient_id", RANDOM.integers(40, size=ROWS) * 1.0, False, "looks like an id"),
         ("ticket", [f"PC {n}" for n in RANDOM.integers(1000, 1300, ROWS)], False, "like an id"),
+        ("patient_id", [f"P{n % 30}" for n in range(ROWS)], False, "looks like an id"),
+        ("PatientNo", np.arange(ROWS) % 10 * 1.0, False, "looks like an id"),
+        ("subject", [f"s{n % 10}" for n in range(ROWS)], False, "looks like an id"),
+        ("Kunde", [f"K-{n % 30:04}" for n in range(ROWS)], False, "looks like an id"),
+        ("who", [f"{(n % 30 + 9) ** 17:x}"[:12] for n in range(ROWS)], False, "looks like an id"),
+        ("subject", RANDOM.choice(list("abcdefghij"), ROWS), True, None),
+        ("product", [f"K-{n % 30:04}" for n in range(ROWS)], True, None),
+        ("plan_id", np.arange(ROWS) % 4 * 1.0, True, None),
+        ("customer age", np.arange(ROWS) % 50 * 1.0, True, None),
         ("amount", np.arange(ROWS) * 97.0, True, "looks like an id"),
         ("year", RANDOM.permutation(ROWS) + 1800.0, True, None),
         ("price index", RANDOM.integers(10**4, size=ROWS) * 1.0, True, None),
@@ -55,6 +64,8 @@ def test_a_lone_row_number_in_a_table_sorted_by_label_gets_both_warnings():
     assert "gives the label away" in leaks
 
 
-def test_a_rare_label_may_be_a_typing_mistake():
-    (warning,) = review(pd.DataFrame({"x": NOISE}), Y.mask(Y.index == 3, "yse")).warnings
-    assert "'yse'" in warning
+def test_copies_hide_no_id_and_give_no_label_away():
+    X = pd.DataFrame({"n": np.arange(ROWS) * 1.0, "town": (np.arange(ROWS) % 150).astype(str)})
+    X = pd.concat([X.assign(x=NOISE)] * 4, ignore_index=True)
+    (warning,) = review(X, pd.concat([Y] * 4, ignore_index=True)).warnings
+    assert "'n' looks like an id" in warning

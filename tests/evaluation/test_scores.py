@@ -24,13 +24,14 @@ def test_scores_are_scikit_learns_and_weights_are_repeated_rows(classes):
     labels, fold, probabilities = (a.repeat(weights, 0) for a in (labels, fold, probabilities))
     assert scores == pytest.approx(HeldOut(labels, fold + 1.0, fold, probabilities).scores)
     ranked = probabilities[:, 1] if classes == 2 else probabilities
+    scored = [1] if classes == 2 else range(classes)
     assert scores[:5] == pytest.approx(
         (
             metrics.accuracy_score(labels, probabilities.argmax(axis=1)),
             metrics.balanced_accuracy_score(labels, probabilities.argmax(axis=1)),
             metrics.roc_auc_score(labels, ranked, multi_class="ovr"),
             metrics.log_loss(labels, probabilities),
-            metrics.brier_score_loss(labels, ranked),
+            sum(metrics.brier_score_loss(labels == k, probabilities[:, k]) for k in scored),
         )
     )
 
@@ -55,6 +56,17 @@ def test_copies_within_a_group_do_not_narrow_the_interval():
     right, folds, groups = np.arange(100) < 80, np.arange(100) % 5, np.arange(100).repeat(7)
     grouped = estimate(right[groups], np.ones(700), folds[groups], groups)
     assert grouped == pytest.approx(estimate(right, np.ones(100), folds))
+
+
+@pytest.mark.parametrize(("spread", "widest"), [(0, 0.06), (1, 0.2), (4, 0.35)])
+def test_the_interval_widens_as_groups_differ_and_still_covers(spread, widest):
+    random, groups, ends = np.random.default_rng(0), np.arange(2000) // 50, []
+    for _ in range(300):
+        right = spread * random.normal(size=40)[groups] > random.logistic(size=2000)
+        ends.append(estimate(right, np.ones(2000), 0 * groups, groups)[1:])
+    low, high = np.transpose(ends)
+    assert np.mean((low < 0.5) & (high > 0.5)) > 0.92
+    assert np.mean(high - low) < widest
 
 
 def test_folds_that_agree_give_wilsons_interval():
