@@ -16,12 +16,18 @@ MOST_TWINS = 0.25  # the equal rows that chance is expected to give a row, if it
 MOST_DISAGREEMENT = 0.2  # between the labels of copies, as a share of that between any two rows
 MOST_COPIES = 20  # times the median in the class; a row that is commoner is a typical case
 FEWEST_WITHOUT_NOISE = 50  # distinct rows; a smaller truth table may be repeated by design
+SAMPLED_ROWS = 50_000  # of a larger table; if these all differ, it has too few copies to matter
 SMALL_COUNT = 10  # a table of counts has cells below this, and a survey has no such weights
 
 
 def originals(table: Any, labels: np.ndarray) -> np.ndarray:
     """For each row, the position of the row that it is a copy of, or else its own."""
-    positions, patterns = np.arange(len(labels)), _patterns(table)
+    positions = np.arange(len(labels))
+    if len(labels) > 2 * SAMPLED_ROWS:
+        drawn = np.random.default_rng(0).choice(len(labels), SAMPLED_ROWS, replace=False)
+        if _patterns(table.take(np.sort(drawn), axis=0)).max() + 1 == SAMPLED_ROWS:
+            return positions
+    patterns = _patterns(table)
     if not FEWEST_DISTINCT <= patterns.max() + 1 < len(labels):
         return positions
     cases = _paired(patterns, labels)

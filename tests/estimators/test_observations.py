@@ -43,6 +43,12 @@ def test_copies_of_fine_rows_are_found_however_many_each_has(table):
     assert observations(X.iloc[rows], y[rows]) == pytest.approx(200, abs=10)
 
 
+def test_a_few_copies_in_a_large_table_are_found():
+    X, y = measured(120_000)
+    rows = np.r_[np.arange(120_000), np.arange(500)]
+    assert observations(X.iloc[rows], y[rows]) == 120_000
+
+
 def test_an_oversampled_class_is_its_few_rows():
     X, _ = measured(300)
     rows = np.r_[np.arange(300), np.arange(10).repeat(28)]
