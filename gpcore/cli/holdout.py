@@ -20,6 +20,7 @@ from gpcore.evaluation.splits import (
 )
 from gpcore.evaluation.validation import Design
 from gpcore.tables.cells import count
+from gpcore.tables.periods import in_time_order
 
 
 class Holdout(NamedTuple):
@@ -82,17 +83,19 @@ def in_folds(data: WeightedRows, weighting: str, folds: int, seed: int) -> Holdo
             )
         return holdout(splits, "group", str(cells.name))
     if (cells := data.aside.get("--time")) is not None:
-        if cells.dtype.kind not in "fMm":
+        try:
+            times = in_time_order(cells)
+        except ValueError as error:
             raise ValueError(
-                f"--time needs dates or numbers, but column {cells.name!r} holds categories such "
-                f"as {cells.iloc[0]!r}, which have no order."
-            )
-        if not (splits := split_by_time(rows.labels, cells.to_numpy()[positions], folds)):
+                f"--time needs dates or numbers, but column {cells.name!r} {error}. Write the "
+                "times as 2021-03 or 2021-03-31."
+            ) from None
+        if not (splits := split_by_time(rows.labels, times[positions], folds)):
             raise ValueError(
                 f"--time: by column {cells.name!r}, no period has earlier rows of two classes to "
                 "learn from."
             )
-        earliest = int((cells <= cells.iloc[positions[splits[0].train]].max()).sum())
+        earliest = int((times <= times[positions[splits[0].train]].max()).sum())
         note(f"The earliest {earliest:,} rows are learnt from, but never tested.")
         return holdout(splits, "time", str(cells.name), earliest)
     if groups is None:
