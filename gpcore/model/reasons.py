@@ -1,6 +1,7 @@
-"""The columns that did most for a prediction, measured against the typical row."""
+"""The columns that did most for a prediction, measured against a row that gets another one."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import combinations
 from math import comb
 from numbers import Integral
@@ -8,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from gpcore.model.contrast import contrast_row
 from gpcore.model.encoding import Encoding
-from gpcore.model.explanation import effects_of, gain, typical_row
+from gpcore.model.explanation import effects_of, gain
 from gpcore.model.formula import Model, Scorer
 from gpcore.model.tree import Tree, evaluate
 
@@ -24,13 +26,14 @@ def reason_names(count: int) -> list[str]:
     return [f"reason_{place + 1}" for place in range(count)]
 
 
-def shares(scorer: Scorer, encoding: Encoding, value: Callable[[Tree], Any]) -> dict[int, Any]:
-    """Each column's share of the margin, less the typical row's, in the order of the columns.
+def shares(
+    scorer: Scorer, encoding: Encoding, reference: np.ndarray, value: Callable[[Tree], Any]
+) -> dict[int, Any]:
+    """Each column's share of the margin, less the `reference` row's, in the order of the columns.
 
     An effect of several columns is divided by their Shapley values. `value` gives a tree's value
     as an array or as a node of an export's graph, so both do the same arithmetic.
     """
-    typical = typical_row(encoding)
     totals: dict[int, Any] = {}
     for effect in effects_of(scorer, encoding):
         values: dict[frozenset[int], Any] = {}
@@ -38,7 +41,7 @@ def shares(scorer: Scorer, encoding: Encoding, value: Callable[[Tree], Any]) -> 
             after = before | {column}
             for known in (before, after):
                 if known not in values:
-                    values[known] = value(effect.of_only(known, encoding, typical))
+                    values[known] = value(effect.of_only(known, encoding, reference))
             totals[column] = totals.get(column, 0.0) + weight * (values[after] - values[before])
     return dict(sorted(totals.items()))
 
@@ -46,14 +49,17 @@ def shares(scorer: Scorer, encoding: Encoding, value: Callable[[Tree], Any]) -> 
 def _coalitions(columns: tuple[int, ...]) -> Iterator[tuple[int, frozenset[int], float]]:
     """Each column, the columns that take their values before it, and the weight of that case.
 
-    Among more than `MOST_EXACT`, a column comes only first and last.
+    More than `MOST_EXACT` come only in their order and in reverse, so their shares still add up.
     """
     others = len(columns) - 1
-    sizes = range(others + 1) if len(columns) <= MOST_EXACT else (0, others)
-    for column in columns:
-        for size in sizes:
+    for place, column in enumerate(columns):
+        if len(columns) > MOST_EXACT:
+            yield column, frozenset(columns[:place]), 0.5
+            yield column, frozenset(columns[place + 1 :]), 0.5
+            continue
+        for size in range(len(columns)):
             for before in combinations([c for c in columns if c != column], size):
-                yield column, frozenset(before), 1 / (len(sizes) * comb(others, size))
+                yield column, frozenset(before), 1 / (len(columns) * comb(others, size))
 
 
 def negligible(scorer: Scorer) -> float:
@@ -68,26 +74,24 @@ def reasons(model: Model, features: np.ndarray, count: int) -> np.ndarray:
     shares the earlier column comes first. With more than two classes, a share is that of the lead
     over the runner-up.
     """
-    rows, width = np.arange(len(features)), max(len(model.encoding.columns), count)
+    support = np.zeros((len(features), max(len(model.encoding.columns), count)))
 
-    def table(scorer: Scorer) -> np.ndarray:
-        found = np.zeros((len(features), width))
-        for column, share in shares(
-            scorer, model.encoding, lambda t: evaluate(t, features)
-        ).items():
-            found[:, column] = share
-        return found
+    def add(scorer: Scorer, rows: np.ndarray, reference: np.ndarray, scale: Any) -> None:
+        value = partial(evaluate, features=features[rows])
+        for column, share in shares(scorer, model.encoding, reference, value).items():
+            support[rows, column] += scale * share
 
     if len(model.scorers) == 1:
-        support = table(model.scorers[0]) * (2 * model.predict_index(features) - 1)[:, None]
-        least = negligible(model.scorers[0])
+        predicted, least = model.predict_index(features), negligible(model.scorers[0])
+        for own in np.unique(predicted).tolist():
+            add(model.scorers[0], predicted == own, contrast_row(model, 1 - own), 2 * own - 1)
     else:
         first, second = np.argsort(-model.scores(features), axis=1, kind="stable").T[:2]
-        typical, least = typical_row(model.encoding), _NEGLIGIBLE
-        support = np.zeros((len(features), width))
-        for index, scorer in enumerate(model.scorers):
-            side = 1.0 * (first == index) - (second == index)
-            scale = side * gain(scorer, scorer.margin(typical), scorer.margin(features))
-            support += scale[:, None] * table(scorer)
+        least = _NEGLIGIBLE
+        for winner, rival in np.unique(np.c_[first, second], axis=0).tolist():
+            rows, reference = (first == winner) & (second == rival), contrast_row(model, rival)
+            for scorer, side in ((model.scorers[winner], 1), (model.scorers[rival], -1)):
+                slope = gain(scorer, scorer.margin(reference), scorer.margin(features[rows]))
+                add(scorer, rows, reference, side * slope)
     ranked = np.argsort(-support, axis=1, kind="stable")[:, :count]
-    return np.where(support[rows[:, None], ranked] > least, ranked, -1)
+    return np.where(np.take_along_axis(support, ranked, axis=1) > least, ranked, -1)

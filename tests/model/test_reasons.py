@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -90,25 +91,56 @@ def test_effects_add_up_to_the_score_of_any_model(random):
         assert (error <= 1e-12 * (1 + np.abs(own).sum(axis=1))).all()
 
 
-@pytest.mark.parametrize("count", [2, 3, 4])
+@pytest.mark.parametrize("count", [2, 3, 4, 5])
 def test_the_shares_of_a_product_add_up(count):
     model = summed((1.0, (*range(count), *["mul"] * (count - 1))))
-    features = features_of(ENCODING, [row(a=3.0, b=0.5, c=7.0, d=-1.0)])
-    own = shares(model.scorers[0], ENCODING, lambda tree: evaluate(tree, features))
+    features = features_of(ENCODING, [row(a=3.0, b=0.5, c=7.0, d=-1.0, e=4.0)])
+    own = shares(
+        model.scorers[0], ENCODING, typical_row(ENCODING), lambda tree: evaluate(tree, features)
+    )
     assert sum(own.values()) == pytest.approx(explanation(model, features)[:, 0])
 
 
 def test_reasons_speak_for_the_prediction_and_follow_the_cut_off():
     model = summed((1.0, (0,)), (-2.0, (1,)), (1.0, (2,)), (0.5, (BLUE,)))
     rows = [row(a=3.0, b=2.5, c=4.0, colour="blue"), row(a=1.0, c=1.0), row()]
-    assert named(model, rows, 3) == [["c", "a", "colour"], ["a", "c", None], [None] * 3]
+    # The typical row gets "no". The nearest that gets "yes" is blue, which a third of rows are.
+    assert named(model, rows, 3) == [
+        ["c", "a", "colour"],
+        ["a", "c", "colour"],
+        ["colour", None, None],
+    ]
     assert named(model.with_threshold(0.99), rows[:1], 2) == [["b", None]]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_refusal_is_judged_against_a_row_that_would_be_accepted(sign):
+    """The typical row is refused too, and is no better than the first row in any column."""
+    model = summed((sign * 3.0, (0,)), (sign * 1.0, (1,)), intercept=sign * -6.0)
+    assert named(model, [row(b=1.5), row(a=1.0, b=3.5)], 3) == [["a", "b", None], ["b", None, None]]
+
+
+def test_a_refusal_has_a_reason_where_no_single_column_would_mend_it():
+    lows = [(index, 1.5, "less") for index in range(5)]
+    model = summed((1.0, (*sum(lows, ()), *["mul"] * 4)), intercept=-0.5)
+    assert named(model, [row(a=1.0, c=1.0, e=1.0)], 3) == [["b", "d", None]]
+
+
+@examples(60)
+@given(seeds)
+def test_every_row_has_a_reason_wherever_the_cut_off_lies(random):
+    terms = [(random.uniform(-2, 2), (i, j, "mul")) for i in range(3) for j in range(i, 5)]
+    grid = [row(**dict(zip("abcde", own, strict=True))) for own in product([1, 2, 3], repeat=5)]
+    features = features_of(ENCODING, grid)
+    middle = np.quantile(summed(*terms).scores(features), random.uniform(0.1, 0.9))
+    model = summed(*terms, intercept=1e-3 - float(middle))
+    assert (reasons(model, features, 1) >= 0).all() or len(set(model.predict_index(features))) == 1
 
 
 def test_a_law_is_shared_among_its_columns():
     ratio = summed((4.0, (0, 1, "square", "div", "log")), intercept=2.0, link=Link(5.0, 1.0))
     rows = [row(a=3.0, b=1.0), row(a=9.0, b=2.2), row(a=2.1, b=3.0)]
-    assert named(ratio, rows, 2) == [["b", "a"], ["a", None], ["b", None]]
+    assert named(ratio, rows, 2) == [["b", "a"], ["a", None], ["b", "a"]]
     least = summed((1.0, (0, 1, 2, 3, 4, *["min"] * 4)), intercept=-1.5)
     assert named(least, [row(d=1.0)], 2) == [["d", None]]
 

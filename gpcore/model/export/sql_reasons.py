@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from gpcore.model.contrast import contrast_row
 from gpcore.model.export.dialects import Dialect, number, refuse
 from gpcore.model.export.graph import Graph, GraphNode
 from gpcore.model.export.program import Assignment
@@ -26,11 +27,13 @@ def write_reasons(model: Model, count: int, graph: Graph, dialect: Dialect) -> R
             "Use `gpcore predict --reasons`"
         )
     (scorer,) = model.scorers
-    own = shares(scorer, model.encoding, graph.value)
+    own, mirrored = (
+        shares(scorer, model.encoding, contrast_row(model, other), graph.value) for other in (0, 1)
+    )
     if len(own) > MAX_RANKED:
         refuse(f"it reads {len(own)} columns, and reasons can be ranked among {MAX_RANKED}")
-    side = graph.where(graph.scores(model)["score"] > model.boundary, 1.0, -1.0)
-    support = {f"_share{column}": side * share for column, share in own.items()}
+    positive = graph.scores(model)["score"] > model.boundary
+    support = {f"_share{c}": graph.where(positive, own[c], -mirrored[c]) for c in own}
 
     ranks = []
     for column in own:
