@@ -40,6 +40,10 @@ class Block(NamedTuple):
     last: Sequence[str] = ()  # the whole last row
     stored: dict[int, np.ndarray] | None = None  # which cells are `Stored`
 
+    def part(self, rows: slice) -> "Block":
+        stored = self.stored and {i: flags[rows] for i, flags in self.stored.items()}
+        return Block(self.lines[rows], {i: v[rows] for i, v in self.columns.items()}, (), stored)
+
 
 class Cells(NamedTuple):
     """Part or all of one column. The values are text, unless a Parquet file gave them a type."""

@@ -1,6 +1,5 @@
 """Where the table is among a file's rows: below any titles, above any total, between blanks."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -19,7 +18,6 @@ Row = tuple[int, list[str]]  # its line in the file, and its cells
 SAMPLE_ROWS = 200
 MOST_TITLE_ROWS = 50
 MOST_SUBHEADERS = 3
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
 
 
 class TableLayout(NamedTuple):
@@ -215,11 +213,3 @@ class Body:
             )
         self._strays += 1
         self._first_stray = self._first_stray or f"{extra!r} in {self._line_word} {line}"
-
-
-def total_position(cells: Sequence[str]) -> int | None:
-    """Where the word `Total` is, in a row that has it first and otherwise only figures."""
-    filled = [(i, cell.strip()) for i, cell in enumerate(cells) if cell.strip()]
-    if len(filled) < 2 or not _TOTAL.fullmatch(filled[0][1]):
-        return None
-    return filled[0][0] if all(is_figure(cell) for _, cell in filled[1:]) else None

@@ -22,8 +22,9 @@ from gpcore.tables.codes import blank_cells, blank_values, spellings_of
 from gpcore.tables.columns import ColumnReader, Values
 from gpcore.tables.formats import open_source
 from gpcore.tables.identifiers import identifiers
-from gpcore.tables.layout import name_columns, total_position
+from gpcore.tables.layout import name_columns
 from gpcore.tables.lists import holds_lists
+from gpcore.tables.totals import Sums, summary_rows, total_position
 from gpcore.tables.words import match_name, suggest
 
 _LOG = logging.getLogger(__name__)
@@ -127,6 +128,9 @@ class Table:
                 raise TableError(f"column {target!r} has no labels.")
             cells = columns.pop(target)
             labels, _ = read_categories(self._without_codes(cells), self._note, target in exact)
+            for row in summary_rows(labels):
+                self._note(f"Took {cells.cite(row)} for the sum or mean of the labels above it.")
+                labels = labels.remove_categories(labels[row])
             labelled = ~labels.isna()
             y = as_labels(labels[labelled], target, target in exact)
             y = y if target in exact else self._in_own_type(y, labels[labelled], cells)
@@ -164,11 +168,16 @@ class Table:
             frame = pd.DataFrame(named, index=block.lines, copy=False)
             return Chunk(frame, [_computed(self._cells(block, name)).text() for name in kept])
 
+        def is_total(name: str, last: Block) -> bool:
+            """A firm may be called Total, but not if that is a number, or if the row adds up."""
+            return name in figures or sums.are_in(read(last).frame)
+
         with self._errors_name_the_file():
-            reader = self._column_reader(figures)
-            # A firm may be called Total, but a number or a date may not.
+            reader, sums = self._column_reader(figures), Sums()
             names = [name for _, name in found] + kept
-            yield from map(read, self._blocks(names, figures.__contains__, self._note))
+            for chunk in map(read, self._blocks(names, is_total, self._note)):
+                sums.add(chunk.frame)
+                yield chunk
 
     def _in_own_type(self, y: pd.Series, labels: pd.Categorical, cells: Cells) -> pd.Series:
         """Labels that the file stores as booleans or as text stay so, as pandas would read them."""
@@ -182,9 +191,9 @@ class Table:
         return y
 
     def _blocks(
-        self, names: Sequence[str], is_total: Callable[[str], bool], note: Note
+        self, names: Sequence[str], is_total: Callable[[str, Block], bool], note: Note
     ) -> Iterator[Block]:
-        """Without a last row of totals, if `is_total` holds for the column that says `Total`."""
+        """Without a last row of totals, if `is_total` of the column that says so and the row."""
         positions = list(dict.fromkeys(self._positions[name] for name in names))
         held, position = None, None
         for block in self._source.blocks(positions, note):
@@ -197,21 +206,20 @@ class Table:
                     yield block
         if held is None or position is None:
             return
-        place = f"{self.line_word} {held.lines[-1]}"
-        if not is_total(self.names[position]):
-            note(f"Kept {place}, though it may hold totals.")
-            yield held
-            return
-        note(f"Skipped {place}, which holds totals.")
         if len(held.lines) > 1:
-            stored = held.stored and {i: flags[:-1] for i, flags in held.stored.items()}
-            yield Block(held.lines[:-1], {i: v[:-1] for i, v in held.columns.items()}, (), stored)
+            yield held.part(slice(-1))
+        place, last = f"{self.line_word} {held.lines[-1]}", held.part(slice(-1, None))
+        if is_total(self.names[position], last):
+            note(f"Skipped {place}, which holds totals.")
+        else:
+            note(f"Kept {place}, though it may hold totals.")
+            yield last
 
     def _load(self, names: list[str]) -> dict[str, Cells]:
         """Whole columns, but for those with neither a name nor a value."""
         blocks, rows = [], 0
         most_rows = min(limits.MAX_ROWS, limits.MAX_CELLS // len(names))
-        for block in self._blocks(names, lambda name: True, self._note):
+        for block in self._blocks(names, lambda name, row: True, self._note):
             if (rows := rows + len(block.lines)) > most_rows:
                 raise TableError(
                     f"it is over the limit of {most_rows:,} rows for "
@@ -240,6 +248,8 @@ class Table:
     ) -> tuple[pd.DataFrame, dict[str, Reading]]:
         """The `spare` columns may have bad cells if they are ids, since those are left out."""
         names, categorical = list(columns), {*categorical}
+        for name, cells in zip(names, each(self._without_codes, columns.values()), strict=True):
+            columns[name] = cells
         for name in names if self._options["decimal"] != "comma" else ():
             if name not in categorical and holds_lists(columns[name], columns.values()):
                 categorical.add(name)
@@ -253,7 +263,7 @@ class Table:
         reader = self._column_reader([name for name in names if name not in categorical])
 
         def read(name: str) -> tuple[Values, Reading]:
-            cells = self._without_codes(columns.pop(name))  # frees the text as values are made
+            cells = columns.pop(name)  # frees each column's text as its values are made
             if name in categorical:
                 return read_categories(cells, self._note, name in verbatim)
             try:
@@ -294,7 +304,7 @@ class Table:
 
     def _column_reader(self, names: list[str]) -> ColumnReader:
         def every_column() -> Iterator[Cells]:
-            for block in self._blocks(names, lambda name: True, lambda message: None):
+            for block in self._blocks(names, lambda name, row: True, lambda message: None):
                 yield from (blank_cells(self._cells(block, n), self._codes[n]) for n in names)
 
         return ColumnReader(every_column, self._source.separator, self._options, self._note)

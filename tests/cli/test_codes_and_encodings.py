@@ -56,6 +56,7 @@ def test_a_declared_code_is_an_empty_cell_from_the_fit_on():
         ("999", ["70 kg", "999 kg"], 70),
         ("999.9", ["1,5", "999,9"], 1.5),
         ("Refused", ["3", " REFUSED"], 3),
+        ("-1", ["8:30", "-1"], dt.timedelta(hours=8.5)),
         ("9", ["north", "9"], "north"),
         ("0", ["2024-01-31", "0"], dt.datetime(2024, 1, 31)),
         ("9999-12-31", ["31/01/2024", "31/12/9999"], dt.datetime(2024, 1, 31)),

@@ -130,6 +130,8 @@ def test_a_row_called_total_is_dropped_only_if_it_cannot_be_data():
     save(number())
     write([["firm", "x"], ["Acme", 10], ["Total", 20]])
     assert sums(run(*PREDICT)) == [10, 20]
+    write([["firm", "x"], ["Acme", 10], ["Bolt", 5], ["Core", 7], ["Total", 22]])
+    assert sums(run(*PREDICT)) == [10, 5, 7]
     write([["x", "sales"], [10, 5], ["Total", 5]])
     result = run(*PREDICT)
     assert sums(result) == [10]

@@ -140,6 +140,8 @@ def test_a_bad_cell_in_an_id_stops_nothing_unless_the_id_is_used(tmp_path):
         ("1 2 3 2,1 3,1", "0.25", True),
         ("1 2 3 1,2 2,3", "7", True),
         ("1 2 3 1,2,3", "0,25", True),
+        ("1 2 3 1,2 -99", "0.25", True),
+        ("1 2 1,2 1,4", "0,25", False),
         ("1 2 3 1|2", "7", True),
         ("1 2 5 1,5 2,5", "7", False),
         ("1 2 3 2,1 1,2", "0,25", False),
@@ -151,6 +153,14 @@ def test_several_answers_in_a_cell_are_no_fraction(tmp_path, cells, other, are_l
     ticks = read_table(saved(tmp_path, rows, "csv")).ticks.tolist()
     numbers = are_lists or [float(cell.replace(",", ".")) for cell in cells.split()]
     assert ticks == (cells.split() if are_lists else numbers)
+
+
+@pytest.mark.parametrize(
+    ("last", "kept"), [([4], []), ([0.33], []), ([4, "33%"], []), ([2], [2]), ([1], [1])]
+)
+def test_a_sum_or_mean_of_the_labels_is_no_class(tmp_path, last, kept):
+    rows = [["x", "y"], *enumerate([0, 0, 1] * 4 + last)]
+    assert read_labelled(saved(tmp_path, rows, "csv"), "y")[1].tolist() == [0, 0, 1] * 4 + kept
 
 
 def test_a_workbook_s_booleans_stay_booleans_as_labels(tmp_path):
