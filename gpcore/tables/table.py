@@ -11,17 +11,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from gpcore.model.encoding import Column
 from gpcore.model.reading import Reading
 from gpcore.tables import cells as limits
+from gpcore.tables.bad_cells import as_ids, computed, refuse_errors
 from gpcore.tables.categories import as_labels, read_categories
-from gpcore.tables.cells import UNSAVED, Block, Cells, Note, TableError, among, count, each, listing
+from gpcore.tables.cells import Block, Cells, Note, TableError, among, count, each, listing
 from gpcore.tables.codes import blank_cells, blank_values, spellings_of
 from gpcore.tables.columns import ColumnReader, Values
 from gpcore.tables.formats import open_source
-from gpcore.tables.identifiers import identifiers
 from gpcore.tables.layout import name_columns
 from gpcore.tables.lists import holds_lists
 from gpcore.tables.totals import Sums, summary_rows, total_position
@@ -131,6 +130,8 @@ class Table:
             for row in summary_rows(labels):
                 self._note(f"Took {cells.cite(row)} for the sum or mean of the labels above it.")
                 labels = labels.remove_categories(labels[row])
+            if target not in forced:
+                refuse_errors(cells, labels)
             labelled = ~labels.isna()
             y = as_labels(labels[labelled], target, target in exact)
             y = y if target in exact else self._in_own_type(y, labels[labelled], cells)
@@ -160,13 +161,15 @@ class Table:
 
         def read_column(column: Column, cells: Cells) -> Values:
             codes = self._codes[cells.name]
-            return blank_values(reader.read_as(column, blank_cells(_computed(cells), codes)), codes)
+            values = reader.read_as(column, blank_cells(computed(cells), codes))
+            refuse_errors(cells, values, column.categories)
+            return blank_values(values, codes)
 
         def read(block: Block) -> Chunk:
             values = each(lambda pair: read_column(pair[0], self._cells(block, pair[1])), found)
             named = {column.name: own for column, own in zip(columns, values, strict=True)}
             frame = pd.DataFrame(named, index=block.lines, copy=False)
-            return Chunk(frame, [_computed(self._cells(block, name)).text() for name in kept])
+            return Chunk(frame, [computed(self._cells(block, name)).text() for name in kept])
 
         def is_total(name: str, last: Block) -> bool:
             """A firm may be called Total, but not if that is a number, or if the row adds up."""
@@ -266,10 +269,12 @@ class Table:
             cells = columns.pop(name)  # frees each column's text as its values are made
             if name in categorical:
                 return read_categories(cells, self._note, name in verbatim)
+            values = None
             try:
                 values, reading = reader.infer(cells)
+                refuse_errors(cells, values)
             except TableError:
-                if name not in spare or (ids := _as_ids(cells)) is None:
+                if name not in spare or (ids := as_ids(cells, values is not None)) is None:
                     raise
                 return ids, Reading()
             return blank_values(values, self._codes[name]), reading
@@ -291,7 +296,7 @@ class Table:
 
     def _without_codes(self, cells: Cells) -> Cells:
         """A training column less its codes. The user is told, since a code may be a real value."""
-        blanked = blank_cells(_computed(cells), self._codes[cells.name])
+        blanked = blank_cells(computed(cells), self._codes[cells.name])
         if coded := blanked.values.null_count - cells.values.null_count:
             self._add_codes(cells.name, spellings_of(cells, blanked))
             self._note(f"In column {cells.name!r}, read {count(coded, 'code')} as missing.")
@@ -317,23 +322,3 @@ class Table:
             raise TableError(f"{self._path}: {error}") from None
         except OSError as error:
             raise TableError(f"{self._path}: it cannot be read ({error.strerror}).") from None
-
-
-def _computed(cells: Cells) -> Cells:
-    """The cells, unless one is a formula whose value the workbook does not hold."""
-    if cells.stored is not None and (row := pc.index(cells.values, UNSAVED).as_py()) >= 0:
-        raise TableError(
-            f"row {cells.lines[row]} of column {cells.name!r} is a formula without a saved value. "
-            "Open the workbook in a spreadsheet, recalculate it and save it."
-        )
-    return cells
-
-
-def _as_ids(cells: Cells) -> Values | None:
-    """The column in a form that `identifiers` picks out, if its good cells are numbered ids."""
-    numbers = pd.to_numeric(cells.text().to_pandas(), errors="coerce").to_numpy(float)
-    numbers = np.where(np.isfinite(numbers), numbers, np.nan)
-    if not identifiers(pd.DataFrame({cells.name: numbers}), ()):
-        return None
-    words = read_categories(cells, lambda message: None, False)[0]
-    return words if identifiers(pd.DataFrame({cells.name: words}), ()) else numbers

@@ -32,6 +32,8 @@ CHARACTERS_A_CELL = 6
 def open_text(path: Path, encoding: str | None, expected: Sequence[str], note: Note) -> Source:
     with _opened(path, encoding) as file:
         lines = list(islice(filter(str.strip, file), SAMPLE_ROWS))
+        if lines and "\0" in lines[0]:  # decoded, but no text
+            raise UnicodeError
     if any(line.lower().startswith("@relation") for line in lines):
         raise TableError("it is an ARFF file, which cannot be read. In Weka, save it as CSV.")
     separator, rows = _split_sample(path, encoding, lines, expected)

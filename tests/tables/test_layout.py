@@ -188,6 +188,7 @@ def test_short_rows_are_filled_with_a_note(save):
     ("content", "name", "message"),
     [
         (PLAIN.encode("cp1252"), "a.csv", "not UTF-8"),
+        ("a,b\n1,2\n".encode("utf-16-le"), "a.csv", "not UTF-8.* --encoding"),
         (PLAIN.encode("utf-16"), "a.csv", "not UTF-8"),
         ('a,b\n"1"2,3\n', "a.csv", "quote on line 2 is not closed"),
         ("\n \n", "a.csv", "empty"),

@@ -116,6 +116,17 @@ def test_an_error_cell_is_found_without_its_reference(tmp_path, reference):
         read_table(rewritten(path, lambda xml: re.sub(reference, "", xml)))
 
 
+@pytest.mark.parametrize("position", [2, 3])
+def test_an_error_cell_is_neither_a_category_nor_a_label(tmp_path, position):
+    rows = [[*HEADER, "name"], *([*row, f"Kim {row[0]}"] for row in ROWS)]
+    rows[9][position] = rows[5][4] = "#REF!"
+    path = saved(tmp_path, rows, "xlsx")
+    with pytest.raises(TableError, match=r"xlsx: '#REF!' \(row 10, .* is a spreadsheet's error"):
+        read_labelled(path, "ill")
+    X, y = read_labelled(path, "ill", missing=[f"{HEADER[position]}=#REF!"])
+    assert (set(X.area.dropna()), set(y)) == ({"town", "farm", "port"}, {"n", "y"})
+
+
 def test_a_long_duration_counts_its_days_in_hours(tmp_path):
     spans = [dt.timedelta(days=1, hours=2, minutes=3), dt.timedelta(minutes=5)]
     path = workbook(tmp_path / "a.xlsx", S=[["a", "b"], *([1, span] for span in spans)])
