@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from gpcore.model.grammar import tidy
-from gpcore.tables.cells import Block, Note, Stored, TableError, count, shorten
+from gpcore.tables.cells import UNSAVED, Block, Note, Stored, TableError, count, shorten
 from gpcore.tables.samples import ColumnSample, is_figure, is_subheader
 from gpcore.tables.words import name_key
 
@@ -202,7 +202,7 @@ class Body:
         They may be if the line has an extra separator, or if the cell would suit the last column.
         """
         width, last = len(self._header), self._layout.last_column
-        extra = shorten(next(filter(str.strip, cells[width:])))
+        extra = shorten(next(filter(str.strip, cells[width:]))).replace(UNSAVED, "=")
         suits = last and last.admits(cells[width].strip()) and not is_blank(cells[:width])
         if suits or len(cells) > self._layout.reach:
             raise TableError(

@@ -23,7 +23,6 @@ _FORMULA = re.compile(
     rb"<(?:\w+:)?c(\s[^>]*)(?<!/)>\s*<(?:\w+:)?f\b(?:[^>]*/>|[^<]*</(?:\w+:)?f>)"
     rb"\s*(?:<(?:\w+:)?(?:v|is)\b[^>]*(?<!/)>(?:<(?:\w+:)?t\b[^>]*>)?([^<]*))?"
 )
-_HAS_FORMULA = re.compile(rb"[<:]f[\s/>]")
 _TEXT_TYPE = re.compile(rb'\st="(?:str|inlineStr)"')  # whose value may well be empty
 _REFERENCE = re.compile(rb'\sr="([A-Z]*)(\d+)"')
 _TAG = re.compile(rb"(<(?:\w+:)?(row|c))(?=[\s/>])([^>]*>)")
@@ -56,7 +55,8 @@ class SheetXml:
         unsaved: list[tuple[int, int]] = []
         zeros, computed = unsaved.copy(), False
         for piece in self._pieces():
-            for attributes, value in _FORMULA.findall(piece) if _HAS_FORMULA.search(piece) else ():
+            has_formula = b"<f" in piece or b":f" in piece
+            for attributes, value in _FORMULA.findall(piece) if has_formula else ():
                 computed |= value not in (b"", b"0")
                 if value == b"0" or not (value or _TEXT_TYPE.search(attributes)):
                     letters, row = _REFERENCE.findall(attributes)[0]
@@ -106,7 +106,7 @@ class SheetXml:
             while more := file.read(_PIECE_BYTES):
                 piece, end, rest = (rest + more).rpartition(b"row>")
                 piece += end
-                yield places.fill_in(piece) if _UNPLACED_CELL.search(piece) else piece
+                yield places.fill_in(piece)
 
 
 class _Places:
@@ -116,6 +116,9 @@ class _Places:
         self._row, self._column = 0, -1
 
     def fill_in(self, piece: bytes) -> bytes:
+        usual = 0 < piece.count(b'<c r="') == piece.count(b"<c ") + piece.count(b"<c>")
+        if (usual and b"<c/>" not in piece) or not _UNPLACED_CELL.search(piece):
+            return piece
         return _TAG.sub(self._placed, piece)
 
     def _placed(self, tag: re.Match[bytes]) -> bytes:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
-from itertools import dropwhile, islice
+from itertools import chain, dropwhile, islice, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import ZipFile
@@ -87,14 +87,16 @@ def _rows(sheet: Any, shown: dict[int, dict[int, str]], header_line: int | None)
     """
     if sheet.end is None:
         return
-    width, height = sheet.end[1] + 1, sheet.end[0] + 1
+    valued = sheet.end[1] + 1  # formulas without a value may lie beyond the last that has one
+    width = max([valued, *(max(row) + 1 for row in shown.values())])
+    height = max([sheet.end[0], *shown]) + 1
     starts = defaultdict(list)
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
         if left < width:
             starts[top].append((left, min(right + 1, width), bottom))
     covering: list[tuple[int, list[str], int]] = []
-    for index, values in zip(range(height), sheet.iter_rows(), strict=True):
-        cells = [""] * (width - len(values)) + list(map(_text, values))
+    for index, values in zip(range(height), chain(sheet.iter_rows(), repeat(())), strict=False):
+        cells = [""] * (valued - len(values)) + list(map(_text, values)) + [""] * (width - valued)
         for position, text in shown.get(index, {}).items():
             cells[position] = text
         for left, stop, bottom in starts.get(index, ()):

@@ -100,6 +100,13 @@ def test_a_formula_without_a_saved_value_stops_only_its_own_column(tmp_path, val
     assert read_labelled(path, "y", drop=["twice"])[0].a.tolist() == [1, 2]
 
 
+def test_formulas_without_a_value_beyond_the_last_cell_that_has_one(tmp_path):
+    rows = [["a", "b"], [1, 2, None, "=A2"], [3, 4]]
+    assert read_table(workbook(tmp_path / "a.xlsx", S=rows)).b.tolist() == [2, 4]
+    with pytest.raises(TableError, match="row 4 of column 'a' is a formula"):
+        read_table(workbook(tmp_path / "a.xlsx", S=[*rows, ["=A3", "=B3"]]))
+
+
 def test_saved_values_of_formulas_may_be_zero_or_empty(tmp_path):
     values = iter(["><f>1</f><v>0</v>", ' t="str"><f>1</f><v></v>', "><f>1</f><v>4</v>"])
     path = rewritten(
