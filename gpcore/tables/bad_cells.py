@@ -1,4 +1,4 @@
-"""Cells that a spreadsheet failed to compute, and bad cells in columns that are left out."""
+"""Cells that look like values but are none, and bad cells in columns that are left out."""
 
 from collections.abc import Collection
 
@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from gpcore.model.grammar import fold
 from gpcore.tables.categories import read_categories
 from gpcore.tables.cells import UNSAVED, Cells, TableError
 from gpcore.tables.columns import Values
@@ -32,6 +33,18 @@ def refuse_errors(cells: Cells, values: Values, known: Collection[str] = ()) -> 
         raise TableError(
             f"{cells.cite(int(values.isin(errors).argmax()))} is a spreadsheet's error. Correct "
             "it, or declare it with --missing."
+        )
+
+
+def refuse_garbled(cells: Cells, values: Values, known: Collection[str], encoding: str) -> None:
+    """Most encodings read UTF-8 without complaint, and would make `known` categories unknown."""
+    if not isinstance(values, pd.Categorical):
+        return
+    garbled = {fold(t.encode().decode(encoding, "replace")) for t in known if not t.isascii()}
+    if found := [text for text in set(values.categories) - set(known) if fold(text) in garbled]:
+        raise TableError(
+            f"{cells.cite(int(values.isin(found).argmax()))} is one of the model's categories, "
+            f"garbled by reading it as {encoding}. Add --encoding utf-8."
         )
 
 

@@ -68,8 +68,10 @@ def find_layout(
     recurs = any(0 < 2 * len(row.items() & filled[at].items()) <= width for row in body)
     doubtful = recurs or 2 * figures >= len(filled[at])
     data = [row for row in body[MOST_SUBHEADERS:] if row != filled[at]]
+    named = (i for i, name in enumerate(header) if names_all([name], expected))
+    target = next(named, None) if len(expected) == 1 else None
     for (below, _), row in zip(rows[at + 1 :], body[:MOST_SUBHEADERS], strict=False):
-        if body.count(row) > 1 or not is_subheader(row, data, width):
+        if body.count(row) > 1 or not is_subheader(row, data, width, target):
             break
         line, example = below, shorten(next(iter(row.values())))
         note(f"Skipped {line_word} {line}, a second row of headings such as {example!r}.")

@@ -37,15 +37,18 @@ class ColumnSample:
         return is_figure(cell) or not self.is_figures
 
 
-def is_subheader(row: dict[int, str], data: list[dict[int, str]], width: int) -> bool:
+def is_subheader(
+    row: dict[int, str], data: list[dict[int, str]], width: int, target: int | None
+) -> bool:
     """Whether a row holds units, questions or "Response", as surveys put below the names.
 
     None of its cells is like those of the `data` below it, and several are clearly unlike them.
+    A cell that would be a class of its own, at the position `target`, counts twice.
     """
     cells = {i: cell for i, cell in row.items() if _is_value(cell)}
     if not cells or any(map(is_figure, cells.values())):
         return False
-    over_figures, over_categories, under_gaps = 0, [], []
+    over_figures, over_categories, under_gaps = 0, {}, []
     for position in range(width):
         column, cell = ColumnSample(data, position), cells.get(position)
         if cell is None:
@@ -58,13 +61,14 @@ def is_subheader(row: dict[int, str], data: list[dict[int, str]], width: int) ->
                 return False
             over_figures += 1
         elif column.is_closed:
-            over_categories.append(cell)
+            over_categories[position] = cell
         elif column.has_digits and _has_digit(cell):
             return False
     if over_figures:
         return over_figures + len(over_categories) + len(under_gaps) >= 2
     lacks_id = any(column.has_digits for column in under_gaps)
-    return len(over_categories) + lacks_id >= 3 or len(set(over_categories)) < len(over_categories)
+    signs = len(over_categories) + lacks_id + (target in over_categories)
+    return signs >= 3 or len(set(over_categories.values())) < len(over_categories)
 
 
 def _is_value(cell: str) -> bool:

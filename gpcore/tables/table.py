@@ -15,7 +15,7 @@ import pyarrow as pa
 from gpcore.model.encoding import Column
 from gpcore.model.reading import Reading
 from gpcore.tables import cells as limits
-from gpcore.tables.bad_cells import as_ids, computed, refuse_errors
+from gpcore.tables.bad_cells import as_ids, computed, refuse_errors, refuse_garbled
 from gpcore.tables.categories import as_labels, read_categories
 from gpcore.tables.cells import Block, Cells, Note, TableError, among, count, each, listing
 from gpcore.tables.codes import blank_cells, blank_values, spellings_of
@@ -163,6 +163,8 @@ class Table:
             codes = self._codes[cells.name]
             values = reader.read_as(column, blank_cells(computed(cells), codes))
             refuse_errors(cells, values, column.categories)
+            if self._encoding and self.is_text:
+                refuse_garbled(cells, values, column.categories, self._encoding)
             return blank_values(values, codes)
 
         def read(block: Block) -> Chunk:

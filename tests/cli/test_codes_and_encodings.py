@@ -129,3 +129,11 @@ def test_the_encoding_is_kept_in_the_model(encoding):
     assert np.round(probabilities("old.csv")).tolist() == table.y.tolist()
     assert probabilities("new.csv", "--encoding", "utf8") == probabilities("old.csv")
     assert "A2" in run("export", "model.json", "-f", "excel", "--like", "old.csv").stdout
+
+
+def test_a_later_file_in_utf_8_is_not_garbled_in_silence():
+    table = pd.DataFrame({"town": ["Évora", "Braga"] * 20, "y": [0, 1] * 20})
+    table.to_csv("old.csv", index=False, encoding="cp1252")
+    table.to_csv("new.csv", index=False)
+    run("fit", "old.csv", *FIT, "--encoding", "cp1252")
+    assert "Add --encoding utf-8" in refusal("predict", "model.json", "new.csv")

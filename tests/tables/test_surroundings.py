@@ -63,6 +63,12 @@ def test_an_unusual_first_row_is_still_data(tmp_path, first):
     assert len(read_table(saved(tmp_path, [HEADER, first, *ROWS], "csv"))) == len(ROWS) + 1
 
 
+def test_a_question_below_the_target_s_name_is_no_class(tmp_path):
+    rows = [row[2:] for row in [HEADER, ["", "", "Where?", "Are you ill?"], *ROWS]]
+    y = Table(saved(tmp_path, rows, "csv"), expected=["ill"]).read_labelled("ill").y
+    assert y.tolist() == [row[3] for row in ROWS]
+
+
 def test_a_label_is_not_taken_for_the_name_of_the_target(tmp_path):
     table = Table(saved(tmp_path, [row[1:] for row in [HEADER, *ROWS]], "csv"), expected=["y"])
     assert table.names == HEADER[1:]
