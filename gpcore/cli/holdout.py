@@ -9,7 +9,7 @@ import pandas as pd
 from gpcore.cli.labelled import WeightedRows
 from gpcore.cli.terminal import note, tell
 from gpcore.estimators.additive import ROWS_PER_CLASS
-from gpcore.estimators.observations import merged, originals, repeated, weighting_of
+from gpcore.estimators.observations import merged, originals, repeated, shared_cases, weighting_of
 from gpcore.estimators.rows import Rows
 from gpcore.evaluation.splits import (
     Split,
@@ -45,7 +45,8 @@ def choose_weighting(data: WeightedRows, given: str | None) -> str:
     """What the weights mean, "counts" or "relative": as `given`, or else as the table shows."""
     if given or (cells := data.aside.get("--weights")) is None:
         return given or "relative"
-    weighting = weighting_of(data.X, data.labels, data.weights)
+    known = pd.concat([data.X, data.aside.get("--group"), data.aside.get("--time")], axis=1)
+    weighting = weighting_of(known, data.labels, data.weights)
     if weighting is None:
         raise ValueError(
             f"The table does not show whether the whole numbers in column {cells.name!r} are "
@@ -68,12 +69,7 @@ def choose_weighting(data: WeightedRows, given: str | None) -> str:
 def in_folds(data: WeightedRows, weighting: str, folds: int, seed: int) -> Holdout:
     """By group or time if an option says so, or else by a repeated id, or else by row."""
     rows, positions = _observations(data, weighting, "The table")
-    ids, groups = _linked(data, positions)
-
-    def holdout(splits: list[Split], kind: str, source: str | None, untested: int = 0) -> Holdout:
-        design = Design(rows, np.arange(len(positions)), splits, groups, weighting)
-        return Holdout(design, kind, source, len(data.y) - untested)
-
+    every, (ids, groups) = np.arange(len(positions)), _linked(data, positions)
     if (cells := data.aside.get("--group")) is not None:
         groups = pd.factorize(cells.iloc[positions])[0]
         if not (splits := split_by_group(rows.labels, groups, folds, seed)):
@@ -81,7 +77,8 @@ def in_folds(data: WeightedRows, weighting: str, folds: int, seed: int) -> Holdo
                 f"--group: column {cells.name!r} has too few groups. Whichever are held out, two "
                 "classes must be left to learn from."
             )
-        return holdout(splits, "group", str(cells.name))
+        design = Design(rows, every, splits, groups, weighting)
+        return Holdout(design, "group", str(cells.name), len(data.y))
     if (cells := data.aside.get("--time")) is not None:
         try:
             times = in_time_order(cells)
@@ -97,14 +94,27 @@ def in_folds(data: WeightedRows, weighting: str, folds: int, seed: int) -> Holdo
             )
         earliest = int((times <= times[positions[splits[0].train]].max()).sum())
         note(f"The earliest {earliest:,} rows are learnt from, but never tested.")
-        return holdout(splits, "time", str(cells.name), earliest)
+        design = Design(rows, every, splits, groups, weighting)
+        return Holdout(design, "time", str(cells.name), len(data.y) - earliest)
+    if groups is None and weighting == "relative" and "--weights" in data.aside:
+        # Left in training, a case's other label would always speak against the one held out.
+        groups = shared_cases(rows.table, rows.labels)
+        if groups is not None:
+            note(
+                "The table lists a case once for each label, so those rows are held out together. "
+                "If the weights are numbers of observations, add --weighting counts."
+            )
     if groups is None:
-        splits, needs = split_by_row(rows.labels, folds, seed), "two rows"
+        splits, units = split_by_row(rows.labels, folds, seed), "rows"
     else:
-        splits, needs = split_by_group(rows.labels, groups, folds, seed), f"two {ids[0]!r} values"
+        splits, units = split_by_group(rows.labels, groups, folds, seed), "groups"
     if folds and not splits:
-        tell(f"Cross-validation needs two classes of {needs} or more, so it is skipped.", "Warning")
-    return holdout(splits, "group" if ids else "row", " and ".join(ids) or None)
+        tell(
+            f"Cross-validation needs two classes of two {units} or more, so it is skipped.",
+            "Warning",
+        )
+    design = Design(rows, every, splits, groups, weighting)
+    return Holdout(design, "group" if ids else "row", " and ".join(ids) or None, len(data.y))
 
 
 def on_test_file(data: WeightedRows, test: WeightedRows, weighting: str, path: Path) -> Holdout:

@@ -59,7 +59,8 @@ def weighting_of(table: Any, labels: np.ndarray, weights: np.ndarray) -> str | N
         return "relative" if len(labels) >= FEWEST_DISTINCT else None
     cases = _paired(patterns, labels)
     listings = np.bincount(cases)
-    if listings.max() == 1:
+    # Rows that all differ say nothing if one column, such as a timestamp, makes them differ.
+    if listings.max() == 1 and not any(map(_differs_throughout, _columns(table))):
         return "counts"
     # A table of counts that has lost a column lists each case equally often with every label.
     n_classes = len(by_class)
@@ -67,6 +68,15 @@ def weighting_of(table: Any, labels: np.ndarray, weights: np.ndarray) -> str | N
         return "counts"
     is_survey = len(labels) >= FEWEST_DISTINCT and by_class.quantile(0.1).min() >= SMALL_COUNT
     return "relative" if is_survey else None
+
+
+def shared_cases(table: Any, labels: np.ndarray) -> np.ndarray | None:
+    """Each row's case, if the table lists cases once for each label, as with shares or totals."""
+    patterns = _patterns(table)
+    is_listed_once = _paired(patterns, labels).max() + 1 == len(labels)
+    return (
+        patterns if is_listed_once and (np.bincount(patterns)[patterns] > 1).mean() > 0.5 else None
+    )
 
 
 def merged(original: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -110,6 +120,10 @@ def _copied(table: Any, patterns: np.ndarray, labels: np.ndarray, counts: np.nda
     totals, shares = totals[copied], np.bincount(labels, counts) / counts.sum()
     disagreement = ((totals**2 - squares) / (totals - 1)).sum() / totals.sum()
     return copied & (disagreement <= MOST_DISAGREEMENT * (1 - (shares**2).sum()))
+
+
+def _differs_throughout(cells: Any) -> bool:
+    return len(_factorized(cells)[1]) >= max(0.9 * len(cells), FEWEST_DISTINCT)
 
 
 def _chances(cells: Any) -> np.ndarray:

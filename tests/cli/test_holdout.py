@@ -131,6 +131,23 @@ def test_a_table_of_counts_scores_as_its_rows_whatever_numbers_its_lines(table):
         assert counted[key] == listed[key]
 
 
+def test_a_case_with_a_share_of_each_label_is_held_out_whole(table):
+    cases, share = table[["a", "b"]][:60], 1 / (1 + np.exp(-table.a[:60]))
+    both = pd.concat([cases.assign(y="yes", w=share), cases.assign(y="no", w=1 - share)])
+    both.to_csv("data.csv", index=False)
+    found = scores("--weights", "w")
+    best = np.maximum(share, 1 - share).mean()
+    assert found["baselines"]["logistic_regression"]["accuracy"] == pytest.approx(best, abs=0.01)
+    assert found["baselines"]["boosting"]["accuracy"] == pytest.approx(best, abs=0.02)
+
+
+def test_counts_by_period_are_counts(table):
+    counts = table[["kind", "y"]].assign(month=table.index // 4).value_counts().reset_index()
+    counts.to_csv("data.csv", index=False)
+    found = scores("--folds", 2, "--weights", "count", "--time", "month")
+    assert found["validation"]["observations"] == 160
+
+
 def test_weights_that_may_be_counts_are_asked_about(table):
     table.assign(a=table.a > 0, b=table.b > 0).to_csv("data.csv", index=False)
     assert "--weighting counts" in refusal(*FIT, "--weights", "w")

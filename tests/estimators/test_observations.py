@@ -85,6 +85,7 @@ def test_idle_rows_and_a_typical_case_are_observations(value, rows):
         (*coarse(300, 20, 2), whole(800, 1200, 300), "relative"),
         (*coarse(300, 6), whole(800, 1200, 300), "relative"),
         (*coarse(300), whole(800, 1200, 300), "relative"),
+        (pd.DataFrame({"day": np.arange(300)}), coarse(300)[1], whole(800, 1200, 300), "relative"),
         (*coarse(300), 1.0 + 99 * coarse(300)[1], "relative"),
         (*coarse(300), whole(1, 5, 300) + 0.5, "relative"),
         (*counted(*coarse(2000)), "counts"),

@@ -34,7 +34,11 @@ def prepare_file(file: dict[str, Any], checksum: str) -> Prepared:
     groups = _take_groups(X, group[0], path) if group else None
     ids = identifiers(X, asked={*categorical, *verbatim, *use})
     for name in ids if len(ids) < X.shape[1] else ():
-        _LOG.warning(f"Left out {name!r} of {path}, which looks like an id. `use` keeps it.")
+        repeats = groups is None and X[name].dropna().duplicated().any()
+        advice = " It repeats, so `group` should name it." if repeats else ""
+        _LOG.warning(
+            f"Left out {name!r} of {path}, which looks like an id. `use` keeps it.{advice}"
+        )
         del X[name]
     for warning in undeclared_codes(X, "`missing`"):
         _LOG.warning(f"{path}: {warning}")
