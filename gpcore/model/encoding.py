@@ -23,7 +23,7 @@ from gpcore.model.cells import (
     read_numbers,
     read_times,
 )
-from gpcore.model.grammar import DAY
+from gpcore.model.grammar import DAY, PERCENT, TRUTH
 from gpcore.model.profile import Profile, profile_categories, profile_numbers
 from gpcore.model.reading import Reading
 
@@ -66,6 +66,23 @@ class Column:
     def header(self) -> str:
         """The name as the user's own table spells it."""
         return (self.reading and self.reading.header) or self.name
+
+    @property
+    def size(self) -> float:
+        return max(abs(self.low or 0.0), abs(self.high or 0.0))
+
+    @property
+    def units(self) -> tuple[str, ...]:
+        """Those that a cell may have. A workbook stores 12% as 0.12 and true as 1, and saves them
+        as text again, so a column of small bare numbers takes both."""
+        if self.reading and self.reading.unit:
+            return (self.reading.unit,)
+        return () if self.size > 1 else (PERCENT, TRUTH) if self.reading else (TRUTH,)
+
+    @property
+    def largest_share(self) -> float:
+        """In a column of percentages, a stored number above this is more likely 12 than 1200%."""
+        return max(1.0, 2 * self.size)
 
     def show(self, value: float) -> str:
         """A value as people write it: `2024-01-31`, `2024-01-31 18:00`, `18:30` or `0.25`."""

@@ -14,6 +14,8 @@ from datetime import date
 MARKERS = ("", "?", "na", "n/a", "#n/a", "nan", "null", "<na>", "\\n")
 # A dash can be a category, as in +/-, but among numbers or dates it stands for a gap.
 NUMBER_MARKERS = (*MARKERS, "-", "--", "–", "—", ".", "nat")
+# What a spreadsheet failed to compute is not missing, and no category either.
+SHEET_ERRORS = ("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!")
 
 
 def ascii_lower(text: str) -> str:
@@ -35,6 +37,15 @@ def fold(text: str) -> str:
     text = unicodedata.normalize("NFKC", tidy(text)).casefold().translate(PLAIN_PUNCTUATION)
     whole = re.fullmatch(r"(-?\d+)[.,]00?", text)
     return whole[1] if whole else text.removesuffix(".") or text
+
+
+def category_keys(categories: tuple[str, ...]) -> dict[str, str | None]:
+    """The category that each `fold` of a cell stands for; None for a missing cell."""
+    keys: dict[str, str | None] = {fold(category): category for category in reversed(categories)}
+    if all(map(str.isdigit, categories)) and len(set(map(len, categories))) == 1:
+        # A spreadsheet or pandas drops the zeros that pad a code.
+        keys |= {code.lstrip("0") or "0": code for code in categories}
+    return keys | dict.fromkeys(MARKERS)
 
 
 PERCENT = "%"  # 12% is read as 0.12
@@ -156,7 +167,7 @@ def split_moment(text: str) -> tuple[re.Match[str] | None, int]:
     text, seconds = " ".join(ascii_lower(text).split()), 0
     if compact := COMPACT.match(text):
         text = compact.expand(r"\1-\2-\3 \4:\5:\6") + text[compact.end() :]
-    if clock := CLOCK.search(text):
+    if clock := CLOCK.search(text := re.sub(r"(?<=\dt\d\d)$", ":00", text)):
         hours = int(clock["hours"])
         hours = hours % 12 + 12 * (clock["half"] == "p") if clock["half"] and hours < 13 else hours
         seconds = hours * 3600 + int(clock["minutes"]) * 60 + int(clock["seconds"] or 0)

@@ -1,9 +1,15 @@
 """How a column was written in the file that `gpcore fit` read."""
 
+import re
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 from typing import Literal
 
+from gpcore.model.grammar import ascii_lower
+
 SECONDS = "seconds"  # a column of numbers with this unit also takes stored durations
+_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -16,7 +22,7 @@ class Reading:
     unit, currency: what stood beside the numbers and was dropped, such as `kg` and `$`.
     formats: how the cells were laid out, the commonest first, for the exports that cannot parse
         every layout. For numbers, `#` stands for the digits, as in `($#)`. Dates have the letters
-        of strftime, as in `%d %b %Y`. Bare numbers and `2024-01-31` alone need no entry.
+        of strftime, as in `%d %b %Y`. Bare numbers need no entry.
     grouping: the marks that stood between thousands.
     bounds: whether `<5` and `90+` count as 5 and 90.
     verbatim: whether categories are compared exactly. Otherwise case and spacing do not count.
@@ -40,3 +46,23 @@ class Reading:
     encoding: str | None = None
     formats: tuple[str, ...] = ()
     grouping: str = ""
+
+    @property
+    def code_texts(self) -> tuple[str, ...]:
+        """The codes in lower case. A program that holds whole numbers as floats writes -9999.0."""
+        whole = [code for code in self.codes if code.lstrip("-").isdigit()]
+        padded = [code + zeros for code in whole for zeros in (".0", ".00", ",0", ",00")]
+        return tuple(dict.fromkeys(map(ascii_lower, (*self.codes, *padded))))
+
+    @property
+    def code_numbers(self) -> tuple[float, ...]:
+        return tuple(dict.fromkeys(float(code) for code in self.codes if _NUMBER.fullmatch(code)))
+
+    @property
+    def code_days(self) -> tuple[float, ...]:
+        """Since 1970."""
+        days = []
+        for code in self.codes:
+            with suppress(ValueError):
+                days += [date.fromisoformat(code) - date(1970, 1, 1)] if "-" in code else []
+        return tuple(float(own.days) for own in days)

@@ -6,13 +6,11 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from gpcore.model.grammar import fold
+from gpcore.model.grammar import SHEET_ERRORS, fold
 from gpcore.tables.categories import read_categories
 from gpcore.tables.cells import UNSAVED, Cells, TableError
 from gpcore.tables.columns import Values
 from gpcore.tables.identifiers import identifiers
-
-_ERRORS = ("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!")
 
 
 def computed(cells: Cells) -> Cells:
@@ -29,7 +27,7 @@ def refuse_errors(cells: Cells, values: Values, known: Collection[str] = ()) -> 
     """A spreadsheet's error is no category, unless it is one of the `known`."""
     if not isinstance(values, pd.Categorical):
         return
-    if errors := [text for text in _ERRORS if text in values.categories and text not in known]:
+    if errors := [text for text in SHEET_ERRORS if text in values.categories and text not in known]:
         raise TableError(
             f"{cells.cite(int(values.isin(errors).argmax()))} is a spreadsheet's error. Correct "
             "it, or declare it with --missing."

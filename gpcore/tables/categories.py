@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gpcore.model.encoding import Column
-from gpcore.model.grammar import MARKERS, fold, tidy
+from gpcore.model.grammar import MARKERS, category_keys, fold, tidy
 from gpcore.model.reading import Reading
 from gpcore.tables import cells as limits
 from gpcore.tables.cells import Cells, Note, TableError, shorten
@@ -65,10 +65,7 @@ class KnownCategories:
         self._verbatim = rules.verbatim
         self._respelled = dict.fromkeys(rules.missing) | dict(rules.spellings)
         self._exact = set(column.categories)
-        self._by_fold = {fold(category): category for category in reversed(column.categories)}
-        if all(map(str.isdigit, self._exact)) and len(set(map(len, self._exact))) == 1:
-            # A spreadsheet or pandas drops the zeros that pad a code.
-            self._by_fold |= {code.lstrip("0") or "0": code for code in self._exact}
+        self._keys = category_keys(column.categories)
         self._name = lru_cache(MOST_SPELLINGS_REMEMBERED)(self._category)
 
     def read(self, cells: Cells) -> pd.Categorical:
@@ -82,8 +79,7 @@ class KnownCategories:
             return written or None
         if written.strip() in self._exact:
             return written.strip()
-        key = fold(written)
-        return None if key in MARKERS else self._by_fold.get(key, tidy(written))
+        return self._keys.get(fold(written), tidy(written))
 
 
 def as_labels(labels: pd.Categorical, target: str, verbatim: bool) -> pd.Series:

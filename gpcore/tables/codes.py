@@ -2,19 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from datetime import date
 from itertools import takewhile
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from gpcore.model.reading import Reading
 from gpcore.tables.cells import Cells, among, count, mask
 
-_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?", re.ASCII)
 # As surveys and instruments write them: 99, 998, -7, 777, 999.9, or the end of an integer type.
 _USUAL_NUMBER = re.compile(
     r"-[1-9]|-?(9+[5-9]|([678])\2+|9{2,}\.(9+|25)|3276[78]|65535|214748364[78])|-10{2,}|-1{3,}"
@@ -29,17 +26,13 @@ def blank_cells(cells: Cells, codes: Sequence[str]) -> Cells:
     """The cells, with those that spell a code made null, so that they cannot decide its kind."""
     if not codes:
         return cells
-    values, types = cells.values, pa.types
+    values, types, rules = cells.values, pa.types, Reading(codes=tuple(codes))
     if types.is_integer(values.type) or types.is_floating(values.type):
         numbers = values.to_numpy(zero_copy_only=False)
         kind = numbers.dtype if numbers.dtype.kind == "f" else float  # -999.9 differs in float32
-        coded = np.isin(numbers, np.array(_numbers(codes), kind))
+        coded = np.isin(numbers, np.array(rules.code_numbers, kind))
     elif cells.is_text or types.is_dictionary(values.type):
-        # A program that holds whole numbers as floats writes -9999 as -9999.0.
-        whole = [code for code in codes if code.lstrip("-").isdigit()]
-        padded = [code + zeros for code in whole for zeros in (".0", ".00", ",0", ",00")]
-        spellings = pc.ascii_lower(pa.array([*codes, *padded])).to_pylist()
-        coded = among(cells.text(), tuple(spellings))
+        coded = among(cells.text(), rules.code_texts)
     else:
         return cells
     return cells._replace(values=values.take(pa.array(np.arange(len(values)), mask=coded)))
@@ -49,10 +42,11 @@ def blank_values(values: Any, codes: Sequence[str]) -> Any:
     """A column as read, less the numbers or days that equal a code, as `-9,999 kg` does."""
     if not codes or isinstance(values, pd.Categorical) or values.dtype.kind == "m":
         return values
+    rules = Reading(codes=tuple(codes))
     if values.dtype.kind == "M":
-        coded = np.isin(values.astype("datetime64[D]"), _days(codes))
+        coded = np.isin(values.astype("datetime64[D]").astype(np.int64), rules.code_days)
         return np.where(coded, np.datetime64("NaT", "s"), values)
-    return np.where(np.isin(values, _numbers(codes)), np.nan, values)
+    return np.where(np.isin(values, rules.code_numbers), np.nan, values)
 
 
 def spellings_of(before: Cells, after: Cells) -> list[str]:
@@ -61,18 +55,6 @@ def spellings_of(before: Cells, after: Cells) -> list[str]:
         return []
     blanked = mask(after.values.is_null()) & mask(before.values.is_valid())
     return sorted(before.text().filter(blanked).unique().to_pylist())
-
-
-def _numbers(codes: Sequence[str]) -> list[float]:
-    return [float(code) for code in codes if _NUMBER.fullmatch(code)]
-
-
-def _days(codes: Sequence[str]) -> np.ndarray:
-    days = []
-    for code in codes:
-        with suppress(ValueError):
-            days += [date.fromisoformat(code)] if "-" in code else []
-    return np.array(days, "datetime64[D]")
 
 
 def undeclared_codes(X: pd.DataFrame, option: str) -> Iterator[str]:

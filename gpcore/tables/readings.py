@@ -123,8 +123,7 @@ def date_formats(text: pa.Array) -> tuple[str, ...]:
     shapes = pc.replace_substring_regex(distinct, r"\d", "9").dictionary_encode().indices.to_numpy()
     _, firsts, sizes = np.unique(shapes, return_index=True, return_counts=True)
     layouts = np.array([_layout(cell) for cell in distinct.take(firsts).to_pylist()], object)
-    formats = _commonest(pa.array(layouts.repeat(sizes), pa.string()))
-    return () if formats == ["%Y-%m-%d"] else tuple(formats)
+    return tuple(_commonest(pa.array(layouts.repeat(sizes), pa.string())))
 
 
 def _layout(cell: str) -> str | None:

@@ -37,20 +37,17 @@ class Units:
             self.check(cells, values, readings, "")
             return
         unit, currency = column.reading.unit, column.reading.currency
-        largest = max(abs(column.low or 0), abs(column.high or 0))
         if readings.units is None:
             marked = np.zeros(len(values), bool)
         else:
             marked = mask(pc.not_equal(readings.units, ""))
-            # A workbook stores 12% as 0.12, and true as 1, and saves them as text again.
-            alike = [unit] if unit or largest > 1 else [PERCENT, TRUTH]
-            known = mask(pc.is_in(readings.units, pa.array(alike)))
+            known = mask(pc.is_in(readings.units, pa.array(column.units, pa.string())))
             _refuse(cells, marked & ~known, f"has a unit, {_fitted_in(unit)}")
         bare = ~marked & (np.abs(values) > 0)
         if unit == PERCENT:
             if not cells.is_text or cells.stored is not None:
                 stored = cells.stored if cells.is_text else True
-                bare &= ~(stored & (np.abs(values) <= max(1, 2 * largest)))
+                bare &= ~(stored & (np.abs(values) <= column.largest_share))
             _refuse(cells, bare, f"has no %, {_fitted_in(unit)}")
         elif unit not in ("", TRUTH) and bare.any():
             self._note(f"In column {cells.name!r}, took numbers without a unit to be in {unit!r}.")

@@ -1,11 +1,17 @@
 """A model as C99 source that needs only the standard library."""
 
+import re
+import textwrap
+import unicodedata
+from collections.abc import Iterable
+from functools import cache
+
 from gpcore.engine.primitives import LARGEST
 from gpcore.model.encoding import LARGEST_INPUT, Column, Feature
 from gpcore.model.export import spellings
 from gpcore.model.export.program import Program, TargetLanguage, compile_scores, variable
 from gpcore.model.formula import Model
-from gpcore.model.grammar import PERCENT
+from gpcore.model.grammar import DAY, PERCENT, SHEET_ERRORS, TRUTH, fold
 
 _SOURCE = """\
 /* A gpcore classifier, in C99. Link with -lm. */
@@ -39,12 +45,13 @@ static void gpcore_scores(const gpcore_row *row, double scores[GPCORE_CLASSES])
 }}
 
 /* The position in gpcore_labels of the row's class. Unless `probabilities` is NULL, it receives
-   the probability of each class. */
+   the probability of each class. It gives -1 for a number beyond {largest:g}, and for a
+   category that is a spreadsheet's error, such as #REF!. */
 int gpcore_predict(const gpcore_row *row, double *probabilities)
 {{
     double scores[GPCORE_CLASSES], total = 0.0;
     int best = 0;
-    gpcore_scores(row, scores);
+{check}    gpcore_scores(row, scores);
     for (int i = 1; i < GPCORE_CLASSES; i++)
         if (scores[i] > scores[best]) best = i;
     if (probabilities) {{
@@ -70,22 +77,62 @@ static double gpcore_code(const char *cell, const char *const *categories, int c
 """
 
 _SPELLS = """
-/* Whether a cell spells one of the keys, which NULL ends. Case, spacing and a final full stop do
-   not count. */
+/* The characters beyond ASCII that can be part of a category, and what each counts as. */
+static const struct {{ long code; const char *text; }} gpcore_letters[] = {{
+    {letters}
+}};
+
+/* Appends what the next character of a cell counts as, and gives the rest of the cell. */
+static const unsigned char *gpcore_letter(const unsigned char *cell, char *key)
+{{
+    long code = *cell++;
+    int more = (code >= 0xc0) + (code >= 0xe0) + (code >= 0xf0);
+    if (more) code &= 0x3f >> more;
+    for (; more && *cell; more--) code = code << 6 | (*cell++ & 0x3f);
+    if (code >= 0x1d400 && code <= 0x1d6a3) code = 'a' + (code - 0x1d400) % 26; /* of maths */
+    if (code >= 'A' && code <= 'Z') code += 'a' - 'A';
+    if ((code >= 9 && code <= 13) || (code >= 28 && code <= 31)) code = ' ';
+    key[0] = code > 127 ? '\\377' : code < 32 || code == 127 ? '\\0' : (char)code;
+    key[1] = '\\0';
+    for (size_t i = 0; code > 127 && i < sizeof gpcore_letters / sizeof *gpcore_letters; i++)
+        if (gpcore_letters[i].code == code) strcpy(key, gpcore_letters[i].text);
+    return cell;
+}}
+
+/* Whether a cell spells one of the keys, which NULL ends. Case, spacing, the form of an accent or a
+   dash, and a final full stop do not count. */
 static int gpcore_spells(const char *cell, const char *const *keys)
+{{
+    char key[{room}] = "";
+    size_t length = 0;
+    for (const unsigned char *rest = (const unsigned char *)cell; rest && *rest;) {{
+        if (length > {longest} || (length && key[length - 1] == '\\377')) return 0;
+        rest = gpcore_letter(rest, key + length);
+        if (strcmp(key + length, " ") || (length && key[length - 1] != ' '))
+            length += strlen(key + length);
+    }}
+    length -= length && key[length - 1] == ' ';
+    length -= length > 1 && key[length - 1] == '.';
+    key[length] = '\\0';
+    while (*keys && strcmp(key, *keys)) keys++;
+    return *keys != NULL;
+}}
+"""
+
+_IS_CODE = """
+/* Whether a cell is one of the codes for "no record", whatever its padding and case. */
+static int gpcore_is_code(const char *cell, const char *const *codes)
 {
-    for (; *keys; keys++) {
-        const char *a = cell ? cell + strspn(cell, " ") : "", *b = *keys;
-        while (*b && (*a >= 'A' && *a <= 'Z' ? *a - 'A' + 'a' : *a) == *b) {
-            a += *a == ' ' ? strspn(a, " ") : 1;
-            b++;
-        }
-        a += *a == '.' && b != *keys;
-        if (!*b && !a[strspn(a, " ")]) return 1;
+    for (const char *blank = " \\t\\r\\n"; cell && *codes; codes++) {
+        const char *a = cell + strspn(cell, blank), *b = *codes;
+        while (*b && (*a >= 'A' && *a <= 'Z' ? *a - 'A' + 'a' : *a) == *b) a++, b++;
+        if (!*b && !a[strspn(a, blank)]) return 1;
     }
     return 0;
 }
 """
+_UNITS = {"date": ", in days since 1970-01-01", "time": ", in seconds"}
+_MATHS_LETTERS = range(0x1D400, 0x1D6A4)
 
 
 def _string(text: str) -> str:
@@ -98,10 +145,27 @@ def _string(text: str) -> str:
     return f'"{"".join(plain)}"'
 
 
+def _list(texts: Iterable[str]) -> str:
+    return f"(const char *[]){{{''.join(f'{_string(text)}, ' for text in texts)}NULL}}"
+
+
+def _cell(position: int, column: Column) -> str:
+    """The member of the row, made missing where it is a declared code."""
+    cell, rules = f"row->{variable(position, column)}", spellings.rules_of(column)
+    if column.kind == "category":
+        is_code = f"gpcore_is_code({cell}, {_list(rules.codes)})"
+        return f"{is_code} ? NULL : {cell}" if rules.codes else cell
+    whole = f"floor({cell})" if column.kind == "date" else cell
+    value = cell if column.timed else whole
+    is_code = " || ".join(f"{whole} == {code!r}" for code in rules.coded)
+    return f"{is_code} ? NAN : {value}" if is_code else value
+
+
 def _read(feature: Feature, column: Column) -> str:
-    cell = f"row->{variable(feature.column, column)}"
-    if feature.kind == "value":
-        value = f"floor({cell})" if column.kind == "date" else cell
+    cell = variable(feature.column, column)
+    if feature.kind in ("value", "hour"):
+        hour = f"floor(({cell} - floor({cell})) * {DAY} + 0.5) / 3600"
+        value = hour if feature.kind == "hour" else cell
         return f"(isnan({cell}) ? {float(feature.fill)!r} : {value})"
     if column.kind == "category" and spellings.is_folded(column):
         return _read_folded(cell, feature, column)
@@ -115,16 +179,45 @@ def _read(feature: Feature, column: Column) -> str:
 
 
 def _read_folded(cell: str, feature: Feature, column: Column) -> str:
-    def spells(texts: list[str]) -> str:
-        return f"gpcore_spells({cell}, (const char *[]){{{', '.join(map(_string, texts))}, NULL}})"
+    keys = _keys(column)
+    if feature.kind != "code":
+        return f"(double)gpcore_spells({cell}, {_list(keys[feature.category])})"
+    choices = [
+        f"gpcore_spells({cell}, {_list(keys[category])}) ? {code}.0 : "
+        for code, category in enumerate(column.categories)
+    ]
+    return f"({''.join(choices)}{len(column.categories)}.0)"
 
-    if feature.kind == "missing":
-        return f"(double){spells(spellings.missing_keys(column))}"
-    keys = spellings.category_keys(column)
-    if feature.kind == "indicator":
-        return f"(double){spells(keys[feature.category or ''])}"
-    choices = [f"{spells(keys[text])} ? {code}.0 : " for code, text in enumerate(column.categories)]
-    return f"({''.join(choices)}{len(keys)}.0)"
+
+def _keys(column: Column) -> dict[str | None, list[str]]:
+    """With accents apart from their letters, so that a cell can be folded a character at a time."""
+    keys = spellings.keys_of(column)
+    return {own: [unicodedata.normalize("NFD", key) for key in keys[own]] for own in keys}
+
+
+@cache
+def _folded_characters() -> dict[str, str]:
+    """What `fold` makes of each character beyond ASCII that it changes, with accents apart."""
+    found = {}
+    for character in map(chr, range(0x80, 0x30000)):
+        is_odd = unicodedata.normalize("NFKD", character).casefold() != character
+        if is_odd or re.match("C[cf]|P[dif]|Z", unicodedata.category(character)):
+            found[character] = unicodedata.normalize("NFD", fold(f"|{character}|"))[1:-1]
+    return found
+
+
+def _spells(keys: list[str]) -> str:
+    """The source of `gpcore_spells`, with a table of just the characters that these keys need."""
+    wanted = "\n".join([" ", *keys, *(f"{key}." for key in keys)])
+    letters = {c: c for c in wanted if not c.isascii()} | _folded_characters()
+    entries = [
+        f"{{{ord(character):#x},{_string(text)}}},".replace(" ", "\\040")
+        for character, text in sorted(letters.items())
+        if text in wanted and ord(character) not in _MATHS_LETTERS
+    ]
+    longest = max(len(key.encode()) for key in (*keys, " ")) + 2  # with a full stop and a space
+    lines = textwrap.wrap(" ".join(entries), 96, break_long_words=False, break_on_hyphens=False)
+    return _SPELLS.format(letters="\n    ".join(lines), longest=longest, room=2 * longest + 2)
 
 
 _C = TargetLanguage(
@@ -143,14 +236,20 @@ _C = TargetLanguage(
 
 def write(model: Model) -> str:
     program, scores = compile_scores(model, _C)
-    body = [f"const double {step.name} = {step.text};" for step in program.steps]
+    body = [
+        f"const {_type(column)}{variable(position, column)} = {_cell(position, column)};"
+        for position, column in program.columns.items()
+    ]
+    body += [f"const double {step.name} = {step.text};" for step in program.steps]
     body += [f"scores[{i}] = {name};" for i, name in enumerate(scores)]
     members = [_member(position, column) for position, column in program.columns.items()]
     if not members:
         members, body = ["char unused; /* this model reads no column */"], ["(void)row;", *body]
+    faults = [_fault(f"row->{variable(i, own)}", own) for i, own in program.columns.items()]
     cut_off = f"scores[1] > {model.boundary!r}; /* log-odds of the cut-off, {model.threshold} */"
     return _SOURCE.format(
         choice=cut_off if model.boundary else "best;",
+        check="".join(f"    if ({fault}) return -1;\n" for fault in faults if fault),
         count=len(model.classes),
         labels=", ".join(_string(str(label)) for label in model.classes),
         largest=LARGEST_INPUT,
@@ -160,19 +259,35 @@ def write(model: Model) -> str:
     )
 
 
+def _fault(cell: str, column: Column) -> str:
+    """Holds where `predict` would refuse the cell."""
+    if column.kind != "category":
+        return f"fabs({cell}) > {LARGEST_INPUT:g}"
+    errors = [text for text in SHEET_ERRORS if text not in column.categories]
+    is_error = f"{cell} && *{cell} == '#' && strpbrk({cell}, \"!?\")\n        "
+    return f'{is_error}&& strstr("{" ".join(errors)}", {cell})' if column.reading else ""
+
+
+def _type(column: Column) -> str:
+    return "char *" if column.kind == "category" else "double "
+
+
 def _member(position: int, column: Column) -> str:
-    kind = "const char *" if column.kind == "category" else "double "
-    unit = ", in days since 1970-01-01" if column.kind == "date" else ""
-    if marks := spellings.decorations(column):
+    reading, unit = spellings.reading_of(column), _UNITS.get(column.kind, "")
+    unit += ", with the time of day as a fraction" * column.timed
+    if marks := [mark for mark in (reading.unit, reading.currency) if mark not in ("", TRUTH)]:
         unit = ", with 12% as 0.12" if PERCENT in marks else f", in {_string(' '.join(marks))}"
-    return f"{kind}{variable(position, column)}; /* {_string(column.header)}{unit} */"
+    member = "const " * (column.kind == "category") + _type(column) + variable(position, column)
+    return f"{member}; /* {_string(column.header)}{unit} */"
 
 
 def _helpers(program: Program) -> str:
-    columns = program.columns
-    folded = {i for i, c in columns.items() if c.kind == "category" and spellings.is_folded(c)}
+    columns = {i: column for i, column in program.columns.items() if column.kind == "category"}
+    folded = {i: _keys(column) for i, column in columns.items() if spellings.is_folded(column)}
+    keys = [key for i in folded for own in program.categories(i) for key in folded[i][own]]
     coded = [position for position in program.coded if position not in folded]
-    source = _CODE * bool(coded) + _SPELLS * bool(folded)
+    source = _CODE * bool(coded) + (_spells(keys) if folded else "")
+    source += _IS_CODE * any(spellings.reading_of(column).codes for column in columns.values())
     for position in coded:
         texts = ",\n    ".join(map(_string, program.columns[position].categories))
         source += (

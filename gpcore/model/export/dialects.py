@@ -1,11 +1,15 @@
 """How each database spells what a query needs, and SQL's literals."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple, NoReturn
 
 from gpcore.engine.primitives import LARGEST
+from gpcore.model.export.spellings import Folding, odd_characters, odd_pattern
+
+LINE = "\n      "
+_LONGEST_LIST = 4  # DuckDB makes a join of a longer IN, which loses the order of the rows
 
 
 class Dialect(NamedTuple):
@@ -18,16 +22,16 @@ class Dialect(NamedTuple):
     number: str = "CAST({0} AS DOUBLE)"  # of a cell of any type
     casts_strictly: bool = False  # SQLite reads '1,234' as 1, and 'many' as 0
     is_text: str = "substr(lower(typeof({0})), 1, 4) IN ('text', 'varc', 'enum')"
-    exactly: str = "coalesce({0}, '') COLLATE \"binary\""  # whatever the column's collation
+    exactly: str = "ifnull({0} || '', '') COLLATE \"binary\""  # whatever the column's collation
+    lower: str = "lower({0})"
     position: str = "instr({0}, {1})"
-    has_lists: bool = False
-    is_not_among: str = "instr({1}, '|' || {0} || '|') = 0"
+    search: str = ""  # whether a regular expression is found; without them, a query uses GLOB
+    moment: str = "{0} || ''"  # the text of a date, whatever the session's style
+    has_zone: str = "typeof({0}) LIKE '%TIME ZONE'"
     # Stops the query with a message. In SQLite, a bad JSON path is the one error that shows text.
     # DuckDB lets that pass, and fails at the cast.
     fail: str = "CAST(coalesce(json_extract('0', {0}) || '', {0}) AS DOUBLE)"
-    days: str | None = (
-        None  # since 1970, of text like 2024-01-31; NULL or an error if it is no date
-    )
+    days: str = ""  # since 1970, of text like 2024-01-31
     # Limits nothing, but without it a column's expression is pasted into each of its uses. Unlike
     # MATERIALIZED it streams, and unlike a join back to the table it leaves no slow choice.
     fence: str = " LIMIT 1e18 OFFSET 0"
@@ -37,11 +41,56 @@ class Dialect(NamedTuple):
             return "E" + _quoted(text.replace("\\", "\\\\"), "'")
         return _quoted(text, "'")
 
-    def listed(self, texts: list[str]) -> str:
-        """What `is_not_among` searches."""
-        if self.has_lists:
-            return f"ARRAY[{', '.join(map(self.string, texts))}]"
-        return self.string(f"|{'|'.join(texts)}|")
+    def find(self, text: str, part: str) -> str:
+        return self.position.format(text, part)
+
+    def is_among(self, value: str, texts: list[str]) -> str:
+        literals = list(map(self.string, texts))
+        if len(literals) == 1:
+            return f"{value} = {literals[0]}"
+        if len(literals) <= _LONGEST_LIST or self.name in ("sqlite", "postgres"):
+            return f"{value} IN ({', '.join(literals)})"
+        if "|" not in "".join(texts):
+            return self.is_listed(value, texts)
+        choices = " ".join(f"WHEN {literal} THEN 1" for literal in literals)
+        return f"CASE {value} {choices} ELSE 0 END = 1"
+
+    def is_listed(self, value: str, texts: Sequence[str]) -> str:
+        """A shorter `is_among`, for texts without a bar."""
+        return self.find(self.string(f"|{'|'.join(texts)}|"), f"'|' || {value} || '|'") + " > 0"
+
+    def joined(self, values: list[str]) -> str:
+        """The texts of some cells, each between two bars."""
+        if self.search:
+            return f"concat_ws('|', '', {', '.join(values)}, '')"
+        return "".join(f"'|' || ifnull({self.text.format(own)}, '') || " for own in values) + "'|'"
+
+    def matches(self, text: str, *globs: str) -> str:
+        """Whether the text fits any of these patterns, whose only signs are `*` and classes."""
+        if not self.search:
+            return " OR ".join(f"{text} GLOB '{glob}'" for glob in globs)
+        pattern = "|".join(globs).replace(".", "[.]").replace("*", ".*")
+        return self.search.format(text, f"'^({pattern})$'")
+
+    def is_irregular(self, cells: str, folding: Folding) -> str:
+        """Whether any of the `joined` cells is."""
+        if self.search:
+            pattern = odd_pattern(folding.ranges, folding.has_spaces)
+            return self.search.format(cells, self.string(pattern))
+        # SQLite and DuckDB differ in how a class of GLOB is negated.
+        negation = "^" if self.name else "' || CASE WHEN 'a' GLOB '[^b]' THEN '^' ELSE '!' END || '"
+        tests = [f"{cells} GLOB '*[{negation}{odd_characters(folding.ranges)}]*'"]
+        tests += [f"replace({cells}, ' ', '') GLOB '*{own}|*'" for own in ("[.|].", "|#[A-Z]*[?!]")]
+        return f"{LINE}  OR ".join(tests + [f"{cells} LIKE '%   %'"] * folding.has_spaces)
+
+
+def case(*clauses: tuple[str, str], otherwise: str = "") -> str:
+    """The value of the first clause whose test holds; on several lines if it is long."""
+    if not clauses:
+        return otherwise
+    parts = [f"WHEN {test} THEN {value}" for test, value in clauses]
+    parts += [f"ELSE {otherwise}"] * bool(otherwise)
+    return f"CASE {(' ' if len(''.join(parts)) < 90 else LINE).join(parts)} END"
 
 
 def refuse(reason: str) -> NoReturn:
@@ -113,19 +162,22 @@ DIALECTS = {
         _calls("min", "max", indicator="CAST({0} AS REAL)"),
         text="{0}",
         is_text="typeof({0}) = 'text'",
-        exactly="coalesce({0} || '', '')",
+        exactly="ifnull({0} || '', '')",
+        moment="{0}",
+        has_zone="",
         fail="json_extract(0, {0})",
-        days="julianday(date({0})) - 2440587.5",
+        days="julianday({0}) - 2440587.5",
     ),
     "duckdb": Dialect(
         "duckdb",
         _calls("least", "greatest", indicator="({0})::DOUBLE"),
         text="{0}::TEXT",
+        exactly='concat({0}) COLLATE "binary"',
         number="{0}::DOUBLE",
         casts_strictly=True,
         is_text="typeof({0})[:4] IN ('VARC', 'ENUM')",
-        has_lists=True,
-        is_not_among="NOT list_contains({1}, {0})",
+        search="regexp_matches({0}, {1})",
+        moment="{0}::TEXT",
         fail="error({0})::DOUBLE",
         days="(CAST({0} AS DATE) - DATE '1970-01-01')::DOUBLE",
         fence="",
@@ -145,10 +197,12 @@ DIALECTS = {
         number="{0}::text::float8",  # through text, a `real` has the digits that were loaded
         casts_strictly=True,
         is_text="pg_typeof({0})::text ~ 'text|char'",
-        exactly="coalesce({0}, '') COLLATE \"C\"",
+        exactly="coalesce({0}::text, '') COLLATE \"C\"",
         position="strpos({0}, {1})",
-        has_lists=True,
-        is_not_among="{0} <> ALL({1})",
+        lower='lower({0} COLLATE "C")',
+        search="{0} ~ {1}",
+        moment="to_json({0}) #>> '{{}}'",
+        has_zone="pg_typeof({0})::text LIKE '%with time zone'",
         fail="({0})::float8",
         days="(CAST({0} AS date) - DATE '1970-01-01')::float8",
         fence=" OFFSET 0",

@@ -61,6 +61,12 @@ class Program(NamedTuple):
     steps: list[Assignment]  # in an order in which they can be computed
     coded: list[int]  # the positions of columns whose categories are read as codes
     saturates: bool
+    features: list[Feature]
+
+    def categories(self, position: int) -> set[str | None]:
+        """Those that the formula tells from the rest, with None if it asks for a missing cell."""
+        asked = {f.category for f in self.features if f.column == position and f.kind != "code"}
+        return asked | set(self.columns[position].categories * (position in self.coded))
 
 
 def variable(position: int, column: Column) -> str:
@@ -151,6 +157,7 @@ def compile_graph(
         steps,
         sorted({feature.column for feature in features if feature.kind == "code"}),
         any(node.operation == "saturate" for node in nodes),
+        features,
     )
 
 

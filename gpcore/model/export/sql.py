@@ -6,11 +6,19 @@ its working columns first, so that they win over any column of the table with th
 """
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
-from gpcore.model.encoding import Column, Encoding, Feature
-from gpcore.model.export.dialects import DIALECTS, PORTABLE, Dialect, identifier, number, refuse
+from gpcore.model.encoding import Column, Encoding
+from gpcore.model.export.dialects import (
+    DIALECTS,
+    LINE,
+    PORTABLE,
+    Dialect,
+    case,
+    identifier,
+    number,
+    refuse,
+)
 from gpcore.model.export.graph import Graph, GraphNode, Operand
 from gpcore.model.export.program import Assignment, TargetLanguage, compile_graph, reachable
 from gpcore.model.export.sql_cells import SqlCells
@@ -20,9 +28,9 @@ from gpcore.model.formula import Label, Model
 MAX_COLUMNS = 1950  # SQLite allows 2,000, and the table may have some that the model never saw
 MAX_POSTGRES_COLUMNS = 1664  # in one select list
 MAX_STAGES = 150  # DuckDB's planner recurses on them
-MAX_HEIGHT = 950  # SQLite allows 1,000 over all stages, and the rest of the query needs some
+MAX_HEIGHT = 960  # SQLite allows 1,000 over all stages, and the rest of the query needs some
 _SHORT = 30  # characters; a shorter value is written again rather than named
-_CHECK = "Drops no row, but stops at a cell that is neither a number nor missing."
+_CHECK = "Drops no row, but stops at a cell that cannot be read for certain."
 
 
 class _Query(NamedTuple):
@@ -54,8 +62,7 @@ def write(
     cells = SqlCells(model.encoding, features, target)
     if dialect != "postgres":
         _check_names(model.encoding.columns, cells.columns)
-    stages = _stages(cells.steps) + _fitting_stages(graph, results, ranks, cells, target)
-    stages = _in_place(graph, results, cells, target, stages) or stages
+    stages = _fitting_stages(graph, results, ranks, cells, target)
     query = _Query(target, table, cells, stages, outputs)
     if dialect == "postgres":
         return _lateral(query)
@@ -121,30 +128,6 @@ def _labels(classes: tuple[Label, ...], dialect: Dialect) -> list[str]:
     ]
 
 
-def _language(
-    dialect: Dialect, read: Callable[[Feature, Column], str], repeats: int
-) -> TargetLanguage:
-    return TargetLanguage(dialect.calls, number, read, "\n      ", prefix="_", repeats=repeats)
-
-
-def _in_place(
-    graph: Graph,
-    results: dict[str, GraphNode],
-    cells: SqlCells,
-    dialect: Dialect,
-    stages: list[list[Assignment]],
-) -> list[list[Assignment]] | None:
-    """One stage that reads each cell where it is used, if that is shorter than `stages`."""
-    if len(results) > 1 or len(cells.steps) != len(cells.columns) or not cells.steps:
-        return None
-    length = sum(len(step.text) + len(f" AS {step.name},") for stage in stages for step in stage)
-    step, *others = compile_graph(
-        graph, results, _language(dialect, cells.read_in_place, 400)
-    ).steps
-    fits = not others and len(step.text) <= length and step.height < MAX_HEIGHT // 2
-    return [[step]] if fits else None
-
-
 def _fitting_stages(
     graph: Graph,
     results: dict[str, GraphNode],
@@ -152,17 +135,18 @@ def _fitting_stages(
     cells: SqlCells,
     dialect: Dialect,
 ) -> list[list[Assignment]]:
-    """The formula and the steps `after` it, within the limits.
+    """The cells, the formula and the steps `after` it, within the limits.
 
     Naming more values makes it shallower, and fewer narrower.
     """
     constants = {name for name, node in results.items() if node.is_constant}
     for repeats in (_SHORT, 0, 1000):
+        language = TargetLanguage(dialect.calls, number, cells.read, LINE, " ", "_", repeats)
         steps = [
             step._replace(text=dialect.double.format(step.text)) if step.name in constants else step
-            for step in compile_graph(graph, results, _language(dialect, cells.read, repeats)).steps
+            for step in compile_graph(graph, results, language).steps
         ] + after
-        stages, columns = _stages(steps), len(steps) + len(cells.steps)
+        stages, columns = _stages(cells.steps) + _stages(steps), len(steps) + len(cells.steps)
         if len(stages) > MAX_STAGES:
             excess = f"it is {len(stages)} stages deep, and the limit is {MAX_STAGES}"
         elif sum(max(step.height for step in stage) for stage in stages) > MAX_HEIGHT:
@@ -207,7 +191,6 @@ def _with(query: _Query, carries_table: bool) -> tuple[str, str]:
     """The stages as a WITH clause, and the name of the last."""
     prefix = "step_" if query.table.lower().startswith("stage") else "stage"
     sources = [_table(query)] * carries_table
-    sources += [f"(SELECT {query.cells.missing} AS _missing) AS g"] if query.cells.missing else []
     # Only SQLite checks row by row: in DuckDB, that would lose the order of the rows.
     checks = query.cells.checks(None if query.dialect.name else _table(query))
     carried, parts = ["r.*"] * carries_table, []
@@ -220,6 +203,8 @@ def _with(query: _Query, carries_table: bool) -> tuple[str, str]:
             f"{prefix}{index} AS (\n  SELECT\n    {selected}{rest}{query.dialect.fence}\n)"
         )
         sources, carried, checks = [f"{prefix}{index}"], ["*"], []
+        if query.cells.guards and not index:
+            checks = [f"{case(*query.cells.guards)} IS NULL"]
     return "WITH " + ",\n".join(parts), sources[0]
 
 

@@ -88,8 +88,9 @@ def run_c(model, rows, flags=("-std=gnu99", "-O2", "-march=native")):
     for row in rows:
         cells = Row(*(_c_value(column, row[column.name]) for column in columns))
         out = (ctypes.c_double * len(model.classes))()
-        labels.append(by_text[texts[library.gpcore_predict(ctypes.byref(cells), out)].decode()])
-        probabilities.append(list(out))
+        position = library.gpcore_predict(ctypes.byref(cells), out)
+        labels.append(by_text[texts[position].decode()] if position >= 0 else None)
+        probabilities.append(list(out) if position >= 0 else [None] * len(out))
     return labels, probabilities
 
 

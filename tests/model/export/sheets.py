@@ -10,6 +10,10 @@ from openpyxl.formula.translate import Translator
 from gpcore.model.export import export
 
 
+class Formula(str):
+    """A cell to compute. Other text stays text."""
+
+
 def convert(folder, *arguments):
     """Open files, compute them, and save them as workbooks in `folder`/out."""
     if not shutil.which("soffice"):
@@ -28,8 +32,8 @@ def computed(cases, folder, **options):
         sheet.append(header)
         for number, row in enumerate(rows, 2):
             sheet.append([formula.translate_formula(f"A{number}"), *row.values()])
-            for cell in sheet[number][1:]:
-                cell.data_type = "s" if isinstance(cell.value, str) else cell.data_type
+            for cell, value in zip(sheet[number][1:], row.values(), strict=True):
+                cell.data_type = "s" if type(value) is str else cell.data_type
     book.save(folder / "in.xlsx")
     convert(folder, folder / "in.xlsx")
     sheets = openpyxl.load_workbook(folder / "out/in.xlsx", data_only=True).worksheets[1:]

@@ -10,7 +10,7 @@ import pytest
 from gpcore.model.encoding import Column, Feature
 from gpcore.model.export import export
 from tests.model.export.random_models import expected, numbers_model, one_column, random_case
-from tests.model.export.sheets import computed
+from tests.model.export.sheets import Formula, computed
 
 
 def test_libreoffice_gives_the_models_labels(tmp_path):
@@ -57,6 +57,14 @@ def test_libreoffice_gives_the_models_probabilities(tmp_path):
         wanted = expected(model, rows)[1]
         wanted = wanted[:, 1] if len(model.classes) == 2 else wanted.max(axis=1)
         assert found == pytest.approx(wanted, abs=1e-9), export(model, "excel", probability=True)
+
+
+def test_an_error_in_a_cell_is_not_taken_for_a_missing_value(tmp_path):
+    cells = [Formula("=5/0"), Formula('="a"+1'), Formula("=NA()"), None]
+    rows, day = [{"x": cell} for cell in cells], Column("x", "date")
+    models = numbers_model((0,), "x", fill=1.0), one_column(day, Feature(0, "value", fill=1.0))
+    found = computed([(model, rows) for model in models], tmp_path)
+    assert found == [["#VALUE!", "#VALUE!", label, label] for label in ("yes", 1)]
 
 
 def test_cells_follow_the_training_order_or_a_header():

@@ -53,10 +53,27 @@ CASES = {
         "x",
         (("decimal", "comma"),),
     ),
-    "thousands": Case(["1,234.5", "17.5"], SQL),
+    "thousands": Case(["1,234.5", "17.5"]),
+    "lakhs": Case(["12,34,567", "1,234", "0.5"]),
+    "accountants": Case(["$1,071.34", "($2,000.50)", "($3.00)", "$0.00"]),
+    "no record": Case(
+        ["1.5", "-9999", "refused"], type="", options=(("missing", ["-9999", "Refused"]),)
+    ),
+    "no end": Case(
+        ["2024-01-31", "9999-12-31", "2023-05-01"], "", "DATE", "x", (("missing", ["9999-12-31"]),)
+    ),
+    "far dates": Case(["2024-01-31", "9999-12-31"], type="DATE"),
+    "clock times": Case(["10:30", "23:05", ""], type="TIME"),
+    "durations": Case(["40:00:00", "0:05:30", ""], type="INTERVAL"),
+    "times of day": Case(["2024-01-31 23:59:00", "2023-05-01 00:10:00", ""], type="TIMESTAMP"),
+    "time zones": Case(["2024-01-31T23:30:00-05:00", "2023-05-01T00:10:00+02:00"], "duckdb sheet"),
+    "months": Case(["2021-03", "2022-10", ""]),
+    "months as fractions": Case(["03.2021", "10.2020", "11.2022"], "sheet pandas"),
+    "quarters": Case(["2021Q1", "2022Q4"], "sheet"),
     "a word": Case(["1.5", "2.5"], f"{SQL} python pandas sheet predict", later=("many",)),
     "a range": Case(["1.5", "2.5"], f"{SQL} python pandas sheet predict", later=("12-345",)),
     "other unit": Case(["12 kg", "7 kg"], f"{SQL} python pandas sheet predict", later=("9 lb",)),
+    "bare share": Case(["12%", "7%"], f"{SQL} python pandas predict", later=("0.5",)),
     "bare percent": Case(["12%", "7%"], f"{SQL} python pandas sheet predict", later=("12",)),
     "yes and no": Case(["Yes", "No", "", "yes", "NO"], type="BOOLEAN"),
     "t and f": Case(["T", "F"], type="BOOLEAN"),
@@ -77,8 +94,8 @@ CASES = {
     "dates": Case(["2024-01-31", "1969-12-31", "", "2000-02-29"], type="DATE"),
     "day first": Case(["31/01/2024", "1/2/2024", "15/3/1999", ""], "duckdb sheet"),
     "month first": Case(["01/31/24", "2/1/24", "12/25/45", "NA"]),
-    "short years": Case(["15/03/24", "28/11/23"], "duckdb sheet"),
-    "month names": Case(["31 Jan 2024", "2 March 2023"], f"{SQL} python pandas sheet"),
+    "short years": Case(["15/03/24", "28/11/23"], "duckdb"),
+    "month names": Case(["31 Jan 2024", "2 March 2023"], "sheet"),
 }
 
 
@@ -88,22 +105,26 @@ class Fitted(NamedTuple):
     wanted: list[float] | None  # the probabilities of `gpcore predict`
 
 
-def fit(case, folder):
-    """A sum of every feature, with the rules by which `gpcore fit` reads the file."""
-    rows = [{case.header: cell, "y": i % 2} for i, cell in enumerate(case.cells * 2)]
-    data, options = folder / "data.csv", dict(case.options)
-    data.write_text(as_csv(rows), encoding="utf-8")
-    table = Table(data, decimal=options.pop("decimal", None), note=lambda _: None)
+def sum_of_features(path, decimal=None, missing=(), **options):
+    """A model in which every feature counts, with the rules by which `fit` reads the file."""
+    table = Table(path, decimal=decimal, missing=missing, note=lambda _: None)
     X, _, readings = table.read_labelled("y", **options)
     encoding = fit_encoding(X, flag_missing=True)
     (column,) = (replace(c, reading=readings[c.name]) for c in encoding.columns)
-    size = max(abs(column.low or 1.0), abs(column.high or 1.0))
+    weights = {"value": 1 / (column.size or 1.0), "hour": 0.01}
     terms = [
-        Term(1 / size if feature.kind == "value" else 0.3 + 0.1 * i, (i,))
+        Term(weights.get(feature.kind, 0.3 + 0.1 * i), (i,))
         for i, feature in enumerate(encoding.features)
     ]
     scorer = Scorer((Sum(-0.45, tuple(terms)),))
-    model = Model(replace(encoding, columns=(column,)), ("no", "yes"), (scorer,))
+    return Model(replace(encoding, columns=(column,)), ("no", "yes"), (scorer,))
+
+
+def fit(case, folder):
+    rows = [{case.header: cell, "y": i % 2} for i, cell in enumerate(case.cells * 2)]
+    data = folder / "data.csv"
+    data.write_text(as_csv(rows), encoding="utf-8")
+    model = sum_of_features(data, **dict(case.options))
     save_model(model, folder / "model.json", estimator="GPClassifier", params={})
     text = as_csv(rows + [{case.header: cell, "y": 0} for cell in case.later])
     data.write_text(text, encoding="utf-8")

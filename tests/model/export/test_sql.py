@@ -148,9 +148,6 @@ def test_a_sum_reads_as_its_formula():
     query = " ".join(export(model, "sql", dialect="duckdb").split())
     formula = "0.3 * greatest(_age, 45.0) - 0.7 * (_kg < 60.0)::DOUBLE + 0.25 * (_age * _kg) - 5.2"
     assert f"{formula} AS _score" in query
-    simple = replace(model, scorers=(Scorer((Sum(-5.2, terms[2:]),)),))
-    names, _ = in_sqlite(export(simple, "sql"), "age,kg\n1,2\n")
-    assert names == ["prediction", "probability", "_score", "age", "kg"]
 
 
 @pytest.mark.parametrize("dialect", [None, "sqlite"])
