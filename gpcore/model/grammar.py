@@ -9,6 +9,7 @@ import math
 import re
 import unicodedata
 from datetime import date
+from functools import lru_cache
 
 # A file has no null, so its writer may use one of these, in any case.
 MARKERS = ("", "?", "na", "n/a", "#n/a", "nan", "null", "<na>", "\\n")
@@ -20,7 +21,7 @@ SHEET_ERRORS = ("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SP
 
 def ascii_lower(text: str) -> str:
     """Lower case for A to Z alone, which every target of an export can do alike."""
-    return re.sub("[A-Z]+", lambda capitals: capitals[0].lower(), text)
+    return text.lower() if text.isascii() else re.sub("[A-Z]+", lambda run: run[0].lower(), text)
 
 
 INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
@@ -162,24 +163,28 @@ CLOCK = re.compile(
 COMPACT = re.compile(r"^(\d{4})(\d\d)(\d\d)[t ](\d\d):?(\d\d):?(\d\d)", re.ASCII)
 
 
-def split_moment(text: str) -> tuple[re.Match[str] | None, int]:
-    """The match of a timestamp's date, and its whole seconds since midnight, in its own zone."""
+def split_moment(text: str) -> tuple[str, int]:
+    """A timestamp's date in lower case, and its whole seconds since midnight in its own zone."""
     text, seconds = " ".join(ascii_lower(text).split()), 0
     if compact := COMPACT.match(text):
         text = compact.expand(r"\1-\2-\3 \4:\5:\6") + text[compact.end() :]
-    if clock := CLOCK.search(text := re.sub(r"(?<=\dt\d\d)$", ":00", text)):
+    text += ":00" * (len(text) == 13 and text[10] == "t" and text[9].isdigit())  # 2024-01-31T18
+    if clock := CLOCK.search(text):
         hours = int(clock["hours"])
         hours = hours % 12 + 12 * (clock["half"] == "p") if clock["half"] and hours < 13 else hours
         seconds = hours * 3600 + int(clock["minutes"]) * 60 + int(clock["seconds"] or 0)
         text = (text[: clock.start()] + text[clock.end() :]).strip()
-    match = next(filter(None, (pattern.fullmatch(text) for pattern in DATES)), None)
-    return match, min(seconds, DAY - 1)  # 24:00 stays on the day that is written
+    return text, min(seconds, DAY - 1)  # 24:00 stays on the day that is written
 
 
-def parse_moment(text: str) -> tuple[float, float]:
-    """Seconds since 1970: with the day first, and with the month first."""
-    match, seconds = split_moment(text)
-    if match is None:
+def match_date(text: str) -> re.Match[str] | None:
+    return next(filter(None, (pattern.fullmatch(text) for pattern in DATES)), None)
+
+
+@lru_cache(maxsize=20_000)  # many timestamps share a day
+def parse_date(text: str) -> tuple[float, float]:
+    """Days since 1970: with the day first, and with the month first."""
+    if (match := match_date(text)) is None:
         return math.nan, math.nan
     parts = match.groupdict()
     year, day, month = int(parts["Y"] or parts["y"]), int(parts.get("d") or 1), 0
@@ -190,13 +195,19 @@ def parse_moment(text: str) -> tuple[float, float]:
     elif "V" not in parts:
         month = MONTHS.get(parts["b"], 0) if "b" in parts else int(parts["m"])
 
-    def moment(month: int, day: int) -> float:
+    def days(month: int, day: int) -> float:
         try:
             week = parts.get("V")
             when = date.fromisocalendar(year, int(week), 1) if week else date(year, month, day)
         except ValueError:
             return math.nan
-        return float((when - date(1970, 1, 1)).days * DAY + seconds)
+        return float((when - date(1970, 1, 1)).days)
 
-    written = moment(month, day)
-    return written, moment(day, month) if "_either" in parts else written
+    return days(month, day), days(day, month) if "_either" in parts else days(month, day)
+
+
+def parse_moment(text: str) -> tuple[float, float]:
+    """Seconds since 1970: with the day first, and with the month first."""
+    day, seconds = split_moment(text)
+    day_first, month_first = parse_date(day)
+    return day_first * DAY + seconds, month_first * DAY + seconds

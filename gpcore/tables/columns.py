@@ -17,7 +17,14 @@ from gpcore.tables import kinds
 from gpcore.tables.categories import KnownCategories, read_categories
 from gpcore.tables.cells import Cells, Note, TableError, count, listing, mask, matching
 from gpcore.tables.conventions import DATE, NUMBER, Conventions, Kind
-from gpcore.tables.readings import Readings, date_formats, number_formats, read_plain, read_times
+from gpcore.tables.readings import (
+    Readings,
+    date_formats,
+    may_read,
+    number_formats,
+    read_plain,
+    read_times,
+)
 from gpcore.tables.units import Units
 
 Values: TypeAlias = np.ndarray | pd.Categorical
@@ -120,15 +127,19 @@ class ColumnReader:
         """The column as numbers, times or dates; None if it holds categories."""
         if kinds.are_months(text):
             self._note(f"Read column {cells.name!r} as months, not as fractions.")
-        elif kinds.is_mostly(readings := NUMBER.read(cells, text), text):
+        elif may_read(NUMBER.parse, text) and kinds.is_mostly(
+            readings := NUMBER.read(cells, text), text
+        ):
             return self._infer_numbers(cells, text, readings)
-        elif kinds.are_times(readings := read_times(text), text):
+        elif may_read(read_times, text) and kinds.are_times(readings := read_times(text), text):
             if (doubtful := kinds.may_lack_hours(text)).any():
                 raise TableError(
                     f"{cells.cite(int(doubtful.argmax()))} could be hours and minutes, or minutes "
                     "and seconds. Write the whole column with hours, minutes and seconds."
                 )
             return _times(cells, text, readings, _ADVICE), Reading()
+        elif not may_read(DATE.parse, text):
+            return None
         readings, told = DATE.read(cells, text), self._conventions[DATE].chosen is not None
         if not kinds.is_mostly(readings, text) or kinds.are_not_dates(readings, text, told):
             return None

@@ -1,7 +1,6 @@
 """A column's text as numbers, dates or times, by `model.grammar`, and the formats that it shows."""
 
 from collections.abc import Callable
-from math import nan
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,10 +11,7 @@ from gpcore.model import grammar
 from gpcore.tables.cells import mask, matching
 
 MOST_FORMATS = 12  # of a column; an export stops at a cell in a rarer one
-# Only text that passes these is parsed, so that a column of words or ids is soon ruled out.
-_MAY_BE_NUMBER = r"^[^\da-z]*\d|(?i:^(true|false)$)"
-_MAY_BE_DATE = r"\d\d.*\d\d|(?i:^[a-z]{3,9}\W+\d\d$|^\d\d?\W*[a-z]{2}.*\d\d$|^\d\W\d\d?\W\d\d)"
-_MAY_BE_TIME = r"(?i)^-?p?t?\+?\d[\d.]*[\s\pZ]*[:adhmps]"
+_SAMPLE = 200
 
 
 class Readings(NamedTuple):
@@ -37,7 +33,7 @@ def read_numbers(text: pa.Array) -> Readings:
         return Readings(*point)
     if (comma := _read_ungrouped(text, ",")) is not None:
         return Readings(*reversed(comma))
-    found, rows = _parse(text, grammar.parse_number, _MAY_BE_NUMBER, (nan, nan, "", ""))
+    found, rows = _parse(text, grammar.parse_number)
     point, comma, units, currencies = (
         pa.array(part).take(rows) for part in zip(*found, strict=True)
     )
@@ -73,7 +69,7 @@ def read_dates(text: pa.Array) -> Readings:
     """Seconds since 1970. The first reading has the day first, and the second the month."""
     if (seconds := _read_iso(text)) is not None:
         return Readings(seconds, seconds)
-    found, rows = _parse(text, grammar.parse_moment, _MAY_BE_DATE, (nan, nan))
+    found, rows = _parse(text, grammar.parse_moment)
     return Readings(*np.array(found)[rows].T)
 
 
@@ -91,19 +87,28 @@ def _read_iso(text: pa.Array) -> np.ndarray | None:
 
 def read_times(text: pa.Array) -> Readings:
     """Clock times and durations in seconds, which have only one reading."""
-    found, rows = _parse(text, grammar.parse_time, _MAY_BE_TIME, nan)
+    found, rows = _parse(text, grammar.parse_time)
     seconds = np.array(found)[rows]
     return Readings(seconds, seconds)
 
 
-def _parse(
-    text: pa.Array, parse: Callable[[str], Any], plausible: str, otherwise: Any
-) -> tuple[list[Any], np.ndarray]:
+def _parse(text: pa.Array, parse: Callable[[str], Any]) -> tuple[list[Any], np.ndarray]:
     """What `parse` makes of each different cell, and each row's position among those."""
-    encoded = text.dictionary_encode(null_encoding="encode")
-    asked = matching(encoded.dictionary, plausible)
-    found = [otherwise, *map(parse, encoded.dictionary.filter(asked).to_pylist())]
-    return found, (asked * asked.cumsum())[encoded.indices.to_numpy()]
+    encoded = text.fill_null("").dictionary_encode()
+    return list(map(parse, encoded.dictionary.to_pylist() or [""])), encoded.indices.to_numpy()
+
+
+def may_read(read: Callable[[pa.Array], Readings], text: pa.Array) -> bool:
+    """Whether `read` suits a tenth of a sample of the cells, or of the different ones. That rules
+    out a long column of words or ids at once."""
+    if len(text := text.drop_null()) <= _SAMPLE:
+        return True
+
+    def suits(cells: pa.Array) -> bool:
+        sample = cells.take(np.random.default_rng(0).integers(len(cells), size=_SAMPLE))
+        return bool(read(sample).readable.mean() > 0.1)
+
+    return suits(text) or suits(text.unique())
 
 
 def number_formats(text: pa.Array, decimal: str) -> tuple[tuple[str, ...], str]:
@@ -120,14 +125,18 @@ def date_formats(text: pa.Array) -> tuple[str, ...]:
     """The layouts of the dates, in lower case and without their times, such as `%d %b %Y`."""
     # Cells that differ only in their digits have one layout.
     distinct = text.drop_null().unique()
-    shapes = pc.replace_substring_regex(distinct, r"\d", "9").dictionary_encode().indices.to_numpy()
-    _, firsts, sizes = np.unique(shapes, return_index=True, return_counts=True)
+    shapes = distinct
+    for digit in "012345678":
+        shapes = pc.replace_substring(shapes, digit, "9")
+    _, firsts, sizes = np.unique(
+        shapes.dictionary_encode().indices, return_index=True, return_counts=True
+    )
     layouts = np.array([_layout(cell) for cell in distinct.take(firsts).to_pylist()], object)
     return tuple(_commonest(pa.array(layouts.repeat(sizes), pa.string())))
 
 
 def _layout(cell: str) -> str | None:
-    if (match := grammar.split_moment(cell)[0]) is None:
+    if (match := grammar.match_date(grammar.split_moment(cell)[0])) is None:
         return None
     fields = [name for name in match.re.groupindex if match[name] and name[0] != "_"]
     layout = match.string

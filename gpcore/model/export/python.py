@@ -18,6 +18,8 @@ from gpcore.model.formula import Model
 _HEAD = '''\
 """A gpcore classifier. Each row is a dict by column name; other keys are ignored."""
 
+from __future__ import annotations
+
 {imports}
 
 CLASSES = {classes!r}{boundary}
@@ -143,6 +145,7 @@ def _statements() -> list[tuple[ast.stmt, str]]:
     for source in map(inspect.getsource, (grammar, values)):
         lines = source.splitlines()
         for statement in ast.parse(source).body:
-            text = "\n".join(lines[statement.lineno - 1 : statement.end_lineno])
+            first = statement.lineno - len(getattr(statement, "decorator_list", ()))
+            text = "\n".join(lines[first - 1 : statement.end_lineno])
             found.append((statement, text))
     return found
