@@ -9,6 +9,11 @@ from typing import Literal
 from gpcore.model.grammar import ascii_lower
 
 SECONDS = "seconds"  # a column of numbers with this unit also takes stored durations
+# As databases write a date or a timestamp, and a time or an interval.
+ISO_MOMENT = (
+    r"^\d{4}-\d\d-\d\d([ T]([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?(Z|[-+]\d\d(:\d\d)?)?)?$"
+)
+PLAIN_TIME = r"^(\d+ days? |\d+ days?$|-)?(\d+:[0-5]\d(:[0-5]\d(\.\d{1,6})?)?)?$"
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?", re.ASCII)
 
 
@@ -22,7 +27,8 @@ class Reading:
     unit, currency: what stood beside the numbers and was dropped, such as `kg` and `$`.
     formats: how the cells were laid out, the commonest first, for the exports that cannot parse
         every layout. For numbers, `#` stands for the digits, as in `($#)`. Dates have the letters
-        of strftime, as in `%d %b %Y`. Bare numbers need no entry.
+        of strftime, as in `%d %b %Y`. `%F` is `ISO_MOMENT`, and `%X` a time
+        that is no `PLAIN_TIME`. Bare numbers and plain times need no entry.
     grouping: the marks that stood between thousands.
     bounds: whether `<5` and `90+` count as 5 and 90.
     verbatim: whether categories are compared exactly. Otherwise case and spacing do not count.

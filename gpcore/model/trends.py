@@ -73,13 +73,17 @@ class _Probes:
         return self._model.scores(self._model.encoding.derive(cells, PROBES))
 
     def cancel(self, a: int, b: int) -> bool:
-        """Whether moving both dates undoes most of what moving one of them does."""
+        """Whether moving both dates undoes what moving one of them does.
+
+        Two separate trends may cancel a little by chance, so they must do so by half.
+        """
         spreads = [np.nanstd(self._cells[position]) for position in (a, b)]
         days, start = np.ceil(min(spreads) / 2 + 0.5), self._scores(set(), 0.0)
-        first, second, both = (
-            np.abs(self._scores(moved, days) - start).sum() for moved in ({a}, {b}, {a, b})
-        )
-        return bool(min(first, second) > 0 and both < 0.999 * max(first, second))
+        changes = [self._scores(moved, days) - start for moved in ({a}, {b}, {a, b})]
+        first, second, both = (np.abs(change).sum() for change in changes)
+        are_separate = np.allclose(changes[0] + changes[1], changes[2], rtol=0, atol=1e-6)
+        share = 0.5 if are_separate else 0.999
+        return bool(min(first, second) > 0 and both < share * max(first, second))
 
     def run_on(self, group: set[int], anchor: int) -> bool:
         """Whether dates outside the anchor's range give scores that none within it does."""

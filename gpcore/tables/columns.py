@@ -24,6 +24,7 @@ from gpcore.tables.readings import (
     number_formats,
     read_plain,
     read_times,
+    time_formats,
 )
 from gpcore.tables.units import Units
 
@@ -137,7 +138,7 @@ class ColumnReader:
                     f"{cells.cite(int(doubtful.argmax()))} could be hours and minutes, or minutes "
                     "and seconds. Write the whole column with hours, minutes and seconds."
                 )
-            return _times(cells, text, readings, _ADVICE), Reading()
+            return _times(cells, text, readings, _ADVICE), Reading(formats=time_formats(text))
         elif not may_read(DATE.parse, text):
             return None
         readings, told = DATE.read(cells, text), self._conventions[DATE].chosen is not None

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gpcore.model import grammar
+from gpcore.model.reading import ISO_MOMENT, PLAIN_TIME
 from gpcore.tables.cells import mask, matching
 
 MOST_FORMATS = 12  # of a column; an export stops at a cell in a rarer one
@@ -75,8 +76,7 @@ def read_dates(text: pa.Array) -> Readings:
 
 def _read_iso(text: pa.Array) -> np.ndarray | None:
     """The fast path, for dates and timestamps as programs write them."""
-    iso = r"^[1-9]\d{3}-\d\d-\d\d([ T]\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)?)?$"
-    if not pc.all(pc.match_substring_regex(text, iso)).as_py():
+    if not _all_match(text, ISO_MOMENT) or matching(text, r"^0000|^.{16}[-+Z]").any():
         return None
     try:
         moments = pc.utf8_slice_codeunits(text, 0, 19).cast(pa.timestamp("s"))
@@ -123,6 +123,8 @@ def number_formats(text: pa.Array, decimal: str) -> tuple[tuple[str, ...], str]:
 
 def date_formats(text: pa.Array) -> tuple[str, ...]:
     """The layouts of the dates, in lower case and without their times, such as `%d %b %Y`."""
+    if _all_match(text, ISO_MOMENT):
+        return ("%F",)
     # Cells that differ only in their digits have one layout.
     distinct = text.drop_null().unique()
     shapes = distinct
@@ -133,6 +135,14 @@ def date_formats(text: pa.Array) -> tuple[str, ...]:
     )
     layouts = np.array([_layout(cell) for cell in distinct.take(firsts).to_pylist()], object)
     return tuple(_commonest(pa.array(layouts.repeat(sizes), pa.string())))
+
+
+def time_formats(text: pa.Array) -> tuple[str, ...]:
+    return () if _all_match(text, PLAIN_TIME) else ("%X",)
+
+
+def _all_match(text: pa.Array, pattern: str) -> bool:
+    return bool(pc.all(pc.match_substring_regex(text, pattern)).as_py())
 
 
 def _layout(cell: str) -> str | None:

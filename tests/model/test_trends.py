@@ -32,6 +32,7 @@ def held(tree):
     [
         ((0,), ["a", None]),
         ((0, 1, "add"), ["a", "b"]),
+        ((0, 1, 0.2, "mul", "sub"), ["a", "b"]),
         (GAP_AND_TREND, ["a", "a"]),
         ((1, 0, "sub"), [None, None]),
         ((1, 0, "sub", 10.0, "less"), [None, None]),

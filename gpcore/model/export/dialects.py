@@ -32,6 +32,7 @@ class Dialect(NamedTuple):
     # DuckDB lets that pass, and fails at the cast.
     fail: str = "CAST(coalesce(json_extract('0', {0}) || '', {0}) AS DOUBLE)"
     days: str = ""  # since 1970, of text like 2024-01-31
+    seconds: str = ""  # of a `PLAIN_TIME`
     # Limits nothing, but without it a column's expression is pasted into each of its uses. Unlike
     # MATERIALIZED it streams, and unlike a join back to the table it leaves no slow choice.
     fence: str = " LIMIT 1e18 OFFSET 0"
@@ -180,6 +181,7 @@ DIALECTS = {
         moment="{0}::TEXT",
         fail="error({0})::DOUBLE",
         days="(CAST({0} AS DATE) - DATE '1970-01-01')::DOUBLE",
+        seconds="epoch({0}::INTERVAL)",
         fence="",
     ),
     "postgres": Dialect(
@@ -205,6 +207,7 @@ DIALECTS = {
         has_zone="pg_typeof({0})::text LIKE '%with time zone'",
         fail="({0})::float8",
         days="(CAST({0} AS date) - DATE '1970-01-01')::float8",
+        seconds="extract(epoch FROM {0}::interval)::float8",
         fence=" OFFSET 0",
     ),
 }

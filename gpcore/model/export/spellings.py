@@ -114,6 +114,8 @@ def has_grouping_points(column: Column) -> bool:
 def date_formats(column: Column) -> list[str]:
     """The formats that can be read by position, with the day and the month in their true order."""
     reading = reading_of(column)
+    if reading.formats == ("%F",):
+        return [ISO]
     usual = [f"%d{mark}%m{mark}%{year}" for year in "Yy" for mark in "/.-"]
     formats = []
     for form in (*(reading.formats or usual), ISO):

@@ -9,15 +9,17 @@ from datetime import date, timedelta
 
 from gpcore.model.encoding import LARGEST_INPUT, Column
 from gpcore.model.export import spellings
-from gpcore.model.export.dialects import Dialect, case, identifier, number
+from gpcore.model.export.dialects import LINE, Dialect, case, identifier, number
 from gpcore.model.export.notation import printable
 from gpcore.model.export.program import Assignment
 from gpcore.model.grammar import DAY, LAST_SHORT_YEAR, NUMBER_MARKERS, PERCENT, TRUTHS
+from gpcore.model.reading import ISO_MOMENT, PLAIN_TIME
 
 DIGITS = "0123456789"
 HEIGHT = 30  # of a step's syntax tree, at most
 _MOST_NESTED = 10  # calls of `replace` in a step, as SQLite's parser has little room
 _THOUSANDS, _LAKHS = "999," * 7 + "999|", "99," * 7 + "999|"  # a whole part ends one of these
+_HOURS = "[0-9]", "[01][0-9]", "2[0-3]"
 _ZONES = ("z", "utc", "gmt", "[-+][0-9][0-9]", "[-+][0-9][0-9]:[0-9][0-9]", "[-+][0-9][0-9][0-9]0")
 
 
@@ -26,7 +28,7 @@ class Cell:
 
     def __init__(self, name: str, column: Column, dialect: Dialect) -> None:
         self.name, self.column, self.dialect = name, column, dialect
-        self.rules = spellings.rules_of(column)
+        self.rules, self.reading = spellings.rules_of(column), spellings.reading_of(column)
         self.value = f"r.{identifier(column.header)}"
         self.text = dialect.text.format(self.value)
         self.is_text = dialect.is_text.format(self.value)
@@ -155,7 +157,7 @@ def _stored(cell: Cell) -> str:
         is_stray = f"{cell.value} > '99' AND {cell.value} || '' <= '99'"
         clauses.append((f"{cell.is_text} AND {is_stray}", stop))
     clauses.append((cell.is_text, "NULL"))
-    if spellings.reading_of(column).unit == PERCENT:
+    if cell.reading.unit == PERCENT:
         clauses.append((f"{value} <> 0", cell.fail("has no %")))
     elif spellings.rules_of(column).grouped:
         clauses.append((f"{cell.text} LIKE '%.%' AND abs({value}) BETWEEN 1 AND 999.9999", stop))
@@ -178,11 +180,22 @@ def read_date(cell: Cell) -> str:
         clauses.append((is_guess, cell.fail(complaint, as_text=True)))
     written = f"trim({dialect.moment.format(cell.value)})"
     text = cell.first("text", case(*clauses, (cell.is_present, written)))
-    stop = cell.fail("is no date like 2024-01-31", text)
-    if formats == [spellings.ISO] and not cell.column.timed:
+    if formats == [spellings.ISO] and spellings.ISO not in cell.reading.formats:
         is_date, days = _days(cell, f"substr({text}, 1, 10)")
-        is_date += f" AND date({text}) IS NOT NULL"  # whatever time follows
-        return case((f"{text} IS NULL", "NULL"), (is_date, cell.uncoded(days)), otherwise=stop)
+        seconds, is_timestamp = "", f"date({text}) IS NOT NULL"
+        if cell.column.timed:
+            # The clock as 18:30:00, whether or not it has seconds or a zone.
+            length = case((f"substr({text}, 17, 1) = ':'", "8"), otherwise="5")
+            clock = f"coalesce(nullif(substr({text}, 12, {length}), ''), '00:00')"
+            clock = cell.then("clock", f"substr({clock} || ':00', 1, 8)")
+            parts = (dialect.double.format(f"substr({clock}, {at}, 2)") for at in (1, 4, 7))
+            seconds = "{} * 3600 + {} * 60 + {}".format(*parts)
+            is_timestamp += f" AND {clock} GLOB '??:??:[0-5][0-9]' AND {clock} < '24'"
+            is_timestamp += f" AND {text} GLOB '*[0-9Z]'"
+            if dialect.search:
+                is_timestamp = dialect.search.format(text, dialect.string(ISO_MOMENT))
+        is_date += f"{LINE}  AND {is_timestamp}"
+        return _moment(cell, text, is_date, days, seconds)
 
     words = (spellings.DATE_WORDS[name] for name in "bq" if f"%{name}" in "".join(formats))
     numbered = {word: digits for own in words for word, digits in own.items()}
@@ -193,14 +206,24 @@ def read_date(cell: Cell) -> str:
     layouts = (pair for form in formats for pair in spellings.date_layouts(form))
     clauses = [(f"{day} LIKE {dialect.string(own)}", _iso(day, fields)) for own, fields in layouts]
     iso = cell.then("iso", case(*clauses))
-    after = f"ltrim(substr({lowered}, length({day}) + 1), ' ,t')"
-    clock = cell.then("clock", f"coalesce(nullif({after}, ''), '0:00')")
-    seconds = _seconds(cell, clock, _ZONES)
     is_date, days = _days(cell, iso)
-    is_date += f" AND rtrim({iso}, '{DIGITS}-') = ''\n        AND {seconds} < {DAY}"
-    value = cell.uncoded(days)
+    is_date += f" AND rtrim({iso}, '{DIGITS}-') = ''"
+    clock = f"ltrim(substr({lowered}, length({day}) + 1), ' ,t')"
+    clock, seconds = cell.then("clock", f"coalesce(nullif({clock}, ''), '0:00')"), ""
     if cell.column.timed:
-        value = f"(({value}) * {DAY} + floor({seconds})) / {DAY}"
+        seconds = f"floor({_seconds(cell, clock, _ZONES)})"
+        is_date += f" AND {seconds} < {DAY}"
+    else:
+        is_clock = dialect.matches(clock, *(f"{h}:[0-5][0-9]*" for h in _HOURS))
+        is_date += f"{LINE}  AND ({is_clock}) AND rtrim({clock}, '{DIGITS}:.+- apmzutc') = ''"
+    return _moment(cell, text, is_date, days, seconds)
+
+
+def _moment(cell: Cell, text: str, is_date: str, days: str, seconds: str) -> str:
+    """The day, with its `seconds` if the column keeps them."""
+    value = cell.uncoded(days)
+    value = f"(({value}) * {DAY}{LINE}  + {seconds}) / {DAY}" if cell.column.timed else value
+    stop = cell.fail("is no date like 2024-01-31", text)
     return case((f"{text} IS NULL", "NULL"), (is_date, value), otherwise=stop)
 
 
@@ -256,6 +279,11 @@ def read_time(cell: Cell) -> str:
     """Seconds, from 18:30, 6:30:15 pm, -40:00:00, 1 day 16:00:00 or a lap of 1:23.45."""
     dialect = cell.dialect
     text = cell.first("text", case((cell.is_present, dialect.lower.format(f"trim({cell.text})"))))
+    stop = cell.fail("is no time like 18:30 or 1:02:10", text)
+    if dialect.seconds and not cell.reading.formats:
+        is_time = dialect.search.format(text, dialect.string(PLAIN_TIME))
+        value = dialect.seconds.format(text)
+        return case((f"{text} IS NULL", "NULL"), (is_time, value), otherwise=stop)
     word = dialect.find(text, "' day'")
     before = f"substr({text}, 1, {word} - 1)"
     days = cell.then("days", case((f"{word} > 0", before), otherwise="'0'"))
@@ -267,7 +295,6 @@ def read_time(cell: Cell) -> str:
     sign = case((f"{signed} LIKE '-%'", "-1"), otherwise="1")
     is_time = f"{seconds} >= 0 AND rtrim({days}, '{DIGITS}') IN ('', '-') AND {days} <> '-'"
     value = f"round(({dialect.double.format(days)} * {DAY} + {sign} * {seconds}) * 1e6) / 1e6"
-    stop = cell.fail("is no time like 18:30 or 1:02:10", text)
     return case((f"{text} IS NULL", "NULL"), (is_time, value), otherwise=stop)
 
 

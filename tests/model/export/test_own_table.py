@@ -64,6 +64,8 @@ CASES = {
     ),
     "far dates": Case(["2024-01-31", "9999-12-31"], type="DATE"),
     "clock times": Case(["10:30", "23:05", ""], type="TIME"),
+    "long durations": Case(["2 days 01:00:00", "1 day", "0:05:30.25"], "sheet", "INTERVAL"),
+    "loose dates": Case(["2024-1-5 6:30 PM", "2023-12-31 11:05 AM"]),
     "durations": Case(["40:00:00", "0:05:30", ""], type="INTERVAL"),
     "times of day": Case(["2024-01-31 23:59:00", "2023-05-01 00:10:00", ""], type="TIMESTAMP"),
     "time zones": Case(["2024-01-31T23:30:00-05:00", "2023-05-01T00:10:00+02:00"], "duckdb sheet"),
