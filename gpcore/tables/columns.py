@@ -150,7 +150,14 @@ class ColumnReader:
                 "year. Write years with four digits or, if the year is last, add --dates."
             )
         values = self._dates(cells, text, readings, None, _ADVICE)
-        return values, Reading(formats=date_formats(text))
+        formats = date_formats(text)
+        is_short = "%y" in "".join(formats)
+        if is_short and kinds.cross_the_century(values[matching(text, _SHORT_YEAR)]):
+            raise TableError(
+                f"column {cells.name!r} has two-digit years on both sides of 30, which would be "
+                "read as 2029 and 1930. Write the years with four digits."
+            )
+        return values, Reading(formats=formats)
 
     def _infer_numbers(
         self, cells: Cells, text: pa.Array, readings: Readings

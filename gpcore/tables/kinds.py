@@ -106,6 +106,12 @@ def may_start_with_year(text: pa.Array) -> bool:
     return middle[-1] <= 12 and 1 <= last[0] <= last[-1] <= 31 and len(last) > max(len(first), 12)
 
 
+def cross_the_century(dates: np.ndarray) -> bool:
+    """Whether years of two digits run on from 29 to 30, and so were split into 2029 and 1930."""
+    years = np.unique(dates.astype("datetime64[Y]").astype(int))
+    return len(years) > 1 and np.ptp(years) >= 98 and np.diff(years).max() > 10
+
+
 def are_months(text: pa.Array) -> bool:
     """Whether cells such as `03.2021` or `2021.03`, though they could be fractions, are months."""
     month, year = "0[1-9]|1[0-2]", r"(?:19|20)\d\d"

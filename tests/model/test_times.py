@@ -87,6 +87,7 @@ def test_rates_that_look_like_months_stay_numbers(tmp_path):
     ("cells", "message"),
     [
         (["08:30", "09:15", "8:75"], "'8:75' .* is not a time"),
+        (["31/12/28", "31/12/29", "31/12/30"], "both sides of 30"),
         (["58:10", "59:30", "1:02:10"], "'58:10' .* minutes and seconds"),
     ],
 )

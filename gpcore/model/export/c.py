@@ -284,7 +284,8 @@ def _member(position: int, column: Column) -> str:
 def _helpers(program: Program) -> str:
     columns = {i: column for i, column in program.columns.items() if column.kind == "category"}
     folded = {i: _keys(column) for i, column in columns.items() if spellings.is_folded(column)}
-    keys = [key for i in folded for own in program.categories(i) for key in folded[i][own]]
+    asked = {i: spellings.asked(columns[i], program.features, i) for i in folded}
+    keys = [key for i in folded for own in asked[i] for key in folded[i][own]]
     coded = [position for position in program.coded if position not in folded]
     source = _CODE * bool(coded) + (_spells(keys) if folded else "")
     source += _IS_CODE * any(spellings.reading_of(column).codes for column in columns.values())

@@ -63,11 +63,6 @@ class Program(NamedTuple):
     saturates: bool
     features: list[Feature]
 
-    def categories(self, position: int) -> set[str | None]:
-        """Those that the formula tells from the rest, with None if it asks for a missing cell."""
-        asked = {f.category for f in self.features if f.column == position and f.kind != "code"}
-        return asked | set(self.columns[position].categories * (position in self.coded))
-
 
 def variable(position: int, column: Column) -> str:
     """A name for a column's cell that is valid, and no keyword, in every language."""

@@ -12,7 +12,7 @@ from gpcore.engine.primitives import LARGEST
 from gpcore.model import grammar, values
 from gpcore.model.encoding import Column, Feature
 from gpcore.model.export.program import TargetLanguage, compile_scores, variable
-from gpcore.model.export.spellings import rules_of
+from gpcore.model.export.spellings import asked, rules_of
 from gpcore.model.formula import Model
 
 _HEAD = '''\
@@ -85,8 +85,8 @@ def write(model: Model) -> str:
             key = f"{column.header!r} if {column.header!r} in row else {key}"
         body.append(f"{name} = read_{column.kind}(row[{key}], {name.upper()}_RULES)")
         if (rules := rules_of(column)).keys is not None:
-            asked = program.categories(position)
-            rules = rules._replace(keys={k: own for k, own in rules.keys.items() if own in asked})
+            used = asked(column, program.features, position)
+            rules = rules._replace(keys={k: own for k, own in rules.keys.items() if own in used})
         tables.append(f"{name.upper()}_RULES = {_spelled(rules)}\n")
     for position in program.coded:
         codes = {text: float(i) for i, text in enumerate(program.columns[position].categories)}

@@ -8,13 +8,13 @@ they load them, so `Yes` may arrive as a boolean and `00501` as 501.
 import re
 import string
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
 
-from gpcore.model.encoding import LARGEST_INPUT, Column
+from gpcore.model.encoding import LARGEST_INPUT, Column, Feature
 from gpcore.model.grammar import MONTHS, NUMBER_MARKERS, PERCENT, TRUTH, category_keys, fold
 from gpcore.model.reading import Reading
 from gpcore.model.values import Rules, read_number
@@ -169,6 +169,13 @@ def stored(column: Column) -> dict[Any, list[str | None]]:
 def may_be_respelled(column: Column) -> bool:
     """Whether a category may be stored with a type that does not give its text back."""
     return any(_RESPELLED.match(category) for category in column.categories)
+
+
+def asked(column: Column, features: Iterable[Feature], position: int) -> set[str | None]:
+    """The categories that features tell from the rest, with None if one asks for a missing cell."""
+    own = [feature for feature in features if feature.column == position]
+    coded = column.categories if any(feature.kind == "code" for feature in own) else ()
+    return {*coded, *(feature.category for feature in own if feature.kind != "code")}
 
 
 def keys_of(column: Column) -> dict[str | None, list[str]]:

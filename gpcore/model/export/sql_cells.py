@@ -86,7 +86,7 @@ class SqlCells:
     def _figure(self, position: int) -> str:
         """A number, date or time; filled in, unless the formula also asks if it is missing."""
         cell, (feature, *others) = self._cells[position], self._features[position]
-        column, codes = cell.column, spellings.reading_of(cell.column).codes
+        column, codes = cell.column, cell.reading.codes
         fill = number(feature.fill) if feature.kind == "value" and not others else ""
         if column.kind != "number":
             read = sql_figures.read_date if column.kind == "date" else sql_figures.read_time
@@ -127,10 +127,8 @@ class SqlCells:
     def _category(self, position: int) -> str:
         """The cell as one of its column's keys, or as other text; empty if it is missing."""
         cell, dialect = self._cells[position], self._dialect
-        column, features = cell.column, self._features[position]
-        used = {feature.category for feature in features if feature.kind != "code"}
-        if any(feature.kind == "code" for feature in features):
-            used |= set(column.categories)
+        column = cell.column
+        used = spellings.asked(column, self._features[position], position)
         text = dialect.exactly.format(cell.value)
         keys: dict[str | None, list[str]] = {None: [""]} | {c: [c] for c in column.categories}
         clauses: list[tuple[str, str]] = []

@@ -97,8 +97,10 @@ def read_plain(cell: Cell, fill: str) -> str:
     dialect, value = cell.dialect, cell.uncoded(cell.dialect.number.format(cell.value))
     truths = TRUTHS.items() if spellings.may_be_truth(cell.column) else ()
     clauses = [(f"lower(trim({cell.text})) = '{word}'", number(truth)) for word, truth in truths]
-    reading, profile = cell.column.reading, cell.column.profile
-    had_markers = reading.missing or reading.codes if reading else not profile or profile.missing
+    profile, codes = cell.column.profile, "".join(cell.reading.codes)
+    had_markers = bool(cell.reading.missing or re.search(r"[^-\d.]|\d-", codes))
+    if cell.column.reading is None:
+        had_markers = not profile or profile.missing > 0
     if dialect.casts_strictly and not had_markers:
         return case(*clauses, otherwise=filled(f"nullif({value}, 'NaN')", fill))
     is_number = cell.is_present if dialect.casts_strictly else f"{cell.text} GLOB '*[0-9]*'"
@@ -159,7 +161,7 @@ def _stored(cell: Cell) -> str:
     clauses.append((cell.is_text, "NULL"))
     if cell.reading.unit == PERCENT:
         clauses.append((f"{value} <> 0", cell.fail("has no %")))
-    elif spellings.rules_of(column).grouped:
+    elif cell.rules.grouped:
         clauses.append((f"{cell.text} LIKE '%.%' AND abs({value}) BETWEEN 1 AND 999.9999", stop))
     is_number = f"lower({cell.text}) NOT IN ('true', 'false')"
     is_number += f" AND abs({value}) <= {number(LARGEST_INPUT)}"
