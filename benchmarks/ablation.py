@@ -18,14 +18,14 @@ from sklearn.metrics import log_loss
 from benchmarks import suites
 from benchmarks.suites import Trial, seconds_to_fit
 from gpcore import GPClassifier
-from gpcore.search.additive.settings import AdditiveSettings
+from gpcore.search.forms.settings import FormSettings
 
 SUITES = {"paper": suites.paper, "structured": suites.structured, "laws": suites.laws}
 
 
 def variant(**changes: Any) -> GPClassifier:
     class Variant(GPClassifier):
-        def _settings(self, *knowledge: Any) -> AdditiveSettings:
+        def _settings(self, *knowledge: Any) -> FormSettings:
             return replace(super()._settings(*knowledge), **changes)
 
     return Variant()
@@ -33,7 +33,7 @@ def variant(**changes: Any) -> GPClassifier:
 
 VARIANTS = {
     "No laws": variant(laws=False),
-    "A point takes its row's label, not the committee's": variant(committee=False),
+    "A point takes its row's label, not the teacher's": variant(teacher=False),
     "No vicinity: the points are the rows": variant(noise=0.0),
     "No term is ever replaced or dropped": variant(revisit=False),
 }

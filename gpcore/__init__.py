@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from gpcore.estimators.subset import SubsetGPClassifier
     from gpcore.estimators.vicinal import VicinalGPClassifier
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "CoevolutionGPClassifier",
     "GPClassifier",

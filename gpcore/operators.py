@@ -1,6 +1,7 @@
 """What your own operators for `SubsetGPClassifier` can build on. See docs/operators.md."""
 
+from gpcore.expression.tree import Node
 from gpcore.search.lexicase import lexicase
-from gpcore.search.nodes import Node, Toolbox
+from gpcore.search.toolbox import Toolbox
 
 __all__ = ["Node", "Toolbox", "lexicase"]

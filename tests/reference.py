@@ -6,6 +6,12 @@ import numpy as np
 
 from gpcore.engine.primitives import APPROXIMATED
 from gpcore.engine.trees import NAMES, new_forest
+from gpcore.expression.tree import from_postfix
+
+
+def postfix(*symbols):
+    """A tree, written briefly."""
+    return from_postfix(symbols)
 
 
 def _saturated(value):

@@ -9,7 +9,17 @@ from gpcore.study.fingerprint import _module
 from gpcore.study.syntax import read_syntax
 
 ROOT = Path(__file__).parent.parent
-LAYERS = ["engine", "model", "search", "estimators", "study", "report", "pipeline", "cli"]
+LAYERS = [
+    "engine",
+    "expression",
+    "model",
+    "search",
+    "estimators",
+    "study",
+    "report",
+    "pipeline",
+    "cli",
+]
 
 
 def import_graph():

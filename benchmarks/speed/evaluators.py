@@ -15,8 +15,9 @@ from gpcore.engine.evaluation import (
     to_columns,
 )
 from gpcore.engine.primitives import PRIMITIVES
-from gpcore.engine.trees import Forest, new_forest, primitive_codes
-from gpcore.model.tree import Tree, fold
+from gpcore.engine.trees import Forest
+from gpcore.expression.tree import Node
+from gpcore.search.codes import to_codes
 
 N_FEATURES = 30
 BINARY = ("add", "sub", "mul", "div")
@@ -29,12 +30,12 @@ Evaluate = Callable[[slice, slice], Any]  # gives the outputs of a batch
 
 
 class Work(NamedTuple):
-    trees: list[Tree]
+    trees: list[Node]
     rows: np.ndarray  # float32, column-major
 
     @property
     def node_rows(self) -> int:
-        return sum(map(len, self.trees)) * len(self.rows)
+        return sum(tree.size for tree in self.trees) * len(self.rows)
 
     @property
     def orders(self) -> list[list[Batch]]:
@@ -57,24 +58,23 @@ def random_work(n_trees: int, n_nodes: int, n_rows: int, functions: bool) -> Wor
     """Rows are positive, since Operon's sqrt is not protected."""
     rng = np.random.default_rng(0)
 
-    def tree(size: int) -> Tree:
+    def tree(size: int) -> Node:
         if size == 1:
-            return (int(rng.integers(N_FEATURES)),)
+            return Node(int(rng.integers(N_FEATURES)))
         if size == 2 or (functions and rng.random() < 0.3):
-            return (*tree(size - 1), str(rng.choice(UNARY)))
+            operand = tree(size - 1)
+            return Node(rng.choice(UNARY), operand)
         left = 2 * int(rng.integers((size - 1) // 2)) + 1
-        return (*tree(left), *tree(size - 1 - left), str(rng.choice(BINARY)))
+        operands = tree(left), tree(size - 1 - left)
+        return Node(rng.choice(BINARY), *operands)
 
     rows = rng.random((N_FEATURES, n_rows), np.float32).T + np.float32(0.5)
     return Work([tree(n_nodes) for _ in range(n_trees)], rows)
 
 
 def gpcore(work: Work) -> Evaluate:
-    size = len(work.trees[0])
-    forest = new_forest(len(work.trees), size)
-    forest.sizes[:] = size
-    for codes, tree in zip(forest.codes, work.trees, strict=True):
-        codes[:] = [primitive_codes([n])[0] if isinstance(n, str) else n for n in tree]
+    size = work.trees[0].size
+    forest, _ = to_codes(work.trees, N_FEATURES)
     evaluator = new_evaluator(to_columns(work.rows, np.float32), np.empty(0), size)
     buffer = cache(partial(new_columns, dtype=np.float32))
 
@@ -102,7 +102,7 @@ def operon(work: Work) -> Evaluate:
         nodes = [node for operand in reversed(operands) for node in operand]  # first operand last
         return [*nodes, getattr(op.Node, name.title())()]
 
-    nodes = (fold(tree, variable, lambda _: [], apply) for tree in work.trees)
+    nodes = (tree.fold(variable, lambda _: [], apply) for tree in work.trees)
     trees = [op.Tree(tree).UpdateNodes() for tree in nodes]
     buffer = cache(partial(np.zeros, dtype=np.float32))
 
@@ -114,11 +114,11 @@ def operon(work: Work) -> Evaluate:
     return evaluate
 
 
-def _prefix(tree: Tree, leaf: Callable[[int], Any], functions: dict[str, Any]) -> list[Any]:
+def _prefix(tree: Node, leaf: Callable[[int], Any], functions: dict[str, Any]) -> list[Any]:
     def apply(name: str, *operands: list[Any]) -> list[Any]:
         return [functions[name], *(node for operand in operands for node in operand)]
 
-    return fold(tree, lambda index: [leaf(index)], lambda _: [], apply)
+    return tree.fold(lambda index: [leaf(index)], lambda _: [], apply)
 
 
 def protected_division(a: Any, b: Any) -> Any:

@@ -35,14 +35,14 @@ def arithmetic(work: Work) -> Callable[[], object]:
     """The divider is the slowest unit, and the other operations could run beside it."""
     values, divisors = aligned_zeros((2, _LENGTH), np.float32)
     values[:] = divisors[:] = 1
-    divisions = sum(tree.count("div") for tree in work.trees) * len(work.rows)
+    divisions = sum(tree.operations.count("div") for tree in work.trees) * len(work.rows)
     return lambda: _divide(values, divisors, round(divisions / _LENGTH))
 
 
 def memory(work: Work) -> Callable[[], object]:
     """Each tree reads each of its columns once."""
     columns = to_columns(work.rows, np.float32).view(np.int64)
-    used = [{node for node in tree if isinstance(node, int)} for tree in work.trees]
+    used = [tree.features for tree in work.trees]
     wanted = np.array([column for own in used for column in own])
     return lambda: _read(columns, wanted)
 

@@ -6,21 +6,23 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from gpcore.estimators.base import FormulaClassifier, Found, Training
+from gpcore.estimators.base import CALIBRATION_ROWS_PER_CLASS, FormulaClassifier, Found, Training
 from gpcore.estimators.budget import Budget
 from gpcore.estimators.front import Front, Option
+from gpcore.estimators.gaps import allowing_for_gaps
 from gpcore.estimators.history import History
 from gpcore.estimators.knowledge import checked_terms, given_sources, read_constraints
 from gpcore.estimators.parameters import COMMON_CONSTRAINTS, one_of, real
 from gpcore.estimators.rows import Rows, as_observations
-from gpcore.model.definitions import read_primitives
+from gpcore.expression.definitions import read_primitives
+from gpcore.expression.tree import Node
 from gpcore.model.encoding import Encoding, Feature, fit_encoding
-from gpcore.model.tree import Tree
-from gpcore.search.additive.constraints import Constraints
-from gpcore.search.additive.evolution import OVERHEAD
-from gpcore.search.additive.levels import FeatureOrigin, choose_features
-from gpcore.search.additive.search import search
-from gpcore.search.additive.settings import AdditiveSettings
+from gpcore.model.formula import Law
+from gpcore.search.chooser import search
+from gpcore.search.forms.levels import FeatureOrigin, choose_features
+from gpcore.search.forms.settings import FormSettings
+from gpcore.search.sums.constraints import Constraints
+from gpcore.search.sums.evolution import OVERHEAD
 
 PRIMITIVES = (
     *("add", "sub", "mul", "div", "square", "sqrt", "pow", "log", "exp"),
@@ -33,8 +35,8 @@ MOST_CATEGORIES = 1000  # the commonest of a column; a model does not keep a lis
 class GPClassifier(FormulaClassifier):
     """A law such as `kg/m^2 > 30` where one explains the labels, and otherwise a short sum.
 
-    Both are evolved, in the table's own units, and measured against a committee of far longer
-    formulas. A term or a column stays only if it pays its price. `terms_` lists the terms and
+    Both are evolved, in the table's own units, and measured against a teacher made of far longer
+    formulas. A term or a column stays only if it earns its penalty. `terms_` lists the terms and
     `front_` the shorter formulas. With more than two classes there is one formula a class.
     See docs/gpclassifier.md.
 
@@ -63,7 +65,7 @@ class GPClassifier(FormulaClassifier):
         As for every estimator: see docs/estimators.md.
     """
 
-    _rehearsal = "additive"
+    _rehearsal = "forms"
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **COMMON_CONSTRAINTS,
         "parsimony": [real(0)],
@@ -73,13 +75,6 @@ class GPClassifier(FormulaClassifier):
         "weighting": [one_of("auto", "counts", "relative")],
         "record_history": ["boolean"],
     }
-    # For an estimator that was pickled without these.
-    parsimony = 1.0
-    monotonic_cst: Any = None
-    interaction_cst: Any = None
-    terms: Sequence[str] | None = None
-    weighting = "auto"
-    record_history = False
 
     def __init__(
         self,
@@ -121,7 +116,7 @@ class GPClassifier(FormulaClassifier):
     def _rows_per_class(self) -> int:
         return ROWS_PER_CLASS
 
-    def _settings(self, constraints: Constraints, given: tuple[Tree, ...]) -> AdditiveSettings:
+    def _settings(self, constraints: Constraints, given: tuple[Node, ...]) -> FormSettings:
         names, definitions = read_primitives(self.primitives)
         if not {"add", "mul"} <= set(names):
             raise ValueError(
@@ -129,13 +124,13 @@ class GPClassifier(FormulaClassifier):
                 f"'add' and 'mul'; got {list(self.primitives)}."
             )
         for name, (_, body) in definitions.items():
-            if len(body) + OVERHEAD > self.max_nodes:
+            if body.size + OVERHEAD > self.max_nodes:
                 raise ValueError(
-                    f"A term with {name} needs {len(body) + OVERHEAD} nodes, but max_nodes is "
+                    f"A term with {name} needs {body.size + OVERHEAD} nodes, but max_nodes is "
                     f"{self.max_nodes}."
                 )
-        parts = [node for _, body in definitions.values() for node in body if isinstance(node, str)]
-        return AdditiveSettings(
+        parts = [name for _, body in definitions.values() for name in body.operations]
+        return FormSettings(
             tuple(name for name in (*names, *parts) if name not in definitions),
             int(self.max_nodes),
             float(self.parsimony),
@@ -148,7 +143,7 @@ class GPClassifier(FormulaClassifier):
     def _search_all(self, training: Training, seed: int, budget: Budget) -> Found:
         task, coded, terms = training.task, training.encoding, self.terms or ()
         wanted, trees = given_sources(terms, coded, read_primitives(self.primitives).definitions)
-        features = choose_features(task, coded, self.parsimony, wanted)
+        features = choose_features(task, coded, self.parsimony, self.max_nodes, wanted)
         encoding = replace(coded, features=tuple(_feature(coded, s) for s in features.sources))
         constraints = read_constraints(
             self.monotonic_cst, self.interaction_cst, encoding, features.groups, len(self.classes_)
@@ -159,10 +154,14 @@ class GPClassifier(FormulaClassifier):
         (chosen, members, work), steps = search(
             task, features, self._settings(constraints, given), seed, budget
         )
-        front = Front([Option(*member) for member in members])
+        row, options = members.index(chosen), [Option(*member) for member in members]
+        if any(isinstance(scorer.rules[0], Law) for scorer in chosen.scorers):
+            sample = Rows(*task).sample(CALIBRATION_ROWS_PER_CLASS, seed)
+            sample = sample._replace(table=features.derive(sample.table))
+            encoding, options = allowing_for_gaps(options, encoding, sample)
         histories = [History(steps)] if self.record_history else []
         counts = work.evaluations, work.rows_evaluated
-        return Found(chosen.scorers, front, *counts, histories, encoding)
+        return Found(options[row].scorers, Front(options), *counts, histories, encoding)
 
 
 def _feature(encoding: Encoding, source: FeatureOrigin) -> Feature:

@@ -169,7 +169,7 @@ class FormulaClassifier(FittedClassifier):
 def _check_constants(model: Model) -> None:
     """Refuse a formula that no model file could hold, as a column of tiny numbers can cause."""
     trees = (rule.tree for scorer in model.scorers for rule in scorer.rules)
-    if all(abs(node) <= LARGEST for tree in trees for node in tree if isinstance(node, float)):
+    if all(abs(value) <= LARGEST for tree in trees for value in tree.constants):
         return
     spans = {c.name: (c.high or 0) - (c.low or 0) for c in model.pruned().encoding.columns}
     name = min(spans, key=lambda name: spans[name] or np.inf)

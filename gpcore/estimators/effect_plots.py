@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from matplotlib import dates, ticker
 
+from gpcore.expression.notation import printable
 from gpcore.model.effects import FEW_LEVELS, Axis, Curve
-from gpcore.model.export.notation import printable
 
 STRIP = 0.16  # of a panel, for the spread
 _BINS = 20

@@ -12,6 +12,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from gpcore.estimators import pickles
 from gpcore.estimators.front import Front
 from gpcore.estimators.history import History, staged_indices
 from gpcore.estimators.parameters import plain_label, to_saved
@@ -165,10 +166,7 @@ class FittedClassifier(ClassifierMixin, BaseEstimator):
 
     def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
         """For each step of `history_`, the labels from the model that the search had then."""
-        histories = self._recorded()
-        if not isinstance(histories[0], History):
-            raise AttributeError("This pickle's history holds no models. Fit again for them.")
-        table = self._matched(checked_table(X))
+        histories, table = self._recorded(), self._matched(checked_table(X))
         stages = staged_indices(histories, self.model_, self.classes_, table)
         return (self.classes_[indices] for indices in stages)
 
@@ -216,6 +214,12 @@ class FittedClassifier(ClassifierMixin, BaseEstimator):
         ours = next(cls for cls in type(self).__mro__ if cls.__module__.startswith("gpcore."))
         params = {name: getattr(self, name) for name in ours._get_param_names()}  # type: ignore[attr-defined]
         save_model(self.model_, path, estimator=ours.__name__, params=to_saved(params))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return pickles.stamped(super().__getstate__())
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(pickles.brought_up_to_date(state, type(self)))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")

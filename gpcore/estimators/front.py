@@ -22,7 +22,7 @@ class Option(NamedTuple):
 
     @property
     def size(self) -> int:
-        return sum(rule.n_nodes for scorer in self.scorers for rule in scorer.rules)
+        return sum(scorer.n_nodes for scorer in self.scorers)
 
 
 def calibrated(scorer: Scorer, sample: Rows, position: int | None) -> Scorer:

@@ -31,11 +31,6 @@ class GenerationalClassifier(FormulaClassifier):
     """Attributes stay raw, and text is coded from 0 in order of first appearance."""
 
     _rehearsal = "generational"
-    # For an estimator that was pickled without these.
-    crossover_rate, mutation_rate = (
-        GenerationalSettings.crossover_rate,
-        GenerationalSettings.mutation_rate,
-    )
 
     def _encode(self, table: Any) -> Encoding:
         return fit_encoding(table, categories="code")

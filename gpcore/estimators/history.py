@@ -24,28 +24,28 @@ class History:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Work everything out now, so that a pickle holds no training rows."""
-        pairs = zip(self._steps, self.stages(with_links=True), strict=True)
+        pairs = zip(self.steps, self.stages(with_links=True), strict=True)
         return History, (partial(list, [Step(step.columns, own) for step, own in pairs]),)
 
     @cached_property
-    def _steps(self) -> Sequence[Step]:
+    def steps(self) -> Sequence[Step]:
         self._read = partial(list, self._read())  # lets go of the search's rows
         return self._read()
 
     def __call__(self) -> list[dict[str, float]]:
         """The rows of `history_`."""
         return [
-            columns | {"n_nodes": sum(rule.n_nodes for own in scorers for rule in own.rules)}
-            for columns, scorers in self._steps
+            {**columns, "n_nodes": columns.get("n_nodes", sum(own.n_nodes for own in scorers))}
+            for columns, scorers in self.steps
         ]
 
     def stages(self, with_links: bool) -> list[tuple[Scorer, ...]]:
         """Each step's scorers."""
         if self._sample is None or not with_links:
-            return [step.scorers for step in self._steps]
+            return [step.scorers for step in self.steps]
         return [
             tuple(calibrated(scorer, self._sample, self._position) for scorer in step.scorers)
-            for step in self._steps
+            for step in self.steps
         ]
 
 
@@ -58,23 +58,22 @@ def staged_indices(
     """
     with_links = len(model.classes) > 2 or model.threshold != 0.5  # a link keeps the margin's sign
     series = [history.stages(with_links) for history in histories]
+    if not all(map(all, series)):
+        raise AttributeError("This history holds no models. Fit again for them.")
     stages = [
         tuple(scorer for own in series for scorer in own[min(step, len(own) - 1)])
         for step in range(max(map(len, series)))
     ]
-    # By their text, since tuples take the constant 1.0 for feature 1.
-    _, firsts, places = np.unique(
-        np.array([repr(stage) for stage in stages], object), return_index=True, return_inverse=True
-    )
+    places = {stage: place for place, stage in enumerate(dict.fromkeys(stages))}
     predict, width = in_order(Model.predict_index, model, classes), len(model.scorers)
 
     def predict_each(joined: Model, features: np.ndarray) -> np.ndarray:
-        indices = np.empty((len(features), len(firsts)), np.int16)
-        for place in range(len(firsts)):
+        indices = np.empty((len(features), len(places)), np.int16)
+        for place in range(len(places)):
             scorers = joined.scorers[place * width : (place + 1) * width]
             indices[:, place] = predict(replace(joined, scorers=scorers), features)
         return indices
 
-    joined = replace(model, scorers=tuple(scorer for first in firsts for scorer in stages[first]))
+    joined = replace(model, scorers=tuple(scorer for stage in places for scorer in stage))
     indices = apply(predict_each, joined, table)
-    return [indices[:, place] for place in places]
+    return [indices[:, places[stage]] for stage in stages]

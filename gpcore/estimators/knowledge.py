@@ -6,20 +6,28 @@ from typing import Any
 
 import numpy as np
 
-from gpcore.engine.primitives import SMALLEST_DIVISOR
-from gpcore.engine.trees import encode
+from gpcore.expression.evaluation import evaluate
+from gpcore.expression.notation import Reference
+from gpcore.expression.parser import Definition, parse
+from gpcore.expression.ranges import guarded_operands, is_undefined
+from gpcore.expression.tree import Node, in_primitives
 from gpcore.model.encoding import Encoding
-from gpcore.model.expressions import Definition, parse
-from gpcore.model.tree import Tree, evaluate, fold
-from gpcore.search.additive import constraints as bits
-from gpcore.search.additive.breeder import LONGEST_TERM
-from gpcore.search.additive.constraints import Constraints, movement
-from gpcore.search.additive.evolution import OVERHEAD
-from gpcore.search.additive.levels import FeatureOrigin, Features
+from gpcore.search.codes import to_codes
+from gpcore.search.forms.levels import FeatureOrigin, Features
+from gpcore.search.sums import constraints as bits
+from gpcore.search.sums.constraints import Constraints, movement
+from gpcore.search.sums.evolution import OVERHEAD
+from gpcore.search.sums.tuning import LONGEST_TERM
 from gpcore.search.task import Task
 
 MOST_SETS = 62
 _MOST_COLUMNS = {"no_interactions": 1, "pairwise": 2}
+_FAULTS = {
+    "div": "divides by zero",
+    "log": "takes the logarithm of zero or less",
+    "sqrt": "takes the root of a negative number",
+    "pow": "raises a negative number to a power",
+}
 
 
 def _position(column: Any, encoding: Encoding, parameter: str) -> int:
@@ -36,22 +44,26 @@ def _position(column: Any, encoding: Encoding, parameter: str) -> int:
 
 def given_sources(
     terms: Sequence[str], encoding: Encoding, definitions: Mapping[str, Definition]
-) -> tuple[list[FeatureOrigin], list[Tree]]:
+) -> tuple[list[FeatureOrigin], list[Node]]:
     """What the terms read, and their trees over that. `encoding` holds categories as codes."""
     sources: list[FeatureOrigin] = []
 
-    def resolve(name: str, category: str | None) -> int:
+    def resolve(reference: Reference) -> int:
+        name, kind, category = reference
         position = _position(name, encoding, "it")
         column = encoding.columns[position]
-        if category is None and column.kind == "category":
+        if kind == "code" or (kind == "value" and column.kind == "category"):
             raise ValueError(f'{name!r} holds categories. Write `{name}` = "one of them".')
-        if category is not None and column.kind != "category":
+        if kind == "indicator" and column.kind != "category":
             raise ValueError(f"{name!r} does not hold categories. Compare it with < or >.")
-        if category is not None and category not in column.categories:
+        if kind == "indicator" and category not in column.categories:
             raise ValueError(f"{name!r} has no category {category!r} in the training rows.")
-        feature = [own.column for own in encoding.features].index(position)
+        features = [(own.column, own.kind) for own in encoding.features]
+        if (wanted := (position, "code" if kind == "indicator" else kind)) not in features:
+            lacking = "missing cell" if kind == "missing" else "time of day"
+            raise ValueError(f"{name!r} has no {lacking} in the training rows.")
         level = None if category is None else column.categories.index(category)
-        sources.append(FeatureOrigin(feature, level))
+        sources.append(FeatureOrigin(features.index(wanted), level))
         return len(sources) - 1
 
     trees = []
@@ -60,8 +72,8 @@ def given_sources(
             raise ValueError(f"terms must be expressions in quotes; got {text!r}.")
         try:
             trees.append(parse(text, resolve, definitions))
-            if len(trees[-1]) > LONGEST_TERM:
-                raise ValueError(f"it has {len(trees[-1])} nodes, and the limit is {LONGEST_TERM}.")
+            if (size := in_primitives(trees[-1]).size) > LONGEST_TERM:
+                raise ValueError(f"it has {size} nodes, and the limit is {LONGEST_TERM}.")
         except ValueError as error:
             raise ValueError(f"The term {text[:80]!r} cannot be used: {error}") from None
     return sources, trees
@@ -69,27 +81,27 @@ def given_sources(
 
 def checked_terms(
     terms: Sequence[str],
-    trees: Sequence[Tree],
+    trees: Sequence[Node],
     sources: list[FeatureOrigin],
     features: Features,
     task: Task,
     constraints: Constraints,
     max_nodes: int,
-) -> tuple[Tree, ...]:
+) -> tuple[Node, ...]:
     """The given trees over `features`, if each can be computed and can keep to the constraints."""
-    if (needed := sum(len(tree) + OVERHEAD for tree in trees)) > max_nodes:
+    if (needed := sum(in_primitives(tree).size + OVERHEAD for tree in trees)) > max_nodes:
         raise ValueError(f"The terms need {needed} nodes, but max_nodes is {max_nodes}.")
     values, checked = features._replace(sources=sources).derive(task.features), []
     places = [features.sources.index(source) for source in sources]
     for text, own in zip(terms, trees, strict=True):
-        tree = tuple(places[node] if isinstance(node, int) else node for node in own)
-        forest, pool = encode([tree], len(features.sources))
+        tree = own.renumbered(places)
+        forest, pool = to_codes([tree], len(features.sources))
         fault = _domain_fault(own, values)
         if not fault and np.ptp(evaluate(own, values)) == 0:
             fault = "it is the same on every row."
         if not fault and tree in checked:
             fault = "it is given twice."
-        stack = np.zeros(len(tree), np.int32)
+        stack = np.zeros(forest.sizes[0], np.int32)
         if not fault and movement(constraints, forest.codes[0], pool, stack) == bits.MOVES:
             fault = (
                 "it does not move one way with the monotonic columns for every input. A factor or "
@@ -101,24 +113,12 @@ def checked_terms(
     return tuple(checked)
 
 
-def _domain_fault(tree: Tree, values: np.ndarray) -> str:
+def _domain_fault(tree: Node, values: np.ndarray) -> str:
     """Why the term has no value on some training rows; empty if it has one on all."""
-    faults = []
-
-    def check(name: str, *operands: Tree) -> Tree:
-        operand = evaluate(operands[-1 if name == "div" else 0], values)
-        outside, what = {
-            "div": (np.abs(operand) < SMALLEST_DIVISOR, "divides by zero"),
-            "log": (operand < SMALLEST_DIVISOR, "takes the logarithm of zero or less"),
-            "sqrt": (operand < 0, "takes the root of a negative number"),
-            "pow": (operand < 0, "raises a negative number to a power"),
-        }.get(name, (False, ""))
-        if count := np.count_nonzero(outside):
-            faults.append(f"it {what} in {count:,} row(s). Guard it, as in max(income, 1).")
-        return (*sum(operands, ()), name)
-
-    fold(tree, lambda index: (index,), lambda value: (value,), check)
-    return faults[0] if faults else ""
+    for name, operand in guarded_operands(tree):
+        if count := np.count_nonzero(is_undefined(name, evaluate(operand, values))):
+            return f"it {_FAULTS[name]} in {count:,} row(s). Guard it, as in max(income, 1)."
+    return ""
 
 
 def read_constraints(
@@ -133,13 +133,15 @@ def read_constraints(
     moves[(kinds == "hour") & (moves != 0)] = bits.MOVES  # the hour falls back at each midnight
     is_value = np.isin(kinds, ("value", "hour"))
     traits = np.where(is_value, moves | bits.ANY_SIGN, bits.ABOVE | bits.AT_ZERO)
-    circles, most_columns = np.ones(len(encoding.columns), np.int64), len(groups)
+    memberships, most_columns = np.ones(len(encoding.columns), np.int64), len(groups)
     if isinstance(interactions, str):
         most_columns = _MOST_COLUMNS[interactions]
     elif interactions is not None:
-        circles = _circles(interactions, encoding)
+        memberships = _memberships(interactions, encoding)
     is_active = bool(directions.any()) or interactions is not None
-    return Constraints(traits, circles[groups], groups.astype(np.int64), most_columns, is_active)
+    return Constraints(
+        traits, memberships[groups], groups.astype(np.int64), most_columns, is_active
+    )
 
 
 def _directions(monotonic: Any, encoding: Encoding) -> np.ndarray:
@@ -164,14 +166,14 @@ def _directions(monotonic: Any, encoding: Encoding) -> np.ndarray:
     return directions
 
 
-def _circles(sets: Sequence[Any], encoding: Encoding) -> np.ndarray:
+def _memberships(sets: Sequence[Any], encoding: Encoding) -> np.ndarray:
     """A bit for each set that a column is in. The columns in none make one more set."""
     if len(sets) > MOST_SETS:
         raise ValueError(f"interaction_cst has {len(sets)} sets, and the limit is {MOST_SETS}.")
-    circles = np.zeros(len(encoding.columns), np.int64)
+    memberships = np.zeros(len(encoding.columns), np.int64)
     for bit, members in enumerate(sets):
         if not isinstance(members, list | tuple | set):
             raise ValueError(f"interaction_cst holds lists of columns, not {members!r}.")
         for column in members:
-            circles[_position(column, encoding, "interaction_cst")] |= 1 << bit
-    return np.where(circles, circles, 1 << MOST_SETS)
+            memberships[_position(column, encoding, "interaction_cst")] |= 1 << bit
+    return np.where(memberships, memberships, 1 << MOST_SETS)

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from gpcore.engine.primitives import MAX_TREE_NODES
-from gpcore.model.definitions import read_primitives
+from gpcore.expression.definitions import read_primitives
 from gpcore.search.task import MAX_OUTPUTS
 
 MAX_POPULATION_NODES = 250_000_000

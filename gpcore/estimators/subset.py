@@ -66,10 +66,6 @@ class SubsetGPClassifier(GenerationalClassifier):
         "dss_difficulty": [one_of("wrong", "right")],
         **{role: [str, callable, None] for role in ("selection", "fitness", "variation")},
     }
-    # For an estimator that was pickled without these.
-    selection: str | Operator | None = None
-    fitness: str | Operator | None = None
-    variation: str | Operator | None = None
 
     def __init__(
         self,

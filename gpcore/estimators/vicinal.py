@@ -73,7 +73,6 @@ class VicinalGPClassifier(FormulaClassifier):
         "mutation_rate": [share()],
         "record_history": ["boolean"],
     }
-    crossover_rate = mutation_rate = 1.0  # for an estimator that was pickled without these
 
     def __init__(
         self,

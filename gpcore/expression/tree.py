@@ -6,7 +6,7 @@
 A tree may be thousands of nodes deep, so nothing here recurses.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, NoReturn, TypeVar
 
@@ -21,25 +21,34 @@ LOGIC = {
 OPERATIONS = PRIMITIVES | LOGIC
 CONDITIONS = frozenset({"less", *LOGIC})
 
+_SMALL = 64  # nodes; a larger tree does not copy its operands' symbols, which takes quadratic time
+
 Symbol = str | int | float
 Value = TypeVar("Value")
 
 
-class Node:
-    """A tree that never changes. `Node("mul", Node(0), Node(0.5))` is feature 0 times 0.5.
+class _Fields:
+    """A node while it is being made. Changing its class then is the fastest way to freeze it."""
 
-    The type of `symbol` decides what it is: a name makes a `Call`, an int a `Variable` and a float
-    a `Constant`. Trees are equal if they are written alike, and + - * / build new ones.
-    """
-
-    __slots__ = "_hash", "_postfix", "children", "depth", "size", "symbol"
+    __slots__ = "_features", "_hash", "_postfix", "children", "depth", "size", "symbol"
 
     symbol: Any
     children: tuple["Node", ...]
     size: int
     depth: int  # 0 for a leaf
     _hash: int
-    _postfix: tuple[Symbol, ...]
+    _postfix: tuple[Symbol, ...]  # empty in a large tree, until it is asked for
+    _features: tuple[int, ...] | None
+
+
+class Node(_Fields):
+    """A tree that never changes. `Node("mul", Node(0), Node(0.5))` is feature 0 times 0.5.
+
+    The type of `symbol` decides what it is: a name makes a `Call`, an int a `Variable` and a float
+    a `Constant`. Trees are equal if they are written alike, and + - * / build new ones.
+    """
+
+    __slots__ = ()
 
     def __new__(cls, symbol: Symbol, *children: "Node") -> "Node":
         for child in children:
@@ -66,13 +75,16 @@ class Node:
             while waiting:
                 symbols.append((node := waiting.pop()).symbol)
                 waiting += node.children
-            _set_postfix(self, tuple(reversed(symbols)))
+            object.__setattr__(self, "_postfix", tuple(reversed(symbols)))
         return self._postfix
 
     @property
-    def features(self) -> list[int]:
+    def features(self) -> tuple[int, ...]:
         """The indices of the variables that it reads, in rising order."""
-        return sorted({symbol for symbol in self.postfix if type(symbol) is int})
+        if (features := self._features) is None:
+            features = tuple(sorted({symbol for symbol in self.postfix if type(symbol) is int}))
+            object.__setattr__(self, "_features", features)
+        return features
 
     @property
     def constants(self) -> list[float]:
@@ -185,13 +197,8 @@ class Node:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Node) or self._hash != other._hash:
             return False
-        pairs = [(self, other)]
-        for a, b in pairs:
-            if a is not b:
-                if type(a) is not type(b) or a.symbol != b.symbol or a.size != b.size:
-                    return False
-                pairs += zip(a.children, b.children, strict=False)
-        return True
+        own, others = self.postfix, other.postfix
+        return own == others and [*map(type, own)] == [*map(type, others)]
 
     def __hash__(self) -> int:
         return self._hash
@@ -214,7 +221,7 @@ class Variable(Node):
     symbol: int
 
     def __new__(cls, index: int) -> "Variable":
-        return _made(cls, index, (), 1, 0, index)
+        return _leaf(cls, index, index)
 
 
 class Constant(Node):
@@ -226,7 +233,7 @@ class Constant(Node):
 
     def __new__(cls, value: float) -> "Constant":
         value = float(value) + 0.0  # no primitive can tell -0 from 0
-        return _made(cls, value, (), 1, 0, hash((value,)))
+        return _leaf(cls, value, hash((value,)))
 
 
 class Call(Node):
@@ -237,28 +244,27 @@ class Call(Node):
     symbol: str
 
     def __new__(cls, name: str, *operands: Node) -> "Call":
+        node: Any = _Fields()
         size, depth, code = 1, 0, hash(name)
+        symbols: tuple[Symbol, ...] = ()
         for operand in operands:
             size, code = size + operand.size, hash((code, operand._hash))
+            if size <= _SMALL:
+                symbols += operand._postfix
             if operand.depth >= depth:
                 depth = operand.depth + 1
-        return _made(cls, name, operands, size, depth, code)
+        node.symbol, node.children, node.size = name, operands, size
+        node.depth, node._hash, node._features = depth, code, None
+        node._postfix = (*symbols, name) if size <= _SMALL else ()
+        node.__class__ = cls
+        return node
 
 
-# The slots' own setters pass by `__setattr__`, and searches make nodes by the million.
-_set_hash, _set_postfix, _set_children, _set_depth, _set_size, _set_symbol = (
-    vars(Node)[name].__set__ for name in Node.__slots__
-)
-
-
-def _made(kind: type, symbol: Symbol, children: Any, size: int, depth: int, code: int) -> Any:
-    node: Any = object.__new__(kind)
-    _set_symbol(node, symbol)
-    _set_children(node, children)
-    _set_size(node, size)
-    _set_depth(node, depth)
-    _set_hash(node, code)
-    _set_postfix(node, ())
+def _leaf(kind: type, symbol: Symbol, code: int) -> Any:
+    node: Any = _Fields()
+    node.symbol, node.children, node.size = symbol, (), 1
+    node.depth, node._hash, node._features = 0, code, None
+    node._postfix, node.__class__ = (symbol,), kind
     return node
 
 
@@ -312,6 +318,39 @@ def whole_power(base: Node, exponent: int) -> Node:
     return power
 
 
+def in_primitives(tree: Node) -> Node:
+    """The same values without "and", "or" and "not", which kernels lack."""
+
+    def call(name: str, *operands: Node) -> Node:
+        if name == "not":
+            return 1 - operands[0]
+        return Call({"and": "min", "or": "max"}.get(name, name), *operands)
+
+    return tree if LOGIC.keys().isdisjoint(tree.postfix) else tree.fold(Variable, Constant, call)
+
+
+def spelled_with(tree: Node, primitives: Collection[str]) -> Node | None:
+    """The same values from only `primitives`, which hold add and mul; None if that cannot be.
+
+    Conditions may be joined wherever they may be made.
+    """
+    allowed = {*primitives, *(LOGIC if "less" in primitives else ())}
+
+    def call(name: str, *operands: Node) -> Node:
+        match "" if name in allowed else name, operands:
+            case "neg", (operand,):
+                return -1 * operand
+            case "sub", (first, second):
+                return first + (-second.symbol if isinstance(second, Constant) else -1 * second)
+            case "square", (base,):
+                return base * base
+        return Call(name, *operands)
+
+    if not allowed.issuperset(tree.operations):
+        tree = tree.fold(Variable, Constant, call)
+    return tree if allowed.issuperset(tree.operations) else None
+
+
 def unknown_subtrees(tree: Node, known: Mapping[Node, Any]) -> Iterator[Node]:
     """The subtrees that `known` lacks, operands first. The caller adds each before the next.
 
@@ -325,3 +364,12 @@ def unknown_subtrees(tree: Node, known: Mapping[Node, Any]) -> Iterator[Node]:
         elif node not in known:
             waiting.append((node, True))
             waiting += [(child, False) for child in node.children[::-1]]
+
+
+def distinct_subtrees(trees: Iterable[Node]) -> list[Node]:
+    """Each subtree once, operands first."""
+    found: dict[Node, None] = {}
+    for tree in trees:
+        for node in unknown_subtrees(tree, found):
+            found[node] = None
+    return list(found)

@@ -1,4 +1,4 @@
-"""Fit the `Link` that turns a scorer's margins into log-odds.
+"""Fit the `Link` that turns a scorer's margins into log-odds, and the factor of a `Discount`.
 
 With more than two classes the links decide between the classes, so they must be the same on every
 CPU: there is no BLAS and no vectorised exponential here, and both numbers are rounded.
@@ -7,7 +7,7 @@ CPU: there is no BLAS and no vectorised exponential here, and both numbers are r
 import numpy as np
 from scipy.special import expit, log_expit
 
-from gpcore.model.digits import rounded
+from gpcore.expression.rounding import rounded
 from gpcore.model.formula import Link
 
 # In units of the typical margin: from nearly a step to nearly a straight line.
@@ -31,14 +31,35 @@ def fit_link(
     widths = [rounded(typical * factor) for factor in _WIDTHS]
     squashed = margins / (np.abs(margins) + np.array(widths)[:, None])
 
-    count = np.count_nonzero(positive)
-    targets = np.where(positive, 1 - 1 / (count + 2), 1 / (len(positive) - count + 2))
-    weights = weights / weights.sum()
+    targets, weights = _smoothed(positive), weights / weights.sum()
     slopes = _best_slopes(squashed, targets, weights)
     scores = slopes[:, None] * squashed
     losses = (weights * ((1 - targets) * scores - log_expit(scores))).sum(axis=1)
     best = int(losses.round(6).argmin())
     return Link(rounded(slopes[best]), widths[best])
+
+
+def fit_sides(
+    margins: np.ndarray, positive: np.ndarray, weights: np.ndarray, typical: float
+) -> Link:
+    """A link for each side of zero, since each has its own share of wrong labels."""
+    above, below = (
+        fit_link(margins[side], positive[side], weights[side], typical)
+        if side.any()
+        else Link(_SMALLEST_SLOPE, rounded(typical))
+        for side in (margins > 0, margins <= 0)
+    )
+    return Link(above.slope, above.width, below)
+
+
+def fit_factor(scores: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> float:
+    """What to multiply these log-odds by, for the least log loss."""
+    return rounded(_best_slopes(scores[None], _smoothed(positive), weights / weights.sum())[0], 2)
+
+
+def _smoothed(positive: np.ndarray) -> np.ndarray:
+    count = np.count_nonzero(positive)
+    return np.where(positive, 1 - 1 / (count + 2), 1 / (len(positive) - count + 2))
 
 
 def _best_slopes(squashed: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -11,15 +11,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gpcore.expression.evaluation import evaluate_all
+from gpcore.expression.ranges import guarded_operands, is_undefined
+from gpcore.expression.tree import Node, Variable, distinct_subtrees
 from gpcore.model.cells import Cells, category_text
 from gpcore.model.encoding import MAX_INDICATORS, Column, columns_of
-from gpcore.model.formula import Model, Sum
+from gpcore.model.formula import Law, Model, Sum
 from gpcore.model.profile import Profile
-from gpcore.model.tree import Tree, evaluate, fold
 
 SURPRISE = 9.0  # a log-likelihood ratio that chance passes about once in 50,000 times
 _UNRECORDED = Profile(rows=100, missing=0)  # stands in for a model that has no profiles
-_GUARDED = {"log": 0, "pow": 0, "sqrt": 0, "div": 1}  # the operand that has a limited domain
 
 
 class Doubt(NamedTuple):
@@ -34,25 +35,28 @@ class Doubts:
         self._encoding, self._rows = model.encoding, 0
         features = model.encoding.features
         rules = [rule for scorer in model.scorers for rule in scorer.rules]
-        guarded = [(rule, *pair) for rule in rules for pair in _guarded_operands(rule.tree)]
+        guarded = [(rule, *pair) for rule in rules for pair in guarded_operands(rule.tree)]
         under = {
-            features[node].column
-            for *_, operand in guarded
-            for node in operand
-            if isinstance(node, int) and features[node].kind == "value"
+            features[index].column
+            for index in {
+                node.symbol
+                for node in distinct_subtrees(own for *_, own in guarded)
+                if isinstance(node, Variable)
+            }
+            if features[index].kind == "value"
         }
         valued = {feature.column for feature in features if feature.kind not in ("missing", "hour")}
         self._tallies = [
             _Tally(column, index in valued, index in under)
             for index, column in enumerate(model.encoding.columns)
         ]
-        # The papers' trees rely on protected operators even in training. A sum never does.
+        # The papers' trees rely on protected operators even in training. Sums and laws never do.
         self._operands = {
             (name, operand): None
             for rule, name, operand in guarded
-            if isinstance(rule, Sum) and name != "sqrt"
+            if isinstance(rule, Law | Sum) and name != "sqrt"
         }
-        self._undefined: Counter[tuple[str, Tree]] = Counter()
+        self._undefined: Counter[tuple[str, Node]] = Counter()
 
     def transform(self, table: Any) -> np.ndarray:
         """The features of a DataFrame or 2-D array, as `Encoding.transform` gives them."""
@@ -61,17 +65,16 @@ class Doubts:
         self._rows += len(table)
         for tally, cells, own in zip(self._tallies, columns_of(table), values, strict=True):
             tally.add(cells, own)
-        for name, operand in self._operands:
-            outputs = evaluate(operand, features)
-            undefined = outputs == 0 if name == "div" else outputs <= 0
-            self._undefined[name, operand] += int(undefined.sum())
+        outputs = evaluate_all([operand for _, operand in self._operands], features)
+        for (name, operand), output in zip(self._operands, outputs, strict=True):
+            self._undefined[name, operand] += int(is_undefined(name, output).sum())
         return features
 
     def __iter__(self) -> Iterator[Doubt]:
         for tally in self._tallies:
             yield from tally.doubts(self._rows)
         for (name, operand), rows in (+self._undefined).items():
-            read = {self._encoding.features[n].column for n in operand if isinstance(n, int)}
+            read = {self._encoding.features[index].column for index in operand.features}
             tallies = [self._tallies[index] for index in sorted(read)]
             if not any(tally.not_positive for tally in tallies):
                 names = " and ".join(repr(tally.column.name) for tally in tallies)
@@ -184,17 +187,3 @@ def _is_surprising(now: tuple[int, int], before: tuple[int, int], share: float) 
 
 def _log_likelihood(odd: int, cells: int) -> float:
     return sum(part * math.log(part / cells) for part in (odd, cells - odd) if part)
-
-
-def _guarded_operands(tree: Tree) -> list[tuple[str, Tree]]:
-    """Each primitive of `_GUARDED` in the tree, with the subtree that it guards against."""
-    found = []
-
-    def apply(name: str, *operands: Tree) -> Tree:
-        if name in _GUARDED:
-            found.append((name, operands[_GUARDED[name]]))
-        return (*sum(operands, ()), name)
-
-    if not _GUARDED.keys().isdisjoint(tree):
-        fold(tree, lambda index: (index,), lambda constant: (constant,), apply)
-    return found

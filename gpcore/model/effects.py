@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from gpcore.expression.evaluation import evaluate
 from gpcore.model.encoding import Column, Encoding
 from gpcore.model.explanation import Effect, effects_of, gain, typical_cells, typical_row
 from gpcore.model.formula import Label, Model, Scorer
-from gpcore.model.tree import evaluate
 
 MISSING, OTHER = "(missing)", "(other)"
 FEW_LEVELS = 12  # categories that are shown without need; whole numbers that are shown one by one
@@ -110,10 +110,8 @@ def _change(
     own = Encoding(encoding.columns, tuple(f for f in encoding.features if f.column in cells))
     slots = [i for i, feature in enumerate(encoding.features) if feature.column in cells]
     typical = typical_row(encoding)
-    tree = tuple(
-        slots.index(node) if isinstance(node, int) else node
-        for node in effect.of_only(cells, encoding, typical)
-    )
+    places = {slot: place for place, slot in enumerate(slots)}
+    tree = effect.of_only(cells, encoding, typical).renumbered(places)
     shape = np.broadcast_shapes(*(values.shape for values in cells.values()))
     flat = {column: np.broadcast_to(values, shape).ravel() for column, values in cells.items()}
     columns = (flat.get(column, np.full(1, np.nan)) for column in range(len(encoding.columns)))

@@ -14,6 +14,8 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from gpcore.expression.notation import FIRST_DAY, LAST_DAY, Reference
+from gpcore.expression.ranges import ANY, FLAG, Ends
 from gpcore.model.cells import (
     Cells,
     Kind,
@@ -35,7 +37,6 @@ SMALLEST_SCALE = 1e-100
 MAX_CATEGORIES = 100_000  # in one column; more are refused
 MAX_INDICATORS = 100  # for one column's commonest categories, so that ids don't cost rows x rows
 SCALE_DIGITS = 6
-FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # 0001-01-01 and 9999-12-31
 
 
 @dataclass(frozen=True)
@@ -121,11 +122,34 @@ class Feature:
     offset: float = 0.0
     scale: float = 1.0
 
+    @property
+    def is_flag(self) -> bool:
+        """Whether its only values are 0 and 1."""
+        return self.kind in ("indicator", "missing") and (self.offset, self.scale) == (0, 1)
+
 
 @dataclass(frozen=True)
 class Encoding:
     columns: tuple[Column, ...]
     features: tuple[Feature, ...]
+
+    @property
+    def references(self) -> list[Reference]:
+        """What a formula calls each feature."""
+        pairs = ((feature, self.columns[feature.column]) for feature in self.features)
+        return [
+            Reference(
+                c.name,
+                c.kind if f.kind == "value" and c.kind in ("date", "time") else f.kind,
+                f.category,
+            )
+            for f, c in pairs
+        ]
+
+    @property
+    def ends(self) -> list[Ends]:
+        """Each feature's least and greatest raw number in training, as far as they are known."""
+        return [_ends(feature, self.columns[feature.column]) for feature in self.features]
 
     def transform(self, X: Any) -> np.ndarray:
         """The features of a table whose columns are in training order: float64, column-major."""
@@ -160,6 +184,14 @@ class Encoding:
                 if feature.scale != 1:
                     out /= feature.scale
         return result
+
+
+def _ends(feature: Feature, column: Column) -> Ends:
+    if feature.kind != "value":
+        return {"code": (0.0, len(column.categories)), "hour": (0.0, 24.0)}.get(feature.kind, FLAG)
+    if column.low is None or column.high is None:
+        return ANY
+    return min(column.low, feature.fill), max(column.high, feature.fill)
 
 
 def fit_encoding(

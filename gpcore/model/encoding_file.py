@@ -26,8 +26,8 @@ def column_record(column: Column) -> dict[str, Any]:
     return {key: value for key, value in record.items() if value or key not in _DATE_KEYS}
 
 
-def read_encoding(document: Field, version: int) -> Encoding:
-    columns = tuple(_column(item, version) for item in document["columns"].items())
+def read_encoding(document: Field) -> Encoding:
+    columns = tuple(_column(item) for item in document["columns"].items())
     document["columns"].require(len({c.name for c in columns}) == len(columns), "repeats a name")
     anchors = [c.name for c in columns if c.held_by == c.name and c.low is not None]
     for item, column in zip(document["columns"].items(), columns, strict=True):
@@ -39,9 +39,10 @@ def read_encoding(document: Field, version: int) -> Encoding:
     )
 
 
-def _column(field: Field, version: int) -> Column:
-    newer = ("low", "high", "spread", "profile", "reading") if version > 1 else ()
-    field.only("name", "kind", "categories", *newer, *_DATE_KEYS)
+def _column(field: Field) -> Column:
+    field.only(
+        "name", "kind", "categories", "low", "high", "spread", "profile", "reading", *_DATE_KEYS
+    )
     kind = field["kind"].choice(*_FEATURE_KINDS)
     categories = tuple(item.text() for item in field["categories"].items(at_least=0))
     field["categories"].require(len(set(categories)) == len(categories), "repeats a category")

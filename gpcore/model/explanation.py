@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gpcore.expression.evaluation import evaluate
+from gpcore.expression.tree import Constant, Node, Variable
 from gpcore.model.encoding import Column, Encoding
 from gpcore.model.formula import Model, Scorer, Sum, Term
-from gpcore.model.tree import Tree, evaluate, fold
 
 BASELINE = "baseline"
 _AND = " & "
@@ -21,7 +22,7 @@ class Effect(NamedTuple):
     """A part of a scorer's margin."""
 
     columns: tuple[int, ...]
-    tree: Tree
+    tree: Node
 
     def name(self, encoding: Encoding) -> str:
         """Its columns' names, in backticks where they could be taken for another effect's."""
@@ -33,13 +34,12 @@ class Effect(NamedTuple):
             for name in names
         )
 
-    def of_only(self, columns: Collection[int], encoding: Encoding, typical: np.ndarray) -> Tree:
+    def of_only(self, columns: Collection[int], encoding: Encoding, typical: np.ndarray) -> Node:
         """The tree with every other column fixed at its typical value."""
-        return tuple(
-            float(typical[0, node])
-            if isinstance(node, int) and encoding.features[node].column not in columns
-            else node
-            for node in self.tree
+        return self.tree.substitute(
+            lambda i: (
+                Variable(i) if encoding.features[i].column in columns else Constant(typical[0, i])
+            )
         )
 
 
@@ -47,7 +47,7 @@ def effects_of(scorer: Scorer, encoding: Encoding) -> list[Effect]:
     """In the order of the formula. With a constant, they add up to the margin."""
     groups: dict[tuple[int, ...], list[Term]] = {}
     for term in _terms(scorer):
-        read = {encoding.features[node].column for node in term.tree if isinstance(node, int)}
+        read = {encoding.features[index].column for index in term.tree.features}
         if read:
             groups.setdefault(tuple(sorted(read)), []).append(term)
     return [Effect(columns, Sum(0.0, tuple(terms)).tree) for columns, terms in groups.items()]
@@ -55,28 +55,10 @@ def effects_of(scorer: Scorer, encoding: Encoding) -> list[Effect]:
 
 def _terms(scorer: Scorer) -> list[Term]:
     if len(scorer.rules) > 1:
-        sides = [[(rule.threshold,), rule.tree][:: rule.sign] for rule in scorer.rules]
-        return [Term(1.0, (*smaller, *larger, "less")) for smaller, larger in sides]
+        return [Term(1.0, rule.condition) for rule in scorer.rules]
     (rule,) = scorer.rules
     terms = rule.terms if isinstance(rule, Sum) else [Term(float(rule.sign), rule.tree)]
-    return [Term(weight * sign, part) for weight, tree in terms for sign, part in _summands(tree)]
-
-
-def _summands(tree: Tree) -> list[Term]:
-    """The parts that the tree's outermost additions and subtractions join."""
-
-    def leaf(node: int | float) -> tuple[Tree, list[Term]]:
-        return (node,), [Term(1.0, (node,))]
-
-    def apply(name: str, *operands: tuple[Tree, list[Term]]) -> tuple[Tree, list[Term]]:
-        whole = (*(node for own, _ in operands for node in own), name)
-        signs = {"add": (1, 1), "sub": (1, -1), "neg": (-1,)}.get(name)
-        if signs is None:
-            return whole, [Term(1.0, whole)]
-        signed = zip(signs, operands, strict=True)
-        return whole, [Term(s * t.weight, t.tree) for s, (_, terms) in signed for t in terms]
-
-    return fold(tree, leaf, leaf, apply)[1]
+    return [Term(weight * sign, part) for weight, tree in terms for sign, part in tree.summands()]
 
 
 def typical_cells(encoding: Encoding) -> list[float]:
@@ -112,7 +94,7 @@ def gain(scorer: Scorer, start: np.ndarray, margins: np.ndarray) -> np.ndarray:
     """The score gained for each unit of margin on the way from `start` to `margins`."""
     if scorer.link is None:
         return np.ones(len(margins))
-    slope, width = scorer.link.slope, scorer.link.width
+    slope, width = scorer.link.shape_at(start + margins)
     # On one side of zero the quotient has a closed form, which has no 0/0.
     same_side = slope * (width / (np.abs(start) + width)) / (np.abs(margins) + width)
     crosses = np.sign(start) * np.sign(margins) < 0
@@ -129,12 +111,17 @@ def explanation_names(model: Model) -> list[list[str]]:
 def explanation(model: Model, features: np.ndarray) -> np.ndarray:
     """For each scorer in turn, a column for each effect and then the typical row's score.
 
-    A scorer's columns add up to its score. A link scales all of a row's effects alike.
+    A scorer's columns add up to its score. A link scales all of a row's effects alike, and a
+    discount its baseline too.
     """
     typical, parts = typical_row(model.encoding), []
     for scorer in model.scorers:
-        scale = gain(scorer, scorer.margin(typical), scorer.margin(features))
+        start, discount = (
+            scorer.margin(typical),
+            scorer.discounted(np.ones(len(features)), features),
+        )
+        scale = discount * gain(scorer, start, scorer.margin(features))
         for effect in effects_of(scorer, model.encoding):
             parts.append(scale * (evaluate(effect.tree, features) - evaluate(effect.tree, typical)))
-        parts.append(np.repeat(scorer.score(typical), len(features)))
+        parts.append(discount * (scorer.link(start) if scorer.link else start))
     return np.column_stack(parts) + 0.0  # never -0

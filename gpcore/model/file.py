@@ -9,18 +9,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpcore.engine.primitives import LARGEST, MAX_TREE_NODES, PRIMITIVES
+from gpcore.engine.primitives import LARGEST, MAX_TREE_NODES
+from gpcore.expression.tree import CONDITIONS, LOGIC, OPERATIONS, Node, Variable, from_postfix
 from gpcore.files import atomic_path
+from gpcore.model.encoding import Encoding
 from gpcore.model.encoding_file import column_record, read_encoding
 from gpcore.model.fields import Field
-from gpcore.model.formula import Label, Link, Model, Rule, Scorer, Sum, Term
-from gpcore.model.tree import Tree
+from gpcore.model.formula import Discount, Label, Law, Link, Model, Rule, Scorer, Sum, Term
 
 FORMAT = "gpcore-model"
-VERSION = 2
+VERSION = 3  # each version only added keys, so a file of an earlier one is a file of this one
 MAX_BYTES = 64 * 2**20
 MAX_NODES = 1_000_000
 _LARGEST_OUTPUT = 2 * LARGEST * MAX_TREE_NODES
+_KEYS = {Rule: ("tree", "threshold"), Law: ("quantity", "bound")}
 
 
 class SavedModel(NamedTuple):
@@ -68,22 +70,30 @@ def read_model(path: str | os.PathLike[str]) -> SavedModel:
 
 
 def _scorer_record(scorer: Scorer) -> dict[str, Any]:
+    discounts = [{"flag": f"#{flag}", "factor": factor} for flag, factor in scorer.discounts]
     return {
-        "link": scorer.link and asdict(scorer.link),
+        "link": scorer.link and _link_record(scorer.link),
         "rules": [*map(_rule_record, scorer.rules)],
+        **({"discounts": discounts} if discounts else {}),
     }
 
 
+def _link_record(link: Link) -> dict[str, Any]:
+    below = {"below": _link_record(link.below)} if link.below else {}
+    return {"slope": link.slope, "width": link.width, **below}
+
+
 def _rule_record(rule: Rule | Sum) -> dict[str, Any]:
-    if isinstance(rule, Rule):
-        return {"tree": _tree_record(rule.tree), "threshold": rule.threshold, "sign": rule.sign}
-    terms = [{"weight": weight, "tree": _tree_record(tree)} for weight, tree in rule.terms]
-    return {"intercept": rule.intercept, "terms": terms}
+    if isinstance(rule, Sum):
+        terms = [{"weight": weight, "tree": _tree_record(tree)} for weight, tree in rule.terms]
+        return {"intercept": rule.intercept, "terms": terms}
+    tree, threshold = _KEYS[type(rule)]
+    return {tree: _tree_record(rule.tree), threshold: rule.threshold, "sign": rule.sign}
 
 
-def _tree_record(tree: Tree) -> list[str | float]:
+def _tree_record(tree: Node) -> list[str | float]:
     """Features are "#3" rather than 3, since many JSON tools would turn the constant 3.0 into 3."""
-    return [f"#{node}" if isinstance(node, int) else node for node in tree]
+    return [f"#{symbol}" if isinstance(symbol, int) else symbol for symbol in tree.postfix]
 
 
 def _layout(value: Any, indent: str = "") -> str:
@@ -116,14 +126,14 @@ def read_document(content: bytes) -> SavedModel:
             "Upgrade gpcore."
         )
     keys = "format", "version", "estimator", "params", "classes", "columns", "features", "scorers"
-    document.only(*keys, *["threshold"] * (version > 1))
-    encoding, classes = read_encoding(document, version), _classes(document["classes"])
+    document.only(*keys, "threshold")
+    encoding, classes = read_encoding(document), _classes(document["classes"])
     expected = 1 if len(classes) == 2 else len(classes)
     document["scorers"].require(
         len(document["scorers"].items()) == expected,
         f"must have {expected} for {len(classes)} classes",
     )
-    scorers = tuple(_scorer(item, len(encoding.features)) for item in document["scorers"].items())
+    scorers = tuple(_scorer(item, encoding) for item in document["scorers"].items())
     model = Model(encoding, classes, scorers)
     if "threshold" in document.value:
         threshold = document["threshold"]
@@ -140,54 +150,76 @@ def _classes(field: Field) -> tuple[Label, ...]:
     return classes
 
 
-def _scorer(field: Field, n_features: int) -> Scorer:
-    field.only("link", "rules")
-    rules = tuple(_rule(item, n_features) for item in field["rules"].items())
-    link = field["link"]
-    if link.value is None:
-        return Scorer(rules)
-    link.only("slope", "width")
-    slope, width = link["slope"].positive(LARGEST), link["width"].positive(_LARGEST_OUTPUT)
-    return Scorer(rules, Link(slope, width))
+def _scorer(field: Field, encoding: Encoding) -> Scorer:
+    field.only("link", "rules", "discounts")
+    rules = tuple(_rule(item, encoding) for item in field["rules"].items())
+    discounts = tuple(_discount(item, encoding) for item in field.get("discounts", []).items(0))
+    field.get("discounts").require(len(rules) == 1 or not discounts, "cannot go with a vote")
+    return Scorer(rules, _link(field["link"], "below"), discounts)
 
 
-def _rule(field: Field, n_features: int) -> Rule | Sum:
-    if isinstance(field.value, dict) and "terms" in field.value:
-        return _sum(field, n_features)
-    field.only("tree", "threshold", "sign")
-    return Rule(
-        _tree(field["tree"], n_features),
-        field["threshold"].number(-_LARGEST_OUTPUT, _LARGEST_OUTPUT),
+def _link(field: Field, *more_keys: str) -> Link | None:
+    if field.value is None:
+        return None
+    field.only("slope", "width", *more_keys)
+    slope, width = field["slope"].positive(LARGEST), field["width"].positive(_LARGEST_OUTPUT)
+    return Link(slope, width, _link(field.get("below")))
+
+
+def _discount(field: Field, encoding: Encoding) -> Discount:
+    field.only("flag", "factor")
+    flag = _feature(field["flag"], encoding)
+    field["flag"].require(encoding.features[flag].kind == "missing", "is not of the kind missing")
+    return Discount(flag, field["factor"].positive(1.0))
+
+
+def _rule(field: Field, encoding: Encoding) -> Rule | Sum:
+    keys = field.value if isinstance(field.value, dict) else {}
+    if "terms" in keys:
+        return _sum(field, encoding)
+    kind = Law if "quantity" in keys else Rule
+    tree, threshold = _KEYS[kind]
+    field.only(tree, threshold, "sign")
+    return kind(
+        _tree(field[tree], encoding),
+        field[threshold].number(-_LARGEST_OUTPUT, _LARGEST_OUTPUT),
         field["sign"].choice(1, -1),
     )
 
 
-def _sum(field: Field, n_features: int) -> Sum:
+def _sum(field: Field, encoding: Encoding) -> Sum:
     field.only("intercept", "terms")
     terms = []
     for item in field["terms"].items(at_least=0, at_most=MAX_TREE_NODES):
         item.only("weight", "tree")
-        terms.append(
-            Term(item["weight"].number(-LARGEST, LARGEST), _tree(item["tree"], n_features))
-        )
+        terms.append(Term(item["weight"].number(-LARGEST, LARGEST), _tree(item["tree"], encoding)))
     total = Sum(field["intercept"].number(-LARGEST, LARGEST), tuple(terms))
-    field.require(len(total.tree) <= MAX_TREE_NODES, f"has over {MAX_TREE_NODES:,} nodes")
+    field.require(total.tree.size <= MAX_TREE_NODES, f"has over {MAX_TREE_NODES:,} nodes")
     return total
 
 
-def _tree(field: Field, n_features: int) -> Tree:
-    nodes: list[str | int | float] = []
-    waiting = 0  # values that no primitive has taken yet
+def _feature(field: Field, encoding: Encoding) -> int:
+    index = int(field.expect(bool(re.fullmatch(r"#[0-9]{1,9}", field.text())), "like #3")[1:])
+    field.require(index < len(encoding.features), "is a feature that the file lacks")
+    return index
+
+
+def _tree(field: Field, encoding: Encoding) -> Node:
+    symbols: list[str | int | float] = []
+    waiting = 0  # values that no operation has taken yet
     for item in field.items(at_most=MAX_TREE_NODES):
         if not isinstance(item.value, str):
-            nodes.append(item.number(-LARGEST, LARGEST))
-        elif re.fullmatch(r"#[0-9]{1,9}", item.value):
-            nodes.append(int(item.value[1:]))
-            item.require(int(item.value[1:]) < n_features, "is a feature that the file lacks")
+            symbols.append(item.number(-LARGEST, LARGEST))
+        elif item.value.startswith("#"):
+            symbols.append(_feature(item, encoding))
         else:
-            nodes.append(item.choice(*PRIMITIVES))
-            waiting -= PRIMITIVES[item.value].arity
+            symbols.append(item.choice(*OPERATIONS))
+            waiting -= OPERATIONS[item.value].arity
             item.require(waiting >= 0, "has too few operands")
         waiting += 1
     field.require(waiting == 1, "is not one whole tree")
-    return tuple(nodes)
+    tree = from_postfix(symbols)
+    for part in (part for node in tree.walk() if node.symbol in LOGIC for part in node.children):
+        is_flag = isinstance(part, Variable) and encoding.features[part.symbol].is_flag
+        field.require(is_flag or part.symbol in CONDITIONS, "has and, or or not of no condition")
+    return tree

@@ -1,42 +1,74 @@
 """A fitted classifier as plain data, which knows nothing of training.
 
-Rules and sums give margins, a scorer turns its margins into a score (a log-odds), and the model
-turns scores into a class. Exports repeat these operations in this order.
+Rules, laws and sums give margins, a scorer turns its margins into a score (a log-odds), and the
+model turns scores into a class. Exports repeat these operations in this order.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Real
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from gpcore.expression.evaluation import ArrayMaths, evaluate, evaluate_all
+from gpcore.expression.tree import CONDITIONS, Call, Constant, Node, joined
 from gpcore.model.encoding import Encoding
-from gpcore.model.tree import ArrayMaths, Tree, evaluate, evaluate_all
 
 Label = str | int | float | bool
 
 
 @dataclass(frozen=True)
 class Rule:
-    """Says yes where `sign * (tree - threshold)` is above zero."""
+    """A tree as it was evolved, which says yes where `sign * (tree - threshold)` is above zero."""
 
-    tree: Tree
+    tree: Node
     threshold: float = 0.0
     sign: int = 1
 
     @property
     def n_nodes(self) -> int:
-        return len(self.tree) + (self.threshold != 0)
+        return self.tree.size + (self.threshold != 0)
+
+    @property
+    def condition(self) -> Node:
+        """1 where it says yes, else 0."""
+        return Call("less", *(Constant(self.threshold), self.tree)[:: self.sign])
 
     def margin(self, features: np.ndarray) -> np.ndarray:
         return self.sign * (evaluate(self.tree, features) - self.threshold)
 
+    def with_trees(self, change: Callable[[Node], Node]) -> Self:
+        return replace(self, tree=change(self.tree))
+
+
+@dataclass(frozen=True)
+class Law(Rule):
+    """A quantity and its bound, in the table's own units, which is printed just as it is held.
+
+    The quantity may be a condition, such as `age > 60 and pulse > 120`. Its bound is then 0.5.
+    """
+
+    @property
+    def is_condition(self) -> bool:
+        return self.tree.symbol in CONDITIONS and (self.threshold, self.sign) == (0.5, 1)
+
+    @property
+    def n_nodes(self) -> int:
+        return self.tree.size if self.is_condition else super().n_nodes
+
+    @property
+    def condition(self) -> Node:
+        if self.tree.symbol == "sub" and not self.threshold:  # a - b > 0 is a > b, to the last bit
+            return Call("less", *self.tree.children[:: -self.sign])
+        return self.tree if self.is_condition else super().condition
+
 
 class Term(NamedTuple):
     weight: float
-    tree: Tree
+    tree: Node
 
 
 @dataclass(frozen=True)
@@ -47,13 +79,10 @@ class Sum:
     terms: tuple[Term, ...] = ()
     sign: ClassVar[int] = 1
 
-    @property
-    def tree(self) -> Tree:
+    @cached_property
+    def tree(self) -> Node:
         """The weighted terms, added from the first on; or the intercept, if there are none."""
-        nodes: list[str | int | float] = []
-        for weight, tree in self.terms:
-            nodes += [weight, *tree, "mul", *(["add"] if nodes else [])]
-        return tuple(nodes or [self.intercept])
+        return joined("add", [w * tree for w, tree in self.terms] or [Constant(self.intercept)])
 
     @property
     def threshold(self) -> float:
@@ -61,10 +90,25 @@ class Sum:
 
     @property
     def n_nodes(self) -> int:
-        return len(self.tree) + (self.threshold != 0)
+        joints = 3 * len(self.terms) - 1  # a weight and a product each, and the additions
+        return (
+            sum(tree.size for _, tree in self.terms) + joints + bool(self.intercept)
+            if self.terms
+            else 1
+        )
+
+    @property
+    def condition(self) -> Node:
+        return Rule(self.tree, self.threshold).condition
 
     def margin(self, features: np.ndarray) -> np.ndarray:
         return evaluate(self.tree, features) - self.threshold
+
+    def with_trees(self, change: Callable[[Node], Node]) -> Self:
+        return replace(self, terms=tuple(Term(w, change(tree)) for w, tree in self.terms))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Sum, (self.intercept, self.terms)  # without the cached tree
 
 
 def margins_of(rules: Sequence[Rule | Sum], features: np.ndarray) -> Iterator[np.ndarray]:
@@ -75,13 +119,33 @@ def margins_of(rules: Sequence[Rule | Sum], features: np.ndarray) -> Iterator[np
 
 @dataclass(frozen=True)
 class Link:
-    """Turns a margin into a log-odds of the same sign, bounded since GP outputs have long tails."""
+    """Turns a margin into a log-odds of the same sign, which nears `slope` but never passes it.
+
+    GP outputs have long tails, and labels are sometimes wrong. Where more are wrong on one side
+    than on the other, margins that are not above zero have a link of their own, `below`.
+    """
 
     slope: float
     width: float
+    below: "Link | None" = None
+
+    def shape_at(self, margin: Any) -> tuple[Any, Any]:
+        """The slope and width that apply to each margin."""
+        if self.below is None:
+            return self.slope, self.width
+        slope = np.where(margin > 0, self.slope, self.below.slope)
+        return slope, np.where(margin > 0, self.width, self.below.width)
 
     def __call__(self, margin: np.ndarray) -> np.ndarray:
-        return self.slope * (margin / (np.abs(margin) + self.width))
+        slope, width = self.shape_at(margin)
+        return slope * (margin / (np.abs(margin) + width))
+
+
+class Discount(NamedTuple):
+    """A filled-in cell is only a guess, so a row that lacks it has its score scaled down."""
+
+    flag: int  # the feature that is 1 where the cell is missing
+    factor: float
 
 
 @dataclass(frozen=True)
@@ -90,6 +154,22 @@ class Scorer:
 
     rules: tuple[Rule | Sum, ...]
     link: Link | None = None
+    discounts: tuple[Discount, ...] = ()
+
+    @property
+    def n_nodes(self) -> int:
+        return sum(rule.n_nodes for rule in self.rules)
+
+    @property
+    def features(self) -> set[int]:
+        """Those that its score depends on."""
+        read = {feature for rule in self.rules for feature in rule.tree.features}
+        return read | {flag for flag, _ in self.discounts}
+
+    def renumbered(self, places: Mapping[int, int] | Sequence[int]) -> "Scorer":
+        """The scorer that reads feature `places[i]` where this one reads feature `i`."""
+        rules = tuple(rule.with_trees(lambda tree: tree.renumbered(places)) for rule in self.rules)
+        return Scorer(rules, self.link, tuple(Discount(places[i], f) for i, f in self.discounts))
 
     def margin(self, features: np.ndarray) -> np.ndarray:
         """The only rule's margin, or the yes votes less half of all the votes."""
@@ -101,15 +181,24 @@ class Scorer:
         return votes - len(self.rules) / 2
 
     def score(self, features: np.ndarray) -> np.ndarray:
-        margin = self.margin(features)
-        return margin if self.link is None else self.link(margin)
+        return self.score_of(self.margin(features), features)
+
+    def score_of(self, margin: np.ndarray, features: np.ndarray) -> np.ndarray:
+        """The scores of rows whose margins are known."""
+        return self.discounted(margin if self.link is None else self.link(margin), features)
+
+    def discounted(self, scores: np.ndarray, features: np.ndarray) -> np.ndarray:
+        for flag, factor in self.discounts:
+            scores = scores * np.where(features[:, flag] > 0, factor, 1.0)
+        return scores
 
     def margin_at(self, score: float) -> float:
-        """The margin that gives this score; infinite if the link never reaches it."""
+        """The margin that gives this score before any discount; infinite if none does."""
         if self.link is None:
             return score
-        room = self.link.slope - abs(score)
-        return self.link.width * score / room if room > 0 else math.copysign(math.inf, score)
+        slope, width = map(float, self.link.shape_at(score))
+        room = slope - abs(score)
+        return width * score / room if room > 0 else math.copysign(math.inf, score)
 
     def votes_above(self, score: float) -> int:
         """The fewest yes votes that give more than this score; one more than all, if none do."""
@@ -172,29 +261,20 @@ class Model:
 
     @property
     def n_nodes(self) -> int:
-        return sum(rule.n_nodes for scorer in self.scorers for rule in scorer.rules)
+        return sum(scorer.n_nodes for scorer in self.scorers)
 
     def pruned(self) -> "Model":
         """The same model with only the features that its trees read, and only their columns."""
-        trees = (rule.tree for scorer in self.scorers for rule in scorer.rules)
-        used = sorted({node for tree in trees for node in tree if isinstance(node, int)})
+        used = sorted(set().union(*(scorer.features for scorer in self.scorers)))
         features = [self.encoding.features[index] for index in used]
         columns = sorted({feature.column for feature in features})
         slots, places = ({old: new for new, old in enumerate(kept)} for kept in (used, columns))
-
-        def moved(tree: Tree) -> Tree:
-            return tuple(slots[node] if isinstance(node, int) else node for node in tree)
-
-        def renumbered(rule: Rule | Sum) -> Rule | Sum:
-            if isinstance(rule, Rule):
-                return replace(rule, tree=moved(rule.tree))
-            return replace(rule, terms=tuple(t._replace(tree=moved(t.tree)) for t in rule.terms))
-
         encoding = Encoding(
             tuple(self.encoding.columns[index] for index in columns),
             tuple(replace(feature, column=places[feature.column]) for feature in features),
         )
-        scorers = tuple(replace(s, rules=tuple(map(renumbered, s.rules))) for s in self.scorers)
+        is_same = used == list(range(len(used)))
+        scorers = self.scorers if is_same else tuple(s.renumbered(slots) for s in self.scorers)
         return replace(self, encoding=encoding, scorers=scorers)
 
     def scores(self, features: np.ndarray) -> np.ndarray:

@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from gpcore.expression.evaluation import evaluate
+from gpcore.expression.tree import Node
 from gpcore.model.contrast import contrast_row
 from gpcore.model.encoding import Encoding
 from gpcore.model.explanation import effects_of, gain
 from gpcore.model.formula import Model, Scorer
-from gpcore.model.tree import Tree, evaluate
 
 MAX_REASONS = 100
 MOST_EXACT = 4  # columns in an effect, since exact Shapley values need every subset of them
@@ -27,7 +28,7 @@ def reason_names(count: int) -> list[str]:
 
 
 def shares(
-    scorer: Scorer, encoding: Encoding, reference: np.ndarray, value: Callable[[Tree], Any]
+    scorer: Scorer, encoding: Encoding, reference: np.ndarray, value: Callable[[Node], Any]
 ) -> dict[int, Any]:
     """Each column's share of the margin, less the `reference` row's, in the order of the columns.
 

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gpcore.expression.tree import Node
 from gpcore.search import generational, operators
 from gpcore.search.generational import NOBODY, Breeder, Learners
 from gpcore.search.language import Language
-from gpcore.search.nodes import Node, Toolbox, to_nodes
 from gpcore.search.operators import Operator
+from gpcore.search.toolbox import Toolbox, to_nodes
 
 SAMPLINGS = ("dss", "full", "random", "cycling", "balanced")
 

@@ -7,8 +7,8 @@ import numpy as np
 from gpcore.engine.primitives import MAX_OPERANDS
 from gpcore.engine.trees import CODES, Forest, defined_code, new_forest
 from gpcore.engine.variation import new_grammar, write_out
-from gpcore.model.definitions import read_primitives, written_out
-from gpcore.model.tree import Tree
+from gpcore.expression.definitions import read_primitives, written_out
+from gpcore.expression.tree import OPERATIONS, Node, from_postfix
 
 
 class Language:
@@ -28,7 +28,7 @@ class Language:
     ) -> None:
         self.names, self.definitions = read_primitives(primitives)
         self.n_features = n_features
-        self._codes = dict(CODES)
+        self._codes, self._operations = dict(CODES), {**OPERATIONS, **self.definitions}
         for index, (name, definition) in enumerate(self.definitions.items()):
             self._codes[name] = defined_code(index, definition.arity)
         self._symbols = {code: name for name, code in self._codes.items()}
@@ -36,7 +36,7 @@ class Language:
         n_drawn = len(self.constants)
         self._places = {value: place for place, value in enumerate(self.constants)}
 
-        bodies = [definition.body for definition in self.definitions.values()]
+        bodies = [definition.body.postfix for definition in self.definitions.values()]
         table = np.zeros((len(bodies), 1 + max(map(len, bodies), default=0)), np.int32)
         for row, body in zip(table, bodies, strict=True):
             row[0] = len(body)
@@ -63,19 +63,22 @@ class Language:
             self.constants.append(value)
         return self.n_features + self._places[value]
 
-    def symbols(self, codes: np.ndarray) -> list[str | int | float]:
-        """The inverse of `encode`."""
+    def bred_tree(self, codes: np.ndarray) -> Node:
+        """The tree that was encoded, in which a defined primitive is one node."""
         first = self.n_features
-        return [
+        symbols = [
             self._symbols[code]
             if code < 0
-            else (code if code < first else self.constants[code - first])
+            else code
+            if code < first
+            else self.constants[code - first]
             for code in codes.tolist()
         ]
+        return from_postfix(symbols, self._operations)
 
-    def tree(self, codes: np.ndarray) -> Tree:
+    def tree(self, codes: np.ndarray) -> Node:
         """The tree as a model holds it."""
-        return written_out(self.symbols(codes), self.definitions)
+        return written_out(self.bred_tree(codes), self.definitions)
 
     def for_evaluator(self, trees: Forest) -> tuple[Forest, list[float]]:
         """The trees with their definitions written out, and a pool of just their own constants."""

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from gpcore.engine.trees import Forest
-from gpcore.search.nodes import Node, Toolbox, to_forest
+from gpcore.expression.tree import Node
+from gpcore.search.toolbox import Toolbox, to_forest
 
 Operator = Callable[..., Any]
 

@@ -6,28 +6,33 @@ import only their own search, so as to start soon.
 
 import numpy as np
 
+from gpcore.expression.tree import Variable
 from gpcore.search.task import Task
 
 _FEATURES = np.random.default_rng(0).uniform(1, 2, (64, 2))
 _TASK = Task(_FEATURES, (_FEATURES[:, 0] > _FEATURES[:, 1]).astype(np.intp), np.ones(64))
 
 
-def additive() -> None:
+def forms() -> None:
     """The fit itself begins with breeding."""
-    from gpcore.search.additive import committee, levels, sample
-    from gpcore.search.additive.breeder import new_breeder
-    from gpcore.search.additive.evolution import Population, appraise, evolve
-    from gpcore.search.laws.fitting import Fitter, Rules
+    from gpcore.search.forms import levels, sample
+    from gpcore.search.laws.fitting import Fitter, LawLimits
+    from gpcore.search.sums import teacher, tuning
+    from gpcore.search.sums.breeder import new_breeder
+    from gpcore.search.sums.evolution import Population, appraise, evolve
 
     features = levels.Features(
-        [levels.FeatureOrigin(0), levels.FeatureOrigin(1)], np.arange(2), np.ones(2)
+        [levels.FeatureOrigin(0), levels.FeatureOrigin(1)],
+        np.arange(2),
+        np.ones(2),
+        np.array(["number"] * 2),
     )
     training = sample.training_sample(_TASK, features, np.random.default_rng(0))
-    breeder = new_breeder(training, committee.PRIMITIVES, (), 0)
-    member = committee.new_member(training, 1, training.weights == 0, breeder)
+    breeder = new_breeder(training, tuning.TEACHER_PRIMITIVES, (), 0)
+    member = teacher.new_member(training, 1, training.weights == 0, breeder)
     appraise(breeder, member.exact, np.zeros(1, np.int32), 0.0)
-    rules = Rules(committee.PRIMITIVES, 9, 1.0, 1.0)
-    fitter = Fitter(training.columns, training.targets[1], training.weights, rules)
+    limits = LawLimits(tuning.TEACHER_PRIMITIVES, 9, 1.0, 1.0)
+    fitter = Fitter(training.columns, training.targets[1], training.weights, limits)
     fitter.constant()
     evolve(breeder, member.exact, Population(member.terms, member.losses), 0, True)
 
@@ -37,7 +42,7 @@ def vicinal() -> None:
     from gpcore.engine.vicinity import draw_vicinity
     from gpcore.search.rescoring import rescored
 
-    list(rescored([(0,)], draw_vicinity(*_TASK, 0.1, 2, 0, 0)))
+    list(rescored([Variable(0)], draw_vicinity(*_TASK, 0.1, 2, 0, 0)))
 
 
 def generational() -> None:

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from gpcore.study.errors import StudyError
 
 NOTES = Path(".snakemake", "gpcore")  # what gpcore can work out again
-_WITH_PRIMITIVES = ("gpcore.engine.primitives", "gpcore.model.definitions")
+_WITH_PRIMITIVES = ("gpcore.engine.primitives", "gpcore.expression.definitions")
 
 
 class Syntax(NamedTuple):

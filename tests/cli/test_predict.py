@@ -16,6 +16,7 @@ from gpcore.model.export import FORMATS, export
 from gpcore.model.file import save_model
 from gpcore.model.formula import Model, Rule, Scorer
 from tests.cli.commands import COMMAND, refusal, run
+from tests.reference import postfix
 
 # score = size + 10 [zone = "01"] + 20 [zone = "Süd"] - 5
 MODEL = Model(
@@ -28,7 +29,7 @@ MODEL = Model(
         ),
     ),
     ("no", "yes"),
-    (Scorer((Rule((0, 1, 10.0, "mul", "add", 2, 20.0, "mul", "add"), 5.0),)),),
+    (Scorer((Rule(postfix(0, 1, 10.0, "mul", "add", 2, 20.0, "mul", "add"), 5.0),)),),
 )
 
 
@@ -74,7 +75,7 @@ def test_an_absent_column_is_named():
 
 
 def test_a_formula_of_no_columns_needs_none():
-    constant = replace(MODEL, scorers=(Scorer((Rule((1.0,)),)),))
+    constant = replace(MODEL, scorers=(Scorer((Rule(postfix(1.0)),)),))
     save_model(constant, "model.json", estimator="GPClassifier", params={})
     assert [row["prediction"] for row in rows(run(*write("id\n1\n2\n")))] == ["yes", "yes"]
 
@@ -171,7 +172,7 @@ def test_a_closed_pipe_ends_quietly_and_output_is_utf8_in_any_locale():
 )
 def test_slow_libraries_are_not_imported(arguments, unwanted):
     write("size,zone\n9,a\n")
-    curved = replace(MODEL, scorers=(Scorer((Rule((0, "log", "sin")),)),))
+    curved = replace(MODEL, scorers=(Scorer((Rule(postfix(0, "log", "sin")),)),))
     save_model(curved, "model.json", estimator="GPClassifier", params={})
     command = [sys.executable, "-X", "importtime", *COMMAND[1:], *arguments]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr

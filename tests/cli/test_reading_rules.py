@@ -19,6 +19,7 @@ from gpcore.model.file import read_model, save_model
 from gpcore.model.formula import Model, Rule, Scorer
 from gpcore.model.reading import Reading
 from tests.cli.commands import refusal, run
+from tests.reference import postfix
 from tests.tables.test_layout import workbook
 
 PREDICT = ("predict", "model.json", "data.csv")
@@ -34,7 +35,9 @@ def save(*columns):
     columns = (*columns, Column("spare", "number"))
     features = [Feature(i, "code" if c.categories else "value") for i, c in enumerate(columns)]
     tree = (0, *(node for i in range(1, len(columns) - 1) for node in (i, "add")), 1e-4, "mul")
-    model = Model(Encoding(columns, tuple(features)), ("no", "yes"), (Scorer((Rule(tree),)),))
+    model = Model(
+        Encoding(columns, tuple(features)), ("no", "yes"), (Scorer((Rule(postfix(*tree)),)),)
+    )
     save_model(model, "model.json", estimator="GPClassifier", params={})
 
 

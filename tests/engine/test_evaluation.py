@@ -3,8 +3,9 @@ import pytest
 
 from gpcore.engine.evaluation import evaluate_each, new_columns, new_evaluator, to_columns
 from gpcore.engine.primitives import LARGEST, PRIMITIVES
-from gpcore.model.tree import evaluate, evaluate_all
+from gpcore.expression.evaluation import evaluate, evaluate_all
 from tests import reference
+from tests.reference import postfix
 
 CONSTANTS = np.array([0.0, 0.01, 0.5, 0.99])
 
@@ -43,14 +44,14 @@ def test_a_model_tree_equals_the_interpreter_and_never_overflows():
     rows = awkward_rows(rng, 50, [1e150, -1e150, 1e-150, 1e-200, 7e8, 800.0])
     for _ in range(200):
         tree = reference.random_tree(rng, list(PRIMITIVES), 4, CONSTANTS, 6)
-        outputs = evaluate(tree, rows)
+        outputs = evaluate(postfix(*tree), rows)
         assert outputs.tolist() == [reference.interpret(tree, row) for row in rows.tolist()]
         assert np.abs(outputs).max() <= len(tree) * LARGEST
 
 
 @pytest.mark.parametrize("most_subtrees", [5, 40, 10_000])
 def test_trees_that_share_subtrees_have_their_own_values(most_subtrees, monkeypatch):
-    monkeypatch.setattr("gpcore.model.tree.MAX_SHARED_CELLS", 20 * most_subtrees)
+    monkeypatch.setattr("gpcore.expression.evaluation.MAX_SHARED_CELLS", 20 * most_subtrees)
     rng = np.random.default_rng(0)
     rows, trees = awkward_rows(rng, 20, [1e150]), [(0,), (0.0,), (1, 1, "add"), (1, 1.0, "add")]
     for _ in range(60):
@@ -58,7 +59,8 @@ def test_trees_that_share_subtrees_have_their_own_values(most_subtrees, monkeypa
         new = reference.random_tree(rng, list(PRIMITIVES), 4, CONSTANTS, 2)
         trees += [(*relative, *new, str(rng.choice(list(reference.BINARY)))), relative]
     expected = [[reference.interpret(tree, row) for row in rows.tolist()] for tree in trees]
-    assert [output.tolist() for output in evaluate_all(trees, rows)] == expected
+    outputs = evaluate_all([postfix(*tree) for tree in trees], rows)
+    assert [output.tolist() for output in outputs] == expected
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -69,14 +71,14 @@ def test_sine_and_cosine_keep_their_error_bound_for_any_argument(name, dtype):
     sizes = np.concatenate([10 ** rng.uniform(-12, 9, 100_000), near_roots, [1e8, 1e30]])
     angles = (sizes * rng.choice([-1, 1], len(sizes))).astype(dtype).astype(float)[:, None]
     (outputs,) = vector_outputs([(0, name)], angles, dtype)
-    assert np.abs(outputs - evaluate((0, name), angles)).max() <= 2 * np.finfo(dtype).eps
+    assert np.abs(outputs - evaluate(postfix(0, name), angles)).max() <= 2 * np.finfo(dtype).eps
 
 
 @pytest.mark.parametrize(("dtype", "reach"), [(np.float32, 87), (np.float64, 400)])
 def test_exp_keeps_its_error_bound(dtype, reach):
     powers = np.random.default_rng(2).uniform(-reach, reach, (100_000, 1)).astype(dtype)
     (outputs,) = vector_outputs([(0, "exp")], powers, dtype)
-    exact = evaluate((0, "exp"), powers.astype(float))
+    exact = evaluate(postfix(0, "exp"), powers.astype(float))
     assert np.abs(outputs / exact - 1).max() <= 2 * np.finfo(dtype).eps
 
 
@@ -86,7 +88,7 @@ def test_log_keeps_its_error_bound(dtype, decades):
     sizes = [10 ** rng.uniform(-decades, decades, 50_000), rng.uniform(0.5, 2, 50_000), [1, 0, -3]]
     values = np.concatenate(sizes).astype(dtype)[:, None]
     (outputs,) = vector_outputs([(0, "log")], values, dtype)
-    exact = evaluate((0, "log"), values.astype(float))
+    exact = evaluate(postfix(0, "log"), values.astype(float))
     assert (np.abs(outputs - exact) <= 2 * np.finfo(dtype).eps * np.abs(exact)).all()
 
 

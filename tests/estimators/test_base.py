@@ -58,7 +58,7 @@ def test_weights_decide_between_contradictory_rows(name):
 @every_estimator
 def test_only_the_chosen_primitives_are_used(name):
     fitted = small(name, primitives=["add", "sub", "mul"]).fit(*numbers(200))
-    nodes = {node for member in fitted._members for node in member.rule.tree}
+    nodes = {node for member in fitted._members for node in member.rule.tree.postfix}
     assert {node for node in nodes if isinstance(node, str)} <= {"add", "sub", "mul"}
 
 

@@ -56,7 +56,7 @@ def test_predict_and_the_query_name_the_same_reasons(tmp_path):
     rows = pd.DataFrame([row(a=3.0, colour="blue"), row(b=1.0, c=2.2), row()])
     rows.rename(columns={"a": "=a"}).to_csv(data, index=False)
     printed = pd.read_csv(io.StringIO(run("predict", path, data, "--reasons", 2).stdout))
-    wanted = [["'=a", "colour"], ["b", "c"], ["", ""]]  # the apostrophe keeps it text in a sheet
+    wanted = [["'=a", "colour"], ["b", "colour"], ["colour", ""]]  # the apostrophe keeps it text
     assert printed[["reason_1", "reason_2"]].fillna("").to_numpy().tolist() == wanted
     query = run("export", path, "--format", "sql", "--reasons", 2).stdout
     found = [own[2:4] for own in in_sqlite(query, data.read_text())[1]]

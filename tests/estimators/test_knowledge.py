@@ -94,7 +94,6 @@ def test_a_guarded_ratio_can_be_monotonic():
         ({"terms": ["(" * 300 + "age" + ")" * 300]}, "the limit is 500"),
         ({"terms": ["age * debt"], "max_nodes": 5}, "need 6 nodes, but max_nodes is 5"),
         ({"terms": ["age * debt"], "monotonic_cst": {"debt": 1}}, "does not move one way"),
-        ({"terms": ["debt"], "monotonic_cst": {"debt": -1}}, "against monotonic_cst"),
         ({"monotonic_cst": {"home": 1}}, "cannot be monotonic"),
         ({"monotonic_cst": {"age": 2}}, "is 1, -1 or 0, but 2 for 'age'"),
         ({"monotonic_cst": [1, 0]}, "has 2 values, but X has 5 columns"),
@@ -109,3 +108,16 @@ def test_a_mistake_is_explained(params, message):
 def test_a_direction_needs_two_classes():
     with pytest.raises(ValueError, match="needs two classes, but y has 3"):
         fit(applicants(60)[0], np.arange(60) % 3, monotonic_cst={"age": 1})
+
+
+def test_a_given_term_that_the_rows_set_against_its_direction_is_held_at_zero():
+    X, y = applicants()
+    held = GPClassifier(terms=["debt"], monotonic_cst={"debt": -1}, random_state=0).fit(X, y)
+    assert held.terms_.set_index("term").weight["debt"] == 0
+    assert {"age", "net income"} <= {name for names in held.terms_["columns"] for name in names}
+
+
+def test_a_given_term_keeps_its_words_and_is_not_taken_for_one_with_another_column():
+    X, y = applicants()
+    terms = ["max(age, 1)", "max(age, debt)", '[age > 40 and home != "own"]']
+    assert set(terms) <= set(GPClassifier(terms=terms, random_state=0).fit(X, y).terms_.term)

@@ -44,12 +44,12 @@ def test_a_rule_holds_beyond_the_training_ranges_without_the_noise_columns(name)
     assert fitted.score(*draw(name, [1000, 1000], [1], wide=True)) > 0.98
 
 
-def test_a_law_is_one_term_and_the_end_of_a_front_of_shorter_ones():
+def test_a_law_is_a_quantity_and_a_bound_at_the_end_of_a_front_of_shorter_ones():
     X, index = people(250)
     fitted = GPClassifier(random_state=0).fit(X, index > 30)
     assert condition(fitted) == "kg/m^2 > 30"
     assert fitted.terms_["columns"].tolist() == [("kg", "m"), ()]
-    assert fitted.front_["size"].tolist() == [1, 4, fitted.n_nodes_]
+    assert fitted.front_["size"].tolist() == [1, 2, 5]
     assert fitted.select(2).model_ == fitted.model_
     with pytest.warns(UserWarning, match="'m'"):
         fitted.predict(X.assign(m=0.0))
@@ -81,7 +81,7 @@ def test_a_law_keeps_to_the_primitives(primitives):
     X, index = people(400)
     fitted = GPClassifier(primitives=primitives, random_state=0).fit(X, index > 30)
     trees = [fitted.select(row).model_.scorers[0].rules[0].tree for row in fitted.front_.index]
-    assert {node for tree in trees for node in tree if isinstance(node, str)} <= set(primitives)
+    assert {name for tree in trees for name in tree.operations} <= set(primitives)
     assert fitted.score(X, index > 30) > 0.98
 
 

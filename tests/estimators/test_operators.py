@@ -6,7 +6,7 @@ import pytest
 from sklearn.base import clone
 
 import gpcore
-from gpcore.model.tree import evaluate
+from gpcore.expression.evaluation import evaluate
 from gpcore.operators import Node, lexicase
 from gpcore.search import scoring
 from gpcore.search.canonical import SAMPLINGS
@@ -114,7 +114,7 @@ def test_a_variation_sees_the_trees_that_were_scored_and_its_own_are_scored():
         operands = [value(child) for child in node.children]
         if node.symbol == "lean":
             return operands[0] - 0.5 * operands[1]
-        return sum(operands) if operands else evaluate((node.symbol,), X)
+        return sum(operands) if operands else evaluate(node, X)
 
     options = {"sampling": "full", "primitives": ["add", "lean(a, b) = a - 0.5*b"]}
     fit(selection=lambda e, count, r: range(count), fitness=keep, variation=shift, **options)
@@ -126,7 +126,7 @@ def test_a_variation_sees_the_trees_that_were_scored_and_its_own_are_scored():
 def test_a_tree_with_a_constant_reaches_the_model():
     tree = Node("add", X0, Node("mul", Node(0.5), X1))
     model = fit(variation=always(tree), record_history=True)
-    assert model.model_.scorers[0].rules[0].tree == (0, 0.5, 1, "mul", "add")
+    assert model.model_.scorers[0].rules[0].tree == tree
     assert model.history_["n_nodes"].tolist()[1:] == [5, 5, 5]
 
 
@@ -187,7 +187,11 @@ def nested(name, depth, operands=1):
         ("variation", always("x0"), "a str among its trees"),
         ("variation", always(Node("tan", X0)), "'tan', but the primitives are add"),
         ("variation", always(Node("add", X0)), r"'add' with 1 operand\(s\), not 2"),
-        ("variation", always(Node(0, X0)), r"0 with 1 operand\(s\), not 0"),
+        (
+            "variation",
+            lambda p, t, r: Node(0, X0),
+            "raised TypeError: Only a primitive has children",
+        ),
         ("variation", always(Node(4)), "feature 4, but the features are 0 to 3"),
         ("variation", always(Node(-1)), "feature -1"),
         ("variation", always(Node(np.nan)), "the constant nan"),

@@ -4,8 +4,9 @@ import pytest
 import gpcore
 from gpcore.engine.primitives import PRIMITIVES
 from gpcore.engine.variation import write_out
-from gpcore.model.definitions import read_primitives, written_out
-from gpcore.model.tree import evaluate
+from gpcore.expression.definitions import read_primitives, written_out
+from gpcore.expression.evaluation import evaluate
+from gpcore.expression.tree import OPERATIONS, from_postfix
 from gpcore.search.generational import Bench, Breeder, GenerationalSettings, rules_of
 from tests.estimators.helpers import ENDLESS, numbers, small
 
@@ -27,7 +28,9 @@ def test_definitions_mean_what_they_say():
         ((0, 1, "add", "swish"), (a + b) * np.logaddexp(0, a + b) - 0.5),
         ((1, 1.0, "aq"), b / 2**0.5),
     ]:
-        assert evaluate(written_out(tree, definitions), rows) == pytest.approx(expected)
+        assert evaluate(
+            written_out(from_postfix(tree, OPERATIONS | definitions), definitions), rows
+        ) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -67,9 +70,9 @@ def test_bred_trees_fit_once_written_out_and_evaluate_as_their_rules(max_nodes):
     learners = breeder.first_generation()
     for _ in range(4):
         trees = [rule.tree for rule in rules_of(learners, language)]
-        assert max_nodes / 2 <= max(map(len, trees)) <= max_nodes
+        assert max_nodes / 2 <= max(tree.size for tree in trees) <= max_nodes
         plain, _ = language.for_evaluator(learners.trees)
-        assert plain.sizes.tolist() == list(map(len, trees))
+        assert plain.sizes.tolist() == [tree.size for tree in trees]
         close = np.isclose(bench.outputs(learners), [evaluate(tree, rows) for tree in trees])
         assert close.mean() > 0.995  # a comparison may turn on the last bit of a logarithm
         learners = breeder.children_of(learners, np.zeros(50))
@@ -91,7 +94,7 @@ def test_a_search_finds_what_only_the_definition_can_say(name, tmp_path):
     assert model.score(X, y) > 0.97
     rules = model.model_.scorers[0].rules
     assert all(rule.n_nodes <= 30 for rule in rules)
-    assert {n for rule in rules for n in rule.tree if isinstance(n, str)} <= set(PRIMITIVES)
+    assert {n for rule in rules for n in rule.tree.operations} <= set(PRIMITIVES)
     assert list(model.staged_predict(X))[-1].tolist() == model.predict(X).tolist()
     model.save(tmp_path / "model.json")
     loaded = gpcore.load(tmp_path / "model.json")

@@ -12,8 +12,9 @@ from sklearn.metrics import get_scorer
 import gpcore
 from gpcore.model.encoding import fit_encoding
 from gpcore.model.file import save_model
-from gpcore.model.formula import Model, Rule, Scorer, Sum, Term
+from gpcore.model.formula import Law, Model, Rule, Scorer, Sum, Term
 from tests.estimators.helpers import every_estimator, numbers, small
+from tests.reference import postfix
 
 RANDOM = np.random.default_rng(0)
 TRAIN = pd.DataFrame(
@@ -24,7 +25,7 @@ TRAIN = pd.DataFrame(
         "country": RANDOM.choice(["de", "fr", "it"], 200),
     }
 )
-ALL_COLUMNS = Rule((0, 1, "add", 2, "add", 3, "add"))
+ALL_COLUMNS = Rule(postfix(0, 1, "add", 2, "add", 3, "add"))
 
 
 @pytest.fixture
@@ -102,9 +103,9 @@ def test_held_out_rows_of_awkward_columns_raise_no_warning(fitted, rows):
 
 
 @pytest.mark.parametrize("tree", [(1, "log"), (1, 0.5, "pow"), (1, "sqrt"), (0, 1, "div")])
-@pytest.mark.parametrize("rule", [Rule, lambda tree: Sum(0.0, (Term(1.0, tree),))])
+@pytest.mark.parametrize("rule", [Rule, Law, lambda tree: Sum(0.0, (Term(1.0, tree),))])
 def test_zero_in_a_positive_column_under_a_guard(fitted, tree, rule):
-    (warning,) = warned(fitted(rule(tree)), with_cell("debt", 0)[7:8])
+    (warning,) = warned(fitted(rule(postfix(*tree))), with_cell("debt", 0)[7:8])
     assert "'debt' is zero or negative in 1 cell" in warning
 
 
@@ -116,15 +117,15 @@ def test_zero_in_a_positive_column_under_a_guard(fitted, tree, rule):
     ],
 )
 def test_an_operand_outside_its_domain_matters_only_in_a_sum(fitted, tree, message):
-    (warning,) = warned(fitted(Sum(0.0, (Term(1.0, tree),))), with_cell("debt", 0.5))
+    (warning,) = warned(fitted(Sum(0.0, (Term(1.0, postfix(*tree)),))), with_cell("debt", 0.5))
     assert f"In 1 of 200 rows the formula {message}" in warning
-    assert warned(fitted(Rule(tree)), with_cell("debt", 0.5)) == []
+    assert warned(fitted(Rule(postfix(*tree))), with_cell("debt", 0.5)) == []
 
 
 def test_only_what_the_formula_uses_is_read(fitted):
     codes = RANDOM.integers(100, size=(30, 20_000))
     X = pd.DataFrame({f"t{i}": pd.Categorical(own) for i, own in enumerate(codes)}).assign(x=1.0)
-    estimator = fitted(Rule((250,), 0.5), train=X[:2000])
+    estimator = fitted(Rule(postfix(250), 0.5), train=X[:2000])
     category = estimator.model_.encoding.features[250].category
     tracemalloc.start()
     predicted = estimator.predict(X.assign(x="not a number"))
@@ -147,7 +148,7 @@ def test_pruning_changes_no_score(name):
 
 
 def test_scorers_agree_with_a_model_whose_classes_are_not_sorted(fitted):
-    estimator = fitted(Rule((1,), 3.0), classes=("stayed", "churned"))
+    estimator = fitted(Rule(postfix(1), 3.0), classes=("stayed", "churned"))
     X = with_cell("debt", 3.0)  # a tie, which the formula gives to its first class
     y = np.where(X.debt > 3, "churned", "stayed")
     assert estimator.classes_.tolist() == ["churned", "stayed"]
@@ -158,7 +159,7 @@ def test_scorers_agree_with_a_model_whose_classes_are_not_sorted(fitted):
 
 
 def test_three_classes_out_of_order(fitted):
-    rules = Rule((0.0,)), Rule((1,), 4.0), Rule((1,), 2.0, -1)
+    rules = Rule(postfix(0.0)), Rule(postfix(1), 4.0), Rule(postfix(1), 2.0, -1)
     estimator = fitted(*rules, classes=("mid", "High", "low"))
     y = np.select([TRAIN.debt > 4, TRAIN.debt < 2], ["High", "low"], "mid")
     assert estimator.predict(TRAIN).tolist() == y.tolist()

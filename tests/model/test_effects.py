@@ -17,6 +17,7 @@ from gpcore.model.file import save_model
 from gpcore.model.formula import Link, Model, Rule, Scorer, Sum, Term
 from tests.estimators.helpers import customers, numbers, small
 from tests.model.export.random_models import numbers_model, random_tree
+from tests.reference import postfix
 
 TRAIN = pd.DataFrame(
     {
@@ -31,7 +32,9 @@ AGE, DEBT, KIDS, ODD_PLAN = range(4)
 
 
 def summed(*terms, link=None):
-    scorer = Scorer((Sum(-1.0, tuple(Term(*term) for term in terms)),), link)
+    scorer = Scorer(
+        (Sum(-1.0, tuple(Term(weight, postfix(*tree)) for weight, tree in terms)),), link
+    )
     return Model(ENCODING, ("no", "$yes_$"), (scorer,))
 
 

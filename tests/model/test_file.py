@@ -88,7 +88,7 @@ def test_reading_rules_come_back_and_are_checked(path):
 
 def test_a_constant_that_lost_its_decimal_point_is_still_a_constant(path):
     path.write_bytes(edited(TREE, ["#0", 2, "mul"]))
-    assert repr(read_model(path).model.scorers[0].rules[0].tree) == "(0, 2.0, 'mul')"
+    assert repr(read_model(path).model.scorers[0].rules[0].tree) == "mul(x0, 2.0)"
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_a_constant_that_lost_its_decimal_point_is_still_a_constant(path):
         (b"[1]", "not a gpcore model"),
         (b"[" * 100_000, "nested too deeply"),
         (b'{"format": 1, "format": 2}', "repeats a key"),
-        (edited(("version",), 3), "version 3, and this gpcore reads up to version 2. Upgrade"),
+        (edited(("version",), 4), "version 4, and this gpcore reads up to version 3. Upgrade"),
         (edited(("extra",), 1), "unknown key 'extra'"),
         (edited(("params",), {"a": [[[[[[[[[1]]]]]]]]]}), "params is nested too deeply"),
         (edited(("classes",), ["a", "a", "b"]), "classes repeats a label"),
@@ -120,6 +120,8 @@ def test_a_constant_that_lost_its_decimal_point_is_still_a_constant(path):
         (edited(TREE, ["#0", "add", "#0"]), "tree[1] has too few operands"),
         (edited(TREE, ["#0", "#0"]), "is not one whole tree"),
         (edited(TREE, ["#0", "print"]), 'tree[1] must be "add" or'),
+        (edited(TREE, ["#0", "not"]), "tree has and, or or not of no condition"),
+        (edited(("scorers", 1, "discounts"), [{"flag": "#0", "factor": 0.5}]), "kind missing"),
         (edited(TREE, [1e151]), "tree[0] must be a number"),
         (edited(TREE, ["#0"] + ["neg"] * 10_000), "the limit is 10,000"),
     ],

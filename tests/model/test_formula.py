@@ -3,11 +3,12 @@ import pytest
 
 from gpcore.model.encoding import fit_encoding
 from gpcore.model.formula import Model, Rule, Scorer
+from tests.reference import postfix
 
 
 def reading_scores_from(features):
     count = features.shape[1]
-    scorers = tuple(Scorer((Rule((index,)),)) for index in range(count))
+    scorers = tuple(Scorer((Rule(postfix(index)),)) for index in range(count))
     return Model(fit_encoding(np.zeros_like(features)), tuple(range(max(count, 2))), scorers)
 
 

@@ -9,14 +9,15 @@ import pandas as pd
 import pytest
 from hypothesis import given
 
+from gpcore.expression.evaluation import evaluate
 from gpcore.model.encoding import fit_encoding
 from gpcore.model.explanation import explanation, explanation_names, typical_row
 from gpcore.model.export import export
 from gpcore.model.formula import Link, Model, Rule, Scorer, Sum, Term
 from gpcore.model.reasons import reasons, shares
-from gpcore.model.tree import evaluate
 from tests.model.export.databases import as_csv, in_duckdb, in_postgres, in_sqlite
 from tests.model.export.random_models import examples, features_of, random_case, seeds, with_cut_off
+from tests.reference import postfix
 
 # The medians are 2, and the commonest colour is red.
 TRAIN = pd.DataFrame(
@@ -31,7 +32,9 @@ DATABASES = [
 
 
 def summed(*terms, intercept=0.0, link=None):
-    scorer = Scorer((Sum(intercept, tuple(Term(*term) for term in terms)),), link)
+    scorer = Scorer(
+        (Sum(intercept, tuple(Term(weight, postfix(*tree)) for weight, tree in terms)),), link
+    )
     return Model(ENCODING, ("no", "yes"), (scorer,))
 
 
@@ -53,7 +56,7 @@ def test_a_columns_terms_are_merged_and_measured_against_the_typical_row():
 
 
 def test_a_tree_is_split_at_its_outer_sums():
-    rule = Rule((0, 1, 2, "mul", "neg", "sub", 0, "sin", "add"), 1.0, -1)
+    rule = Rule(postfix(0, 1, 2, "mul", "neg", "sub", 0, "sin", "add"), 1.0, -1)
     model = Model(ENCODING, ("no", "yes"), (Scorer((rule,)),))
     assert explanation_names(model) == [["a", "b & c", "baseline"]]
     assert explanation(model, features_of(ENCODING, [row(b=3.0)]))[0, :2].tolist() == [0, -2]
@@ -147,7 +150,9 @@ def test_a_law_is_shared_among_its_columns():
 
 def test_with_three_classes_reasons_are_for_the_lead_over_the_runner_up():
     trees = [(0, 1, "add"), (0, 2, "add"), (-9.0,)]
-    model = Model(ENCODING, ("x", "y", "z"), tuple(Scorer((Rule(tree),)) for tree in trees))
+    model = Model(
+        ENCODING, ("x", "y", "z"), tuple(Scorer((Rule(postfix(*tree)),)) for tree in trees)
+    )
     assert named(model, [row(a=9.0, b=4.0, c=1.0)], 3) == [["b", "c", None]]
     with pytest.raises(ValueError, match="3 classes, and a query gives reasons only for two"):
         export(model, "sql", reasons=2)

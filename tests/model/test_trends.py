@@ -11,6 +11,7 @@ from gpcore.model.encoding import fit_encoding
 from gpcore.model.formula import Model, Rule, Scorer
 from gpcore.model.trends import hold_dates
 from tests.model.export.runners import RUNNERS, assert_agrees
+from tests.reference import postfix
 
 START = date(2023, 1, 1)
 WEEKLY = (0, 2 * np.pi / 7, "mul", "sin")
@@ -24,7 +25,7 @@ def table(due, delay):
 
 def held(tree):
     encoding = fit_encoding(table(np.arange(100), np.arange(100) % 20))
-    return hold_dates(Model(encoding, (0, 1), (Scorer((Rule(tree),)),)))
+    return hold_dates(Model(encoding, (0, 1), (Scorer((Rule(postfix(*tree)),)),)))
 
 
 @pytest.mark.parametrize(

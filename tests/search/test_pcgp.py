@@ -8,7 +8,7 @@ from gpcore.engine.pareto import NO_BARS
 from gpcore.engine.risk import new_meter, risk_of
 from gpcore.engine.thresholds import best_cut
 from gpcore.engine.vicinity import draw_vicinity
-from gpcore.model.tree import evaluate
+from gpcore.expression.evaluation import evaluate
 from gpcore.search import pcgp
 from gpcore.search.pcgp import SteadyStateSettings, evolve
 from gpcore.search.rescoring import rescored
@@ -28,7 +28,9 @@ def test_the_front_trades_size_for_risk_and_states_exact_risks(sigma2, search):
     outcome = evolve(TASK, settings, 1)
     vicinity = draw_vicinity(*TASK, sigma2, 5, 0, 1)
     for rule, risk in outcome.front:
-        outputs = np.array([reference.interpret(rule.tree, x) for x in vicinity.features.tolist()])
+        outputs = np.array(
+            [reference.interpret(rule.tree.postfix, x) for x in vicinity.features.tolist()]
+        )
         wrong = (rule.sign * (outputs - rule.threshold) > 0) != (vicinity.weights > 0)
         assert risk == wrong.mean() == reference.least_error(outputs, vicinity.weights) / len(wrong)
     for smaller, larger in pairwise(outcome.front):
@@ -42,6 +44,7 @@ def test_the_front_trades_size_for_risk_and_states_exact_risks(sigma2, search):
 def test_rescored_rules_have_the_risks_that_a_model_gives_them(names):
     rng, vicinity = np.random.default_rng(0), draw_vicinity(*TASK, 0.1, 5, 0, 0)
     trees = [(0.5,), *(reference.random_tree(rng, names, 3, [0.5, 2.0], 4) for _ in range(30))]
+    trees = [reference.postfix(*tree) for tree in trees]
     for tree, (rule, risk) in zip(trees, rescored(trees, vicinity), strict=True):
         assert best_cut(evaluate(tree, vicinity.features), vicinity.weights)[1:] == (
             rule.threshold,

@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 
 from gpcore.engine.primitives import LARGEST
+from gpcore.expression.notation import deepest_bracket
 from gpcore.model.export.excel_cells import (
     MAX_CHOICES,
     SheetCells,
@@ -18,7 +19,6 @@ from gpcore.model.export.excel_cells import (
     string,
 )
 from gpcore.model.export.graph import Graph, GraphNode
-from gpcore.model.export.notation import deepest_bracket
 from gpcore.model.export.program import Spelling, TargetLanguage, reachable, spell
 from gpcore.model.formula import Label, Model
 

@@ -1,16 +1,22 @@
 """A model's margins and conditions as people read them. Text, LaTeX, `front_` and `terms_` all
-take them from here, so that they show one formula."""
+take them from here, so that they show one formula.
+
+A law and a sum are shown as they are held. An evolved tree reads scaled features, so it is put in
+the table's units, brought to normal form and rounded.
+"""
 
 import math
 from dataclasses import replace
 
+from gpcore.engine.primitives import LARGEST, LARGEST_ANGLE, LARGEST_EXPONENT
+from gpcore.expression.normal_form import NormalForm, negation
+from gpcore.expression.notation import DAY, FIRST_DAY, LAST_DAY, Notation
+from gpcore.expression.printer import Printer
+from gpcore.expression.ranges import ANY, FLAG, Ranges
+from gpcore.expression.tree import Call, Constant, Node, Variable
 from gpcore.model.encoding import Encoding
-from gpcore.model.export.expression import Linear
-from gpcore.model.export.laws import solve
-from gpcore.model.export.notation import Notation
-from gpcore.model.export.printer import Printer
-from gpcore.model.export.simplify import Simplifier
-from gpcore.model.formula import Rule, Sum
+from gpcore.model.export.rounding import with_short_numbers
+from gpcore.model.formula import Law, Rule, Scorer, Sum, Term
 
 
 def lowered(rule: Rule | Sum, cut: float) -> Rule | Sum:
@@ -19,38 +25,108 @@ def lowered(rule: Rule | Sum, cut: float) -> Rule | Sum:
         return Sum(-math.copysign(1.0, cut))
     if isinstance(rule, Sum):
         return replace(rule, intercept=rule.intercept - cut)
-    return replace(rule, threshold=rule.threshold + rule.sign * cut)
+    return Rule(rule.tree, rule.threshold + rule.sign * cut, rule.sign) if cut else rule
+
+
+def may_overflow(call: Node, ranges: Ranges) -> bool:
+    """Whether a training row may well reach the guard of this exp, sin or cos."""
+    values = ranges.of(*call.children)
+    size = max(-values.low, values.high)
+    if call.symbol == "exp":
+        return size > LARGEST_EXPONENT / 3  # a product may hold a few
+    return LARGEST_ANGLE <= size < LARGEST  # without a bound, as of a/b, so large is rare
 
 
 class Formulas:
-    """Keeps what it has shown, and what that assumed, for the notes."""
+    """Keeps the trees that it has `shown`, and what they assumed, for the notes.
 
-    def __init__(self, encoding: Encoding, notation: Notation) -> None:
-        self.encoding, self.notation = encoding, notation
-        self.shown: list[Printer] = []
-        self._assumed: list[tuple[Linear, str]] = []  # each sum, and its relation to zero
+    If `exact`, nothing is rounded or assumed, since there will be no notes.
+    """
 
-    def margin(self, rule: Rule | Sum) -> Printer:
-        """A sum keeps its terms and numbers. An evolved tree is folded and rounded."""
-        simplifier = self._simplifier(folds=isinstance(rule, Rule))
-        return self._show(simplifier.margin(rule), simplifier)
+    def __init__(self, encoding: Encoding, notation: Notation, exact: bool = False) -> None:
+        self.encoding, self.notation, self.references = encoding, notation, encoding.references
+        self.printer = Printer(self.references, notation)
+        self.shown: list[Node] = []
+        flags = {i for i, reference in enumerate(self.references) if reference.is_condition}
+        self._anywhere = [FLAG if i in flags else ANY for i in range(len(self.references))], flags
+        self.form = NormalForm(*self._anywhere) if exact else NormalForm(encoding.ends, flags)
+        self._exact = exact
+
+    def margin(self, rule: Rule | Sum) -> Sum:
+        """The margin as the terms that are shown."""
+        if isinstance(rule, Sum) and self._is_in_units(rule):
+            total = rule.with_trees(self._readable)
+        elif isinstance(rule, Law) and self._is_in_units(rule):
+            total = Sum(
+                -rule.sign * rule.threshold + 0.0,
+                (Term(float(rule.sign), self._readable(rule.tree)),),
+            )
+        else:
+            total = _as_sum(self._finished(self.form.simplify(self._raw_margin(rule))))
+        self.shown.append(total.tree)
+        return total
+
+    def of_scorer(self, scorer: Scorer) -> Sum:
+        """The margin of its only rule, or of its vote, which has a term for each voter."""
+        if len(scorer.rules) == 1:
+            return self.margin(scorer.rules[0])
+        return Sum(-len(scorer.rules) / 2, tuple(Term(1.0, self.solved(r)) for r in scorer.rules))
+
+    def solved(self, rule: Rule | Sum) -> Node:
+        """The condition under which the margin is above zero, solved as far as it can be."""
+        if not (isinstance(rule, Law) and self._is_in_units(rule)):
+            tree = self._finished(self.form.condition(self._raw_margin(rule)))
+        elif (
+            isinstance(rule.tree, Variable)
+            and self.form.is_flag(rule.tree)
+            and rule.threshold == 0.5
+        ):
+            tree = rule.tree if rule.sign > 0 else negation(rule.tree)
+        else:
+            tree = self._readable(rule.condition)
+        self.shown.append(tree)
+        return tree
 
     def condition(self, rule: Rule | Sum) -> str:
-        """When the margin is above zero, solved as far as it can be."""
-        simplifier = self._simplifier(folds=True)
-        margin = simplifier.margin(rule)
-        holds = (solve if self.notation.has_notes else Simplifier.positive)(simplifier, margin)
-        if isinstance(holds, bool):
-            return self.notation.always if holds else self.notation.never
-        return self._show(Linear.of(holds), simplifier).texts[holds]
+        return self.printer.condition(self.solved(rule))
 
-    def law(self, rule: Rule | Sum) -> str | None:
+    def describe(self, rule: Rule | Sum, as_score: bool = False, cut: float = 0.0) -> str:
+        """The condition under which the margin is above `cut`, on one line.
+
+        A sum of several terms keeps them as in its score, and `as_score` asks the same of a tree.
+        """
+        if isinstance(rule, Rule) and not as_score:
+            return self.condition(lowered(rule, cut))
+        condition = self.lone_condition(lowered(rule, cut))
+        return condition or self.above(self.spell(self.margin(rule)), cut)
+
+    def lone_condition(self, rule: Rule | Sum) -> str | None:
         """The condition, if this is a sum of one term that can be on either side of zero."""
         if isinstance(rule, Sum) and len(rule.terms) == 1:
-            condition = self.condition(rule)
-            if condition not in (self.notation.always, self.notation.never):
-                return condition
+            tree = self.solved(rule)
+            return None if isinstance(tree, Constant) else self.printer.condition(tree)
         return None
+
+    def signed(self, total: Sum) -> list[tuple[bool, str]]:
+        """For each term and then the intercept, whether it is subtracted, and its text."""
+        number, parts = self.notation.number, list[tuple[bool, str]]()
+        for weight, tree in total.terms:
+            if abs(weight) != 1:
+                text = number(abs(weight)) + self.notation.times + self.printer.factor(tree)
+            elif (text := self.printer.term(tree)).startswith("-") or (weight < 0 and not parts):
+                text = self.printer.factor(tree) if parts or weight < 0 else text
+            parts.append((weight < 0, text))
+        if total.intercept or not parts:
+            parts.append((total.intercept < 0, number(abs(total.intercept))))
+        return parts
+
+    def spell(self, total: Sum) -> str:
+        """On one line."""
+        parts = self.signed(total)
+        if len(parts) == 2 and parts[0][0] and total.intercept > 0:
+            parts.reverse()  # 3 - x, not -x + 3
+        text = "".join([(" - " if minus else " + ") + text for minus, text in parts])
+        return ("-" if parts[0][0] else "") + text[3:]
 
     def above(self, margin: str, cut: float) -> str:
         """That a margin which is already spelled is above `cut`."""
@@ -60,16 +136,108 @@ class Formulas:
 
     def assumptions(self) -> list[str]:
         """The signs that what has been shown relies on."""
-        texts: dict[str, None] = {}
-        for total, relation in self._assumed:
-            text = Printer(total, self.encoding, self.notation, rounds=True).spell(total)
-            texts[self.notation.compare(text, relation, "0")] = None
-        return list(texts)
+        plain, texts = NormalForm(*self._anywhere), []
+        for tree, relation in self.form.assumed:
+            if relation == "!=":
+                side = self.printer.value(self._finished(tree))
+                texts.append(self.notation.compare(side, relation, "0"))
+            else:
+                holds = (
+                    plain.condition(tree) if relation == ">" else negation(plain.condition(-tree))
+                )
+                text = self.printer.condition(self._finished(holds))
+                texts.append(self.notation.group(text) if holds.symbol == "or" else text)
+        return list(dict.fromkeys(texts))
 
-    def _simplifier(self, folds: bool) -> Simplifier:
-        return Simplifier(self.encoding, folds=folds, assumes=folds and self.notation.has_notes)
+    def _is_in_units(self, rule: Rule | Sum) -> bool:
+        features = (self.encoding.features[index] for index in rule.tree.features)
+        return all((feature.offset, feature.scale) == (0, 1) for feature in features)
 
-    def _show(self, root: Linear, simplifier: Simplifier) -> Printer:
-        self._assumed += simplifier.assumed.values()
-        self.shown.append(Printer(root, self.encoding, self.notation, rounds=simplifier.assumes))
-        return self.shown[-1]
+    def _raw_margin(self, rule: Rule | Sum) -> Node:
+        """Over the raw numbers, before they are scaled."""
+
+        def scaled(index: int) -> Node:
+            feature = self.encoding.features[index]
+            value = Variable(index) - feature.offset if feature.offset else Variable(index)
+            return value / feature.scale if feature.scale != 1 else value
+
+        tree = rule.tree.substitute(
+            {index: scaled(index) for index in rule.tree.features}.__getitem__
+        )
+        return tree - rule.threshold if rule.sign > 0 else rule.threshold - tree
+
+    def _finished(self, tree: Node) -> Node:
+        """A tree in normal form, rounded, and with a root's `abs` where a training row needs it."""
+
+        def call(name: str, *operands: Node) -> Node:
+            if name == "sqrt" and self.form.ranges.of(operands[0]).low < 0:
+                return Call(name, Call("abs", *operands))
+            return self._dated(Call(name, *operands))
+
+        if "sqrt" in tree.postfix or any(self.references[i].kind == "date" for i in tree.features):
+            tree = tree.fold(Variable, Constant, call)
+        return with_short_numbers(tree, None if self._exact else self.encoding, self._days(tree))
+
+    def _days(self, tree: Node) -> set[float]:
+        """The constants that will be shown as dates, which need no rounding."""
+        dates = {Variable(i) for i in tree.features if self.references[i].kind == "date"}
+        bounds = (node for node in tree.walk() if node.symbol == "less") if dates else ()
+        return {
+            c
+            for node in bounds
+            if node.size == 3 and dates & {*node.children}
+            for c in node.constants
+        }
+
+    def _readable(self, tree: Node) -> Node:
+        """The same values, to the last bit, with signs and factors where people put them."""
+
+        def call(name: str, *operands: Node) -> Node:
+            match name, operands:
+                case "add", (first, Constant(value)) if value < 0:
+                    return first - -value
+                case "mul", (first, Constant(value)) if not isinstance(first, Constant):
+                    return call(name, Constant(value), first)
+                case "mul", (Constant(-1.0), second):
+                    return -second
+                case "add", (first, Call("neg", (second,))):
+                    return first - second
+                case "add", (first, Call("mul", (Constant(value), second))) if value < 0:
+                    return first - -value * second
+            return self._dated(Call(name, *operands))
+
+        return tree.fold(Variable, Constant, call)
+
+    def _dated(self, node: Node) -> Node:
+        """With a date's bound at a whole day or second, which puts no date on its other side."""
+        match node:
+            case Call("less", (Constant(bound), Variable(index))):
+                position = 1
+            case Call("less", (Variable(index), Constant(bound))):
+                position = 2
+            case _:
+                return node
+        if self.references[index].kind != "date" or not FIRST_DAY <= bound <= LAST_DAY:
+            return node
+        steps = DAY if self.encoding.columns[self.encoding.features[index].column].timed else 1
+        exact = round(bound * steps, 4)
+        whole = math.floor(exact) if position == 1 else math.ceil(exact)
+        return node.replace(position, Constant(whole / steps))
+
+
+def _as_sum(tree: Node) -> Sum:
+    """The tree split at its outer + and -, with the number that starts a product as its weight."""
+    intercept, terms = 0.0, []
+    for weight, part in tree.summands():
+        if isinstance(part, Constant):
+            intercept += weight * part.symbol
+            continue
+        first, position = part, 0
+        while first.symbol == "mul":
+            parent, first, position = first, first.children[0], position + 1
+        if isinstance(first, Constant):
+            weight, part = weight * first.symbol, part.replace(position - 1, parent.children[1])
+        elif first.symbol == "neg":
+            weight, part = -weight, part.replace(position, *first.children)
+        terms.append(Term(weight, part))
+    return Sum(intercept, tuple(terms))

@@ -1,8 +1,8 @@
 """A model's exact arithmetic as a graph of basic operations, which every runnable export spells.
 
 `Graph` is the `Maths` that the primitive table is written against. Equal operations share a node.
-Each node knows bounds on its value, so a guard that can never fire is left out. Rounding is
-monotone, so bounds computed in float64 hold for the float64 values.
+Each node knows the range of its values, so a guard that can never fire is left out. Only rewrites
+that keep every bit are made, which is why this is not the normal form.
 """
 
 import math
@@ -10,15 +10,14 @@ import operator
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from gpcore.engine.primitives import LARGEST, PRIMITIVES
+from gpcore.engine.primitives import LARGEST
+from gpcore.expression.evaluation import constant_value
+from gpcore.expression.ranges import Range, RangeMaths
+from gpcore.expression.tree import OPERATIONS, Node
 from gpcore.model.encoding import LARGEST_INPUT, Encoding, Feature
-from gpcore.model.export.constants import constant_value
-from gpcore.model.formula import Model, Rule, Scorer, Sum
-from gpcore.model.tree import Tree, fold
+from gpcore.model.formula import Link, Model, Rule, Scorer, Sum
 
-Bounds = tuple[float, float]
-_ANY = -math.inf, math.inf
-_LARGEST_SAFE_EXPONENT = 700.0
+_RANGES = RangeMaths()
 
 
 @dataclass(eq=False, slots=True)
@@ -26,10 +25,17 @@ class GraphNode:
     graph: "Graph"
     operation: str
     operands: tuple["GraphNode", ...]
-    low: float
-    high: float
+    range: Range
     feature: Feature | None = None  # of an "input", whose value is the raw number
     may_fail: bool = False  # so it may only be computed under the `where` that guards it
+
+    @property
+    def low(self) -> float:
+        return self.range.low
+
+    @property
+    def high(self) -> float:
+        return self.range.high
 
     @property
     def is_constant(self) -> bool:
@@ -62,7 +68,7 @@ class GraphNode:
     def __neg__(self) -> "GraphNode":
         if self.operation == "neg":
             return self.operands[0]
-        return self.graph.node("neg", (self,), (-self.high, -self.low))
+        return self.graph.node("neg", (self,), -self.range)
 
     def __lt__(self, other: "Operand") -> "GraphNode":
         return self.graph.less(self, other)
@@ -93,8 +99,16 @@ class Graph:
             margin = output - rule.threshold if rule.sign > 0 else rule.threshold - output
         else:
             margin = self._votes(scorer) - len(scorer.rules) / 2
-        link = scorer.link
-        return margin if link is None else link.slope * (margin / (self.abs(margin) + link.width))
+        score = self._linked(margin, scorer.link) if scorer.link else margin
+        for flag, factor in scorer.discounts:
+            score *= self.where(self._feature(flag) > 0, factor, 1.0)
+        return score
+
+    def _linked(self, margin: GraphNode, link: Link) -> GraphNode:
+        score = link.slope * (margin / (self.abs(margin) + link.width))
+        return (
+            self.where(margin > 0, score, self._linked(margin, link.below)) if link.below else score
+        )
 
     def says_yes(self, scorer: Scorer, boundary: float) -> GraphNode:
         """Whether the score is above `boundary`, without the link where that is exact."""
@@ -109,8 +123,8 @@ class Graph:
         output = self.value(rule.tree)
         return output > rule.threshold if rule.sign > 0 else output < rule.threshold
 
-    def value(self, tree: Tree) -> GraphNode:
-        return fold(tree, self._feature, self.lift, self._primitive)
+    def value(self, tree: Node) -> GraphNode:
+        return tree.fold(self._feature, self.lift, self._primitive)
 
     def _feature(self, index: int) -> GraphNode:
         feature = self.encoding.features[index]
@@ -123,7 +137,9 @@ class Graph:
         codes = len(self.encoding.columns[feature.column].categories)
         high = {"value": LARGEST_INPUT, "hour": 24, "code": codes}.get(feature.kind, 1)
         low = -LARGEST_INPUT if feature.kind == "value" else 0.0
-        return self.nodes.setdefault(feature, GraphNode(self, "input", (), low, high, feature))
+        return self.nodes.setdefault(
+            feature, GraphNode(self, "input", (), Range(low, high), feature)
+        )
 
     def _held(self, feature: Feature, name: str) -> GraphNode:
         """A date as `Encoding.derive` holds it. The anchor's fill lies within its range."""
@@ -140,7 +156,7 @@ class Graph:
     def _primitive(self, name: str, *operands: GraphNode) -> GraphNode:
         if all(operand.is_constant for operand in operands):
             return self.lift(constant_value(name, *(operand.low for operand in operands)))
-        result = self.lift(PRIMITIVES[name].define(self, *operands))
+        result = self.lift(OPERATIONS[name].define(self, *operands))
         result.may_fail = False  # a primitive is defined for every input
         return result
 
@@ -148,19 +164,19 @@ class Graph:
         if isinstance(value, GraphNode):
             return value
         value = float(value) + 0.0  # no primitive can tell -0 from 0
-        return self.nodes.setdefault(value, GraphNode(self, "constant", (), value, value))
+        return self.nodes.setdefault(value, GraphNode(self, "constant", (), Range(value, value)))
 
     def node(
         self,
         operation: str,
         operands: tuple[GraphNode, ...],
-        bounds: Bounds,
+        values: Range,
         may_fail: bool = False,
     ) -> GraphNode:
-        if bounds[0] == bounds[1] and math.isfinite(bounds[0]):
-            return self.lift(bounds[0])
+        if values.low == values.high and math.isfinite(values.low):
+            return self.lift(values.low)
         may_fail = may_fail or any(operand.may_fail for operand in operands)
-        made = GraphNode(self, operation, operands, *bounds, may_fail=may_fail)
+        made = GraphNode(self, operation, operands, values, may_fail=may_fail)
         return self.nodes.setdefault((operation, operands), made)
 
     def arithmetic(self, operation: str, left: Operand, right: Operand) -> GraphNode:
@@ -175,72 +191,65 @@ class Graph:
             return a - -b if operation == "add" else a + -b
         if operation == "add" and b.operation == "mul" and b.operands[0].high < 0:
             return a - -b.operands[0] * b.operands[1]
-        if operation == "truediv" and b.low <= 0 <= b.high:
-            return self.node(operation, (a, b), _ANY, may_fail=True)
-        apply = getattr(operator, operation)
-        corners = [apply(x, y) for x in (a.low, a.high) for y in (b.low, b.high)]
-        low, high = _ANY if any(map(math.isnan, corners)) else (min(corners), max(corners))
-        if operation == "mul" and a is b:
-            low = max(low, 0.0)
-        return self.node(operation, (a, b), (low, high))
+        may_fail = operation == "truediv" and b.low <= 0 <= b.high
+        return self.node(
+            operation, (a, b), getattr(operator, operation)(a.range, b.range), may_fail
+        )
 
     def less(self, left: Operand, right: Operand) -> GraphNode:
         a, b = self.lift(left), self.lift(right)
-        bounds = float(a.high < b.low), float(a.low < b.high and a is not b)
+        values = a.range < b.range
         return (
-            self.node("greater", (b, a), bounds)
+            self.node("greater", (b, a), values)
             if a.is_constant
-            else self.node("less", (a, b), bounds)
+            else self.node("less", (a, b), values)
         )
 
     def where(self, condition: GraphNode, yes: Operand, no: Operand) -> GraphNode:
         a, b = self.lift(yes), self.lift(no)
         if condition.is_constant:
             return a if condition.low else b
-        return self.node("where", (condition, a, b), (min(a.low, b.low), max(a.high, b.high)))
+        return self.node(
+            "where", (condition, a, b), _RANGES.where(condition.range, a.range, b.range)
+        )
 
     def saturate(self, value: Operand) -> GraphNode:
         a = self.lift(value)
-        low, high = (min(max(bound, -LARGEST), LARGEST) for bound in (a.low, a.high))
-        return a if (low, high) == (a.low, a.high) else self.node("saturate", (a,), (low, high))
+        is_within = a.low >= -LARGEST and a.high <= LARGEST
+        return a if is_within else self.node("saturate", (a,), _RANGES.saturate(a.range))
 
     def minimum(self, left: Operand, right: Operand) -> GraphNode:
         a, b = self.lift(left), self.lift(right)
         if a.high <= b.low or b.high <= a.low:
             return a if a.high <= b.low else b
-        return self.node("minimum", (a, b), (min(a.low, b.low), min(a.high, b.high)))
+        return self.node("minimum", (a, b), _RANGES.minimum(a.range, b.range))
 
     def maximum(self, left: Operand, right: Operand) -> GraphNode:
         a, b = self.lift(left), self.lift(right)
         if a.high <= b.low or b.high <= a.low:
             return b if a.high <= b.low else a
-        return self.node("maximum", (a, b), (max(a.low, b.low), max(a.high, b.high)))
+        return self.node("maximum", (a, b), _RANGES.maximum(a.range, b.range))
 
     def abs(self, value: Operand) -> GraphNode:
         a = self.lift(value)
         if a.low >= 0 or a.high <= 0:
             return a if a.low >= 0 else -a
-        return self.node("abs", (a,), (0.0, max(-a.low, a.high)))
+        return self.node("abs", (a,), _RANGES.abs(a.range))
 
     def sqrt(self, value: Operand) -> GraphNode:
         a = self.lift(value)
-        bounds = math.sqrt(max(a.low, 0.0)), math.sqrt(max(a.high, 0.0))
-        return self.node("sqrt", (a,), bounds, may_fail=a.low < 0)
+        return self.node("sqrt", (a,), _RANGES.sqrt(a.range), may_fail=a.low < 0)
 
     def exp(self, value: Operand) -> GraphNode:
         a = self.lift(value)
-        if a.high > _LARGEST_SAFE_EXPONENT:
-            return self.node("exp", (a,), (0.0, math.inf), may_fail=True)
-        # Widened, since a maths library's exp need not be monotone in its last bit.
-        return self.node("exp", (a,), (math.exp(a.low) * 0.999, math.exp(a.high) * 1.001))
+        values = _RANGES.exp(a.range)
+        return self.node("exp", (a,), values, may_fail=math.isinf(values.high))
 
     def log(self, value: Operand) -> GraphNode:
         a = self.lift(value)
         if a.is_constant and a.low > 0:
             return self.lift(math.log(a.low))
-        if a.low <= 0:
-            return self.node("log", (a,), _ANY, may_fail=True)
-        return self.node("log", (a,), (math.log(a.low) - 0.001, math.log(a.high) + 0.001))
+        return self.node("log", (a,), _RANGES.log(a.range), may_fail=a.low <= 0)
 
     def sin(self, value: Operand) -> GraphNode:
         return self._wave("sin", self.lift(value))
@@ -249,4 +258,4 @@ class Graph:
         return self._wave("cos", self.lift(value))
 
     def _wave(self, operation: str, a: GraphNode) -> GraphNode:
-        return self.node(operation, (a,), (-1.0, 1.0), may_fail=math.isinf(a.high - a.low))
+        return self.node(operation, (a,), _RANGES.sin(a.range), may_fail=math.isinf(a.high - a.low))

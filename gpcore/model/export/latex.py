@@ -2,9 +2,9 @@
 
 import re
 
+from gpcore.expression.notation import Notation, printable
 from gpcore.model.export.formulas import Formulas, lowered
-from gpcore.model.export.notation import Notation, iso_date, printable
-from gpcore.model.formula import Label, Model, Rule, Scorer
+from gpcore.model.formula import Label, Link, Model, Rule, Scorer
 
 _ESCAPES = str.maketrans(
     {
@@ -32,7 +32,7 @@ def _text(text: str) -> str:
 
 
 class _Latex(Notation):
-    times = r" \cdot "
+    times, stacks_quotients = r" \cdot ", True
     always, never = _text("always"), _text("never")
 
     def number(self, value: float) -> str:
@@ -45,19 +45,16 @@ class _Latex(Notation):
     def literal(self, text: str) -> str:
         return rf"\text{{``{_escaped(text)}''}}"
 
-    def date(self, day: int) -> str:
-        return _text(iso_date(day))
+    def moment(self, kind: str, text: str) -> str:
+        return _text(text)
 
     def group(self, text: str) -> str:
         return rf"\left({text}\right)"
 
-    def weighted_quotient(self, text: str) -> str:
-        return text
-
     def power(self, base: str, exponent: str) -> str:
         return f"{{{base}}}^{{{exponent}}}"
 
-    def quotient(self, top: str, bottom: str, top_is_sum: bool, bottom_is_closed: bool) -> str:
+    def quotient(self, top: str, bottom: str) -> str:
         return rf"\frac{{{top}}}{{{bottom}}}"
 
     def call(self, name: str, *operands: str) -> str:
@@ -85,18 +82,30 @@ def write(model: Model) -> str:
     if len(model.scorers) == 1:
         no, yes = map(_label, model.classes)
         lines, condition = _decision(model.scorers[0], model.boundary, formulas)
-        cases = rf"{yes} & \text{{if }} {condition} \\ {no} & \text{{otherwise}}"
-        lines.append(rf"\hat{{y}} &= \begin{{cases}} {cases} \end{{cases}}")
+        lines.append(rf"\hat{{y}} &= {_cases(yes, condition, no)}")
     else:
         lines = []
         for label, scorer in zip(model.classes, model.scorers, strict=True):
             score, margin = (f"{letter}_{{{_label(label)}}}" for letter in "sm")
             lines += _margin(margin if scorer.link else score, scorer, formulas)
             if scorer.link:
-                slope, width = map(formulas.notation.number, (scorer.link.slope, scorer.link.width))
-                lines.append(rf"{score} &= \frac{{{slope} \cdot {margin}}}{{|{margin}| + {width}}}")
+                lines.append(f"{score} &= {_squashed(margin, scorer.link, formulas.notation)}")
         lines.append(r"\hat{y} &= \operatorname*{arg\,max}_k s_k")
     return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
+
+
+def _squashed(margin: str, link: Link, notation: Notation) -> str:
+    slope, width = map(notation.number, (link.slope, link.width))
+    text = rf"\frac{{{slope} \cdot {margin}}}{{|{margin}| + {width}}}"
+    if link.below is None:
+        return text
+    below = _squashed(margin, link.below, notation)
+    return _cases(text, f"{margin} > 0", below)
+
+
+def _cases(yes: str, condition: str, no: str) -> str:
+    cases = rf"{yes} & \text{{if }} {condition} \\ {no} & \text{{otherwise}}"
+    return rf"\begin{{cases}} {cases} \end{{cases}}"
 
 
 def _label(label: Label) -> str:
@@ -117,20 +126,13 @@ def _decision(scorer: Scorer, boundary: float, formulas: Formulas) -> tuple[list
     is_calibrated = scorer.link and isinstance(rule, Rule)
     if is_calibrated and _fits(condition := formulas.condition(lowered(rule, cut))):
         return [], condition
-    law = formulas.law(lowered(rule, cut))
-    return _margin("s", scorer, formulas), law or formulas.above("s", cut)
+    lone = formulas.lone_condition(lowered(rule, cut))
+    return _margin("s", scorer, formulas), lone or formulas.above("s", cut)
 
 
 def _margin(name: str, scorer: Scorer, formulas: Formulas) -> list[str]:
     """An equation, broken between its terms."""
-    if len(scorer.rules) == 1:
-        margin = formulas.margin(scorer.rules[0])
-        terms = margin.signed(margin.pieces(margin.root))
-    else:
-        indicator = formulas.notation.indicator
-        terms = [(False, indicator(formulas.condition(rule))) for rule in scorer.rules]
-        terms.append((True, f"{len(scorer.rules) / 2:g}"))
-    (minus, first), *rest = terms
+    (minus, first), *rest = formulas.signed(formulas.of_scorer(scorer))
     lines = [f"{name} &= {'-' * minus}{first}"]
     for minus, text in rest:
         if not _fits(lines[-1] + text):

@@ -82,8 +82,7 @@ class _FlushingGraph(Graph):
     def arithmetic(self, operation: str, left: Operand, right: Operand) -> GraphNode:
         node = super().arithmetic(operation, left, right)
         if node.operation in ("mul", "truediv") and self._count(node) > 2:
-            bounds = node.low, node.high
-            return self.node(f"small_{node.operation}", node.operands, bounds, node.may_fail)
+            return self.node(f"small_{node.operation}", node.operands, node.range, node.may_fail)
         return node
 
     def _count(self, node: GraphNode) -> int:

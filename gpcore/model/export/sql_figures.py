@@ -7,10 +7,10 @@ lists, and stops the query at any other.
 import re
 from datetime import date, timedelta
 
+from gpcore.expression.notation import printable
 from gpcore.model.encoding import LARGEST_INPUT, Column
 from gpcore.model.export import spellings
 from gpcore.model.export.dialects import LINE, Dialect, case, identifier, number
-from gpcore.model.export.notation import printable
 from gpcore.model.export.program import Assignment
 from gpcore.model.grammar import DAY, LAST_SHORT_YEAR, NUMBER_MARKERS, PERCENT, TRUTHS
 from gpcore.model.reading import ISO_MOMENT, PLAIN_TIME

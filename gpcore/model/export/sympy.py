@@ -6,9 +6,11 @@ import re
 from pathlib import Path
 
 from gpcore.engine.primitives import LARGEST_ANGLE, LARGEST_EXPONENT, PRIMITIVES, SMALLEST_DIVISOR
-from gpcore.model.export.formulas import Formulas, lowered
-from gpcore.model.export.notation import Notation, deepest_bracket
-from gpcore.model.formula import Model, Scorer
+from gpcore.expression.notation import Notation, deepest_bracket
+from gpcore.expression.ranges import Ranges
+from gpcore.expression.tree import Call, Constant, Node, Variable, unknown_subtrees
+from gpcore.model.export.formulas import Formulas, lowered, may_overflow
+from gpcore.model.formula import Link, Model, Scorer, Sum
 
 MAX_LEVELS = 150  # Python's parser stops at 200, and sympy adds some of its own
 # What `sympify` would not read as a symbol. The file lists sympy's own lower-case names.
@@ -19,21 +21,22 @@ _TAKEN = {
     *PRIMITIVES,
 }
 _FUNCTIONS = {"abs": "Abs", "min": "Min", "max": "Max", "pow": "Pow"}
+_GUARDED = "guarded "
 _TEXT = Notation()
 
 
 class _Sympy(Notation):
     """A condition is spelled as its 0-or-1 value: sympy expands nested Piecewise exponentially."""
 
-    shows_dates = has_notes = False
+    shows_dates = False
     always, never = "1", "0"
 
     def column(self, name: str) -> str:
         is_plain = re.fullmatch(r"[a-z]\w*", name, re.ASCII) and name not in _TAKEN
         return name if is_plain else f"Symbol({name!r})"
 
-    def code(self, name: str) -> str:
-        return self.column(_TEXT.code(name))
+    def derived(self, kind: str, name: str) -> str:
+        return self.column(_TEXT.derived(kind, name))
 
     def matches(self, name: str, category: str | None) -> tuple[str, str]:
         symbol = self.column(_TEXT.indicator(_TEXT.matches(name, category)[True]))
@@ -43,18 +46,19 @@ class _Sympy(Notation):
         return f"{base}**{exponent}"
 
     def call(self, name: str, *operands: str) -> str:
-        text = super().call(_FUNCTIONS.get(name, name), *operands)
-        # Any base of zero or less reaches the cap, unless the exponent is known to be positive.
-        is_capped = name == "pow" and not re.fullmatch("[0-9.]+", operands[1])
-        return f"Min({text}, exp({LARGEST_EXPONENT:g}))" if is_capped else text
+        if name.startswith(_GUARDED):  # a Lambda, so that the operand is written once
+            wave = name.removeprefix(_GUARDED)
+            return f"Lambda(x, {wave}(x)*Heaviside({LARGEST_ANGLE:.0f} - Abs(x), 0))({operands[0]})"
+        return super().call(_FUNCTIONS.get(name, name), *operands)
 
-    def floored(self, text: str) -> str:
-        return f"Max({text}, {SMALLEST_DIVISOR!r})"  # or sympy would make x**3 of exp(3*log(x))
+    def join(self, word: str, first: str, second: str) -> str:
+        return self.call("min" if word == "and" else "max", first, second)
 
-    def guarded(self, name: str, operand: str) -> str:
-        if name == "exp":
-            return f"exp(Max(Min({operand}, {LARGEST_EXPONENT:g}), -{LARGEST_EXPONENT:g}))"
-        return f"Lambda(x, {name}(x)*Heaviside({LARGEST_ANGLE:.0f} - Abs(x), 0))({operand})"
+    def between(self, low: str, quantity: str, high: str) -> str:
+        return self.join("and", self.compare(low, "<", quantity), self.compare(quantity, "<", high))
+
+    def negation(self, condition: str) -> str:
+        return f"(1 - {condition})"
 
     def compare(self, left: str, relation: str, right: str) -> str:
         larger, smaller = (left, right) if ">" in relation else (right, left)
@@ -66,7 +70,7 @@ class _Sympy(Notation):
 
 def write(model: Model) -> str:
     """For two classes what is positive where the second is predicted; else each class's score."""
-    formulas = Formulas(model.encoding, _Sympy())
+    formulas = Formulas(model.encoding, _Sympy(), exact=True)
     if len(model.scorers) == 1:
         text = _margin(model.scorers[0], formulas, model.boundary)
     else:
@@ -84,13 +88,53 @@ def write(model: Model) -> str:
 def _margin(scorer: Scorer, formulas: Formulas, boundary: float = 0.0) -> str:
     """Less the margin at which the score is `boundary`."""
     if len(scorer.rules) == 1:
-        margin = formulas.margin(lowered(scorer.rules[0], scorer.margin_at(boundary)))
-        return margin.spell(margin.root)
-    bar = scorer.votes_above(boundary) - 0.5 if boundary else len(scorer.rules) / 2
-    votes = " + ".join(map(formulas.condition, scorer.rules))
-    return f"{votes} {'-' if bar > 0 else '+'} {abs(bar):g}"
+        total = formulas.margin(lowered(scorer.rules[0], scorer.margin_at(boundary)))
+    else:
+        bar = scorer.votes_above(boundary) - 0.5 if boundary else len(scorer.rules) / 2
+        total = Sum(-bar, formulas.of_scorer(scorer).terms)
+    ranges = Ranges(formulas.encoding.ends)
+    return formulas.spell(total.with_trees(lambda tree: _with_guards(tree, ranges)))
+
+
+def _with_guards(tree: Node, ranges: Ranges) -> Node:
+    """With the primitives' guards written out where they matter, since sympy lacks them."""
+    guarded: dict[Node, Node] = {}
+    for node in unknown_subtrees(tree, guarded):
+        operands = [guarded[child] for child in node.children]
+        guarded[node] = _guarded(node, operands, ranges) if operands else node
+    return guarded[tree]
+
+
+def _guarded(node: Node, operands: list[Node], ranges: Ranges) -> Node:
+    name, first, limit = node.symbol, operands[0], Constant(LARGEST_EXPONENT)
+    if name == "sqrt" and first.symbol != "abs" and ranges.of(*node.children).low < 0:
+        return Call(name, Call("abs", first))
+    if name in ("log", "pow"):  # or sympy would make x**3 of exp(3*log(x))
+        floored = Call(name, Call("max", first, Constant(SMALLEST_DIVISOR)), *operands[1:])
+        # A base of zero or less reaches the cap, unless the exponent is a positive number.
+        is_capped = name == "pow" and not (
+            isinstance(operands[1], Constant) and operands[1].symbol > 0
+        )
+        return Call("min", floored, Call("exp", limit)) if is_capped else floored
+    if name == "exp" and may_overflow(node, ranges):
+        return Call(name, Call("max", Call("min", first, limit), Constant(-LARGEST_EXPONENT)))
+    if name in ("sin", "cos") and may_overflow(node, ranges):
+        return Call(_GUARDED + name, first)
+    return Call(name, *operands)
 
 
 def _score(scorer: Scorer, formulas: Formulas) -> str:
-    margin, link = _margin(scorer, formulas), scorer.link
-    return f"{link.slope!r}*({margin})/(Abs({margin}) + {link.width!r})" if link else margin
+    margin = _margin(scorer, formulas)
+    score = _squashed(margin, scorer.link) if scorer.link else margin
+    for flag, factor in scorer.discounts:
+        score = f"({score})*{factor!r}**{formulas.printer.value(Variable(flag))}"
+    return score
+
+
+def _squashed(margin: str, link: Link) -> str:
+    def side(own: Link, part: str) -> str:
+        return f"{own.slope!r}*{part}/(Abs({margin}) + {own.width!r})"
+
+    if link.below is None:
+        return side(link, f"({margin})")
+    return f"{side(link, f'Max({margin}, 0)')} + {side(link.below, f'Min({margin}, 0)')}"

@@ -1,4 +1,4 @@
 """The search for a law: one short expression whose sign gives the labels, but for a few wrong ones.
 
-`evolution.py` is the outline, and the place to start reading.
+`search.py` is the outline, and the place to start reading.
 """

@@ -1,8 +1,10 @@
-"""Tune all of a law's constants by Levenberg and Marquardt's method, allowing for wrong labels.
+"""A law's likelihood, which allows for wrong labels, and the tuning of its constants.
 
-A row is of the class with probability `e + (1 - 2e) * sigmoid(intercept + weight * tree)`, where
-`e` is the share of labels that are wrong. Derivatives are finite differences on the evaluator, so
-every primitive has them. A Jeffreys prior keeps the boundary soft enough to have a gradient.
+A row is of the class with probability `a + (1 - a - b) * sigmoid(intercept + weight * tree)`. A
+share `a` of the labels is wrong where the law says no, and `b` where it says yes. Those two are
+fitted by expectation maximisation, and all else by Levenberg and Marquardt's method. Derivatives
+are finite differences on the evaluator, so every primitive has them. A Jeffreys prior keeps the
+boundary soft enough to have a gradient.
 """
 
 from typing import NamedTuple
@@ -14,16 +16,13 @@ from gpcore.engine.logistic import Slopes, decay, logarithm, solve
 from gpcore.engine.pool import Loader, evaluate_rows
 from gpcore.engine.reductions import dot
 from gpcore.engine.references import by_reference
+from gpcore.search.laws import tuning
 
-MOST_CONSTANTS = 14
-MOST_WRONG = 0.25
-STEPS = 14
-TOLERANCE = 0.1  # in the loss, which is summed over rows
-DIFFERENCE = 1e-5  # of a constant, as a share of it
-LEAST_DAMPING, FIRST_DAMPING, MOST_DAMPING = 1e-9, 1e-5, 10.0
+_DIFFERENCE = 1e-5  # of a constant, as a share of it
 
 # A fit's numbers. LOSS is without the prior, and OBJECTIVE with it.
-INTERCEPT, WEIGHT, WRONG, LOSS, OBJECTIVE, NEXT_WRONG, EVALUATIONS = range(7)
+INTERCEPT, WEIGHT, WRONG_NO, WRONG_YES, LOSS, OBJECTIVE = range(6)
+NEXT_NO, NEXT_YES, EVALUATIONS = range(6, 9)
 
 
 @by_reference
@@ -32,6 +31,7 @@ class Workspace(NamedTuple):
 
     signs: np.ndarray  # 1 for the class, and -1 for the rest
     weights: np.ndarray
+    signed: np.ndarray  # the weights times the signs
     prior: float  # its strength
     rows: np.ndarray  # as named below
     jacobian: np.ndarray  # ones, and a centred column of unit curvature for each parameter
@@ -46,20 +46,27 @@ TRIAL_RESIDUAL, TRIAL_CURVATURE, DENSITY, POSTERIOR = range(7, 11)
 
 
 def new_workspace(targets: np.ndarray, weights: np.ndarray, prior: float) -> Workspace:
-    size = MOST_CONSTANTS + 2
+    size = tuning.MOST_CONSTANTS + 2
     rows, jacobian = np.zeros((POSTERIOR + 1, len(weights))), np.ones((size, len(weights)))
-    small = np.ones(size), np.zeros((size + 1, size)), np.zeros((2, 7)), np.zeros((2, size))
-    return Workspace(2 * targets - 1, weights, prior, rows, jacobian, *small)
+    small = np.ones(size), np.zeros((size + 1, size)), np.zeros((2, 9)), np.zeros((2, size))
+    signs = 2 * targets - 1
+    return Workspace(signs, weights, signs * weights, prior, rows, jacobian, *small)
 
 
-@kernel
-def _score(space: Workspace, numbers: np.ndarray) -> None:
-    """Fill in `numbers` and the trial's scores and slopes, from its values."""
+@entry
+def assess(space: Workspace, numbers: np.ndarray) -> None:
+    """Fill in the rest of `numbers` and the trial's scores and slopes, from the trial's values.
+
+    The residual is the objective's negated derivative by a row's score, and the curvature is the
+    row's Fisher information. Both are weighted.
+    """
     rows, signs, weights = space.rows, space.signs, space.weights
     values, scores, loss = rows[TRIAL_VALUES], rows[TRIAL_SCORES], rows[WORK]
     residual, curvature = rows[TRIAL_RESIDUAL], rows[TRIAL_CURVATURE]
     density, posterior = rows[DENSITY], rows[POSTERIOR]
-    intercept, weight, wrong = numbers[INTERCEPT], numbers[WEIGHT], numbers[WRONG]
+    intercept, weight = numbers[INTERCEPT], numbers[WEIGHT]
+    wrong_no, wrong_yes = numbers[WRONG_NO], numbers[WRONG_YES]
+    right = 1 - wrong_no - wrong_yes
     for i in range(len(values)):
         scores[i] = intercept + weight * values[i]
     for i in range(len(values)):  # short loops, which LLVM can prove safe to vectorise
@@ -67,23 +74,31 @@ def _score(space: Workspace, numbers: np.ndarray) -> None:
         lesser = odds / (1 + odds)
         density[i] = 1 - lesser if scores[i] * signs[i] > 0 else lesser  # that the law agrees
     for i in range(len(values)):
-        loss[i] = -logarithm(wrong + (1 - 2 * wrong) * density[i])
+        posterior[i] = wrong_no if signs[i] > 0 else wrong_yes  # for now, the label's least chance
+    for i in range(len(values)):
+        loss[i] = -logarithm(posterior[i] + right * density[i])
     for i in range(len(values)):
         agrees = density[i]
-        chance, slope = wrong + (1 - 2 * wrong) * agrees, (1 - 2 * wrong) * agrees * (1 - agrees)
+        chance, slope = posterior[i] + right * agrees, right * agrees * (1 - agrees)
         share = 1 / (chance * (1 - chance))
-        posterior[i] = wrong * (1 - agrees) * (1 - chance) * share
+        posterior[i] *= (1 - agrees) * (1 - chance) * share  # that the label is wrong
         residual[i] = slope * (1 - chance) * share
         curvature[i] = slope * slope * share
     numbers[LOSS], total = dot(loss, weights), dot(space.jacobian[0], weights)
-    numbers[NEXT_WRONG] = min((dot(posterior, weights) + 0.1) / total, MOST_WRONG)
+    wrong, excess = dot(posterior, weights), dot(posterior, space.signed)
+    false_yes, false_no = (wrong + excess) / 2, (wrong - excess) / 2  # labels
+    says_yes = (total + dot(space.jacobian[0], space.signed)) / 2 - false_yes + false_no
+    numbers[NEXT_NO] = min(
+        (false_yes + tuning.WRONG_PRIOR) / (total - says_yes + 1), tuning.MOST_WRONG
+    )
+    numbers[NEXT_YES] = min((false_no + tuning.WRONG_PRIOR) / (says_yes + 1), tuning.MOST_WRONG)
     for i in range(len(values)):
         loss[i] = density[i] * (1 - density[i])
     information = dot(loss, weights)
     numbers[OBJECTIVE] = numbers[LOSS] - space.prior * logarithm(4 * information / total)
     pull = space.prior / information
     for i in range(len(values)):
-        residual[i] = (residual[i] + pull * loss[i] * (1 - 2 * density[i])) * signs[i] * weights[i]
+        residual[i] = (residual[i] + pull * loss[i] * (1 - 2 * density[i])) * space.signed[i]
     for i in range(len(values)):
         curvature[i] *= weights[i]
 
@@ -122,8 +137,9 @@ def _try(space: Workspace, target: np.ndarray) -> bool:
     mean, scale = _standardise(unit, space)
     trial[WEIGHT] = dot(rows[WORK], target) / scale / scale if scale < np.inf else 0.0
     level = dot(target, curvature) / dot(curvature, space.jacobian[0])
-    trial[INTERCEPT], trial[WRONG] = level - trial[WEIGHT] * mean, best[NEXT_WRONG]
-    _score(space, trial)
+    trial[INTERCEPT] = level - trial[WEIGHT] * mean
+    trial[WRONG_NO], trial[WRONG_YES] = best[NEXT_NO], best[NEXT_YES]
+    assess(space, trial)
     if not trial[OBJECTIVE] < best[OBJECTIVE]:
         return False
     for i in range(EVALUATIONS):
@@ -151,7 +167,7 @@ def _differentiate(
     space.scales[1] = _standardise(column, space)[1]
     for j, index in enumerate(free):
         column, exact = space.jacobian[j + 2], pool[index]
-        change = DIFFERENCE * abs(exact) if exact else DIFFERENCE
+        change = _DIFFERENCE * abs(exact) if exact else _DIFFERENCE
         pool[index] = exact + change
         evaluate_rows(loader, tree, pool, 0, column)
         pool[index] = exact
@@ -170,7 +186,7 @@ def tune(
     pool: np.ndarray,
     free: np.ndarray,
     scores: np.ndarray,
-    wrong: float,
+    wrong: tuple[float, float],
     bar: float,
 ) -> None:
     """Tune the constants `pool[free]`, starting as near as the tree comes to `scores`.
@@ -180,18 +196,19 @@ def tune(
     rows, best, size = space.rows, space.numbers[0], len(free) + 2
     slopes = Slopes(rows[WORK], rows[RESIDUAL], rows[CURVATURE])
     target, step, before = rows[POSTERIOR], space.factor[size], space.spare[1]
-    best[OBJECTIVE], best[NEXT_WRONG], best[EVALUATIONS] = np.inf, wrong, 1
+    best[OBJECTIVE], best[EVALUATIONS] = np.inf, 1
+    best[NEXT_NO], best[NEXT_YES] = wrong
     for i in range(len(scores)):
         odds = decay(scores[i])
         slopes.curvature[i] = space.weights[i] * odds / ((1 + odds) * (1 + odds))
     evaluate_rows(loader, tree, pool, 0, rows[TRIAL_VALUES])
-    improved, damping = _try(space, scores), FIRST_DAMPING
-    for count in range(STEPS if improved else 0):
+    improved, damping = _try(space, scores), tuning.FIRST_DAMPING
+    for count in range(tuning.TUNING_STEPS if improved else 0):
         if improved:
             _differentiate(loader, space, tree, pool, free)
         gain = solve(space.jacobian[:size], slopes, damping, space.spare[0], space.factor)
-        is_hopeless = count > 1 and best[LOSS] - 4 * gain > bar
-        if not gain > TOLERANCE or is_hopeless or damping > MOST_DAMPING:
+        is_hopeless = count > 1 and best[LOSS] - tuning.HOPE * gain > bar
+        if not gain > tuning.TUNING_TOLERANCE or is_hopeless or damping > tuning.MOST_DAMPING:
             break
         for i in range(len(target)):
             target[i] = rows[SCORES, i] + step[0]
@@ -205,6 +222,6 @@ def tune(
         evaluate_rows(loader, tree, pool, 0, rows[TRIAL_VALUES])
         best[EVALUATIONS] += 1
         improved = _try(space, target)
-        damping = max(damping / 10, LEAST_DAMPING) if improved else max(damping * 20, 1e-3)
+        damping = max(damping / 10, tuning.LEAST_DAMPING) if improved else max(damping * 20, 1e-3)
         for j in range(0 if improved else len(free)):
             pool[free[j]] = before[j]

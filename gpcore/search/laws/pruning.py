@@ -5,58 +5,55 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gpcore.model.tree import Tree, branch_starts
-from gpcore.search.laws.algebra import expand, product, tunable
-from gpcore.search.laws.fitting import Fitter, Law
+from gpcore.expression.algebra import Algebra
+from gpcore.expression.tree import Call, Constant, Node
+from gpcore.search.laws import tuning
+from gpcore.search.laws.fitting import FittedLaw, Fitter
+from gpcore.search.laws.shapes import exponents, tunable, with_constant
 
-USUAL_EXPONENTS = (0.0, 0.5, 1.0, 2.0, 3.0, 4.0)
-MOST_RISE = 25.0  # in the loss, by Wald's estimate, for a simpler tree to be worth a fit
-LEAST_AGREEMENT = 0.93
-NEARLY_WHOLE = 0.2
+_REMOVABLE = ("min", "max", "abs", "sqrt", "square", "log", "exp", "sin", "cos")
 
 
-def simpler_trees(tree: Tree, factor: np.ndarray) -> Iterator[Tree]:
+def simpler_trees(tree: Node, factor: np.ndarray, algebra: Algebra) -> Iterator[Node]:
     """The least harmful first. `factor` is the Cholesky factor of the fit's Hessian."""
-    yield from _whole_exponents(tree)
-    places = tunable(tree)
+    yield from _whole_exponents(tree, algebra)
+    places, constants, powers = tunable(tree), tree.constants, exponents(tree)
     covariance = _covariance(factor)[2:, 2:].tolist()
     options = []
-    for i, position in enumerate(places):
-        value, variance = float(tree[position]), covariance[i][i]
-        is_exponent = tree[position + 1 : position + 2] == ("pow",)
-        for size in USUAL_EXPONENTS if is_exponent else (0.0, 1.0):
-            options.append(
-                (_rise(abs(value) - size, variance), position, math.copysign(size, value))
-            )
+    for i, place in enumerate(places):
+        value, variance = constants[place], covariance[i][i]
+        is_exponent = place in powers
+        for size in tuning.USUAL_EXPONENTS if is_exponent else (0.0, 1.0):
+            options.append((_rise(abs(value) - size, variance), place, math.copysign(size, value)))
         for j, other in enumerate(places[:i] if not is_exponent else ()):
-            sign = math.copysign(1, value * float(tree[other]))
+            sign = math.copysign(1, value * constants[other])
             spread = variance + covariance[j][j] - 2 * sign * covariance[i][j]
-            twin = sign * float(tree[other])
-            options.append((_rise(value - twin, spread), position, twin))
-    for rise, position, value in sorted(options):
-        if rise < MOST_RISE:
-            yield (*tree[:position], value, *tree[position + 1 :])
+            twin = sign * constants[other]
+            options.append((_rise(value - twin, spread), place, twin))
+    for rise, place, value in sorted(options):
+        if rise < tuning.MOST_RISE:
+            yield with_constant(tree, place, value)
 
 
-def shorter_trees(law: Law, fitter: Fitter) -> list[Tree]:
+def shorter_trees(law: FittedLaw, fitter: Fitter) -> list[Node]:
     """The tree without a branch, or without a function; those that move fewest rows first."""
-    tree, starts, trees = law.tree, branch_starts(law.tree), []
-    row = int(np.abs(law.scores).argmin())  # on the boundary
-    ends = [end for end in range(1, len(tree)) if not isinstance(tree[end - 1], float)]
-    values = fitter.values([tree[starts[end - 1] : end] for end in ends])[:, row].tolist()
-    for end, value in zip(ends, values, strict=True):
-        trees.append((*tree[: starts[end - 1]], value, *tree[end:]))
-    for position, node in enumerate(tree):
-        if node in ("min", "max"):
-            first, second = starts[position], starts[position - 1]
-            trees += [tree[:second] + tree[position + 1 :]]
-            trees += [tree[:first] + tree[second:position] + tree[position + 1 :]]
-        elif node in ("abs", "sqrt", "square", "log", "exp", "sin", "cos"):
-            trees.append(tree[:position] + tree[position + 1 :])
+    tree, row = law.tree, int(np.abs(law.scores).argmin())  # which is on the boundary
+    nodes = list(enumerate(tree.walk()))
+    branches = {at: node for at, node in nodes[1:] if not isinstance(node, Constant)}
+    fixed = fitter.values(list(branches.values()))[:, row].tolist()
+    trees = [tree.replace(at, Constant(value)) for at, value in zip(branches, fixed, strict=True)]
+    trees += [
+        tree.replace(at, operand)
+        for at, node in nodes
+        if node.symbol in _REMOVABLE
+        for operand in node.children
+    ]
     values = fitter.values(trees)
     agree = (values > values[:, row, None]) == (law.scores > 0)
     shares = np.abs(agree.mean(axis=1) - 0.5) + 0.5
-    return [trees[i] for i in np.argsort(-shares, kind="stable") if shares[i] > LEAST_AGREEMENT]
+    return [
+        trees[i] for i in np.argsort(-shares, kind="stable") if shares[i] > tuning.LEAST_AGREEMENT
+    ]
 
 
 def _rise(change: float, variance: float) -> float:
@@ -74,16 +71,20 @@ def _covariance(factor: np.ndarray) -> np.ndarray:
         return (inverse[:, :, None] * inverse[:, None]).sum(axis=0)
 
 
-def _whole_exponents(tree: Tree) -> Iterator[Tree]:
+def _whole_exponents(tree: Node, algebra: Algebra) -> Iterator[Node]:
     """Under a logarithm only the exponents' ratios matter, so any of them may be made 1."""
-    total = expand(tree[:-1]) if tree[-1] == "log" else {}
+    total = algebra.expand(*tree.children) if tree.symbol == "log" else {}
     if len(total) != 1:
         return
     (monomial,) = total
     for unit in sorted({abs(exponent) for _, exponent in monomial}, reverse=True):
         ratios = [exponent / unit for _, exponent in monomial]
-        nearly = [abs(ratio - round(ratio)) < NEARLY_WHOLE and abs(ratio) < 4.5 for ratio in ratios]
+        nearly = [
+            abs(ratio - round(ratio)) < tuning.NEARLY_WHOLE
+            and abs(ratio) < max(tuning.USUAL_EXPONENTS) + 0.5
+            for ratio in ratios
+        ]
         if sum(nearly) >= len(ratios) - 1 and sum(round(ratio) != 0 for ratio in ratios) > 1:
             factors = zip(monomial, ratios, nearly, strict=True)
             kept = [(base, float(round(r)) if whole else r) for (base, _), r, whole in factors]
-            yield (*product(tuple(kept)), "log")
+            yield Call("log", algebra.product(tuple(own for own in kept if own[1])))

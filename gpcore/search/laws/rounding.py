@@ -2,187 +2,185 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from gpcore.engine.logistic import inner
-from gpcore.model.calibration import fit_link
-from gpcore.model.digits import rounded
-from gpcore.model.formula import Link, Sum, Term
-from gpcore.model.tree import Tree, branch_starts
-from gpcore.search.laws.algebra import (
-    expand,
-    normalise,
-    product,
-    restrict,
-    tunable,
-    write,
-)
-from gpcore.search.laws.fitting import Fitter, Law
-from gpcore.search.laws.pruning import MOST_RISE, shorter_trees
+from gpcore.expression.normal_form import NormalForm
+from gpcore.expression.rounding import rounded, roundings
+from gpcore.expression.tree import Call, Constant, Node, Variable, spelled_with
+from gpcore.model.calibration import fit_sides
+from gpcore.model.formula import Law, Scorer, Sum
+from gpcore.search.laws import tuning
+from gpcore.search.laws.fitting import FittedLaw, Fitter
+from gpcore.search.laws.pruning import shorter_trees
+from gpcore.search.laws.shapes import exponents, normalise, tunable, with_constant, without_log
 
-TOLERANCE = 2.3  # the loss that rounding a number may add, which is what a digit costs to state
-WIDEST_RATIO = 12.0  # of coefficients that are written from 1 upwards
-FEWEST_WRONG = 2.5  # labels, for the probabilities to allow for them
-BARING_TRIES, MOVED_SHARE = 4, 0.001
-LINK_WIDTH = 2.0
+_CERTAIN = 30.0  # the score of a row that meets a condition
 
 
-def write_up(law: Law, fitter: Fitter) -> tuple[Sum, Link | None]:
-    """A sum of one term. If some labels are wrong, a link keeps probabilities from 0 and 1."""
-    law = _with_round_constants(_upright(_bare(law, fitter), fitter), fitter)
-    if not law.weight:
-        return Sum(round(law.intercept, 2) + 0.0), None
-    weight, bound = rounded(law.weight), -law.intercept / law.weight
-    weight, intercept = _round_bound(law, weight, bound, fitter)
-    options = [(intercept, law.tree)]
-    if law.tree[-1] in ("min", "max"):
-        options.append((0.0, _with_round_bounds(law, bound, fitter)))
-    rules = fitter.rules
-    sums = [Sum(b, (Term(weight, restrict(t, rules.primitives) or t),)) for b, t in options]
-    total = sums[-1] if sums[-1].n_nodes <= rules.max_nodes else sums[0]
-    if law.wrong * fitter.total_weight < FEWEST_WRONG:
-        return total, None
+def write_up(fitted: FittedLaw, fitter: Fitter) -> Scorer:
+    """The law that a model holds and prints, with a link that says how sure each side of it is."""
+    fitted = _with_round_constants(_upright(_bare(fitted, fitter), fitter), fitter)
+    if not fitted.weight:
+        return Scorer((Sum(round(fitted.intercept, 2) + 0.0),))
+    law = _as_conditions(fitted, fitter) or _as_quantity(fitted, fitter)
+    # The margin at which the fitted score is tuning.LINK_SCORE. Under a logarithm, it is relative.
+    typical = (
+        tuning.LINK_SCORE
+        / abs(fitted.weight)
+        * (law.threshold if fitted.tree.symbol == "log" else 1)
+    )
     rows = fitter.weights > 0
-    margins = (total.intercept + weight * fitter.values([total.terms[0].tree])[0])[rows]
-    link = fit_link(margins, fitter.targets[rows] > 0, fitter.weights[rows], LINK_WIDTH)
-    return total, link
+    margins = law.sign * (fitter.values([law.tree])[0][rows] - law.threshold)
+    positive, typical = fitter.targets[rows] > 0, 0.5 if law.is_condition else typical
+    return Scorer((law,), fit_sides(margins, positive, fitter.weights[rows], typical))
 
 
-def _refitted(law: Law, tree: Tree, fitter: Fitter, fixed: tuple[int, ...] = ()) -> Law:
+def _refitted(law: FittedLaw, tree: Node, fitter: Fitter, fixed: tuple[int, ...] = ()) -> FittedLaw:
     return fitter.fit(tree, fitter.softened(law), law.wrong, fixed=fixed)
 
 
-def _bare(law: Law, fitter: Fitter) -> Law:
+def _bare(law: FittedLaw, fitter: Fitter) -> FittedLaw:
     """Without the parts that only stretch the scores, which help a fit but move no label."""
-    for tree in map(normalise, shorter_trees(law, fitter)[:BARING_TRIES]):
-        if 0 < fitter.price(tree) < law.price and fitter.is_sound(tree):
+    for tree in (
+        normalise(own, fitter.algebra) for own in shorter_trees(law, fitter)[: tuning.BARING_TRIES]
+    ):
+        if 0 < fitter.penalty(tree) < law.penalty and fitter.is_sound(tree):
             other = _refitted(law, tree, fitter)
             moved = inner(1.0 * ((other.scores > 0) != (law.scores > 0)), fitter.weights)
-            if moved <= MOVED_SHARE * fitter.total_weight and other.loss < law.loss + MOST_RISE:
+            if (
+                moved <= tuning.MOVED_SHARE * fitter.total_weight
+                and other.loss < law.loss + tuning.MOST_RISE
+            ):
                 return _bare(other, fitter)
     return law
 
 
-def _upright(law: Law, fitter: Fitter) -> Law:
+def _upright(law: FittedLaw, fitter: Fitter) -> FittedLaw:
     """The same boundary, with whole exponents, and a difference above the line rather than below.
 
     A difference may pass through zero in other rows, where dividing by it would turn the law over.
     """
-    is_log = law.tree[-1] == "log"
-    total, trees = expand(law.tree[:-1] if is_log else law.tree), []
+    is_log, algebra = law.tree.symbol == "log", fitter.algebra
+    total, trees = algebra.expand(without_log(law.tree)), []
     if len(total) > 1:
         sizes = sorted(map(abs, total.values()))
-        unit = math.copysign(sizes[0] if sizes[-1] < WIDEST_RATIO * sizes[0] else 1, law.weight)
-        trees = [write({monomial: value / unit for monomial, value in total.items()})]
+        unit = math.copysign(
+            sizes[0] if sizes[-1] < tuning.WIDEST_RATIO * sizes[0] else 1, law.weight
+        )
+        trees = [algebra.write({monomial: value / unit for monomial, value in total.items()})]
     elif total:
         (monomial,) = total
-        sides = {power > 0 for base, power in monomial if base[-1] == "sub"}
+        sides = {power > 0 for base, power in monomial if base.symbol == "sub"}
         scale = 1 if (sides.pop() if len(sides) == 1 else law.weight > 0) else -1
-        scale *= 2 if any(abs(power) == 0.5 and len(base) == 1 for base, power in monomial) else 1
-        turned = product(tuple((base, power * scale) for base, power in monomial))
-        trees = [(*turned, "log"), turned] if len(monomial) > 1 or scale > 0 else []
+        scale *= 2 if any(abs(power) == 0.5 and base.size == 1 for base, power in monomial) else 1
+        turned = algebra.product(tuple((base, power * scale) for base, power in monomial))
+        trees = [Call("log", turned), turned] if len(monomial) > 1 or scale > 0 else []
         trees = trees[::-1] if len(monomial) == 1 else trees  # a lone factor needs no logarithm
     if is_log:
-        trees += [law.tree, law.tree[:-1]]
+        trees += [law.tree, without_log(law.tree)]
     for tree in trees:
-        if fitter.price(tree) < math.inf and fitter.is_defined(tree):
+        if fitter.penalty(tree) < math.inf and fitter.is_defined(tree):
             other = _refitted(law, tree, fitter)
-            if other.loss < law.loss + TOLERANCE or (is_log and tree == trees[-1]):
+            if other.loss < law.loss + tuning.DIGIT_PENALTY or (is_log and tree == trees[-1]):
                 return other
     return law
 
 
-def _roundings(value: float, is_exponent: bool = False) -> Iterator[float]:
-    """The shortest first, ending with the value itself."""
+def _roundings(value: float, is_exponent: bool) -> Iterator[float]:
+    """The shortest first, ending with the value itself. An exponent is first tried in halves."""
     halves = [round(2 * value) / 2] if is_exponent and abs(value) > 0.25 else []
-    return iter(dict.fromkeys([*halves, *(rounded(value, digits) for digits in range(1, 18))]))
+    return iter(
+        dict.fromkeys([*halves, *(own for digits, own in roundings(value) if digits <= 12)])
+    )
 
 
-def _with_round_constants(law: Law, fitter: Fitter) -> Law:
-    """Exponents first. The others are refitted after each, and bounds are left for last."""
-    offsets = {end - 2 for _, end in _conditions(law.tree) if law.tree[end - 1] in ("add", "sub")}
+def _with_round_constants(law: FittedLaw, fitter: Fitter) -> FittedLaw:
+    """Exponents first. The others are refitted after each."""
     fixed: tuple[int, ...] = ()
-    for at in sorted(tunable(law.tree), key=lambda at: law.tree[at + 1] != "pow"):
-        if at not in offsets:
-            fixed += (at,)
-            for value in _roundings(float(law.tree[at]), law.tree[at + 1] == "pow"):
-                tree = (*law.tree[:at], value, *law.tree[at + 1 :])
-                other = _refitted(law, tree, fitter, fixed)
-                if other.loss < law.loss + TOLERANCE and fitter.is_defined(other.tree):
-                    law = other
-                    break
-                if rounded(value, 12) == rounded(float(law.tree[at]), 12):
-                    break
+    powers, free = exponents(law.tree), _bounds(law.tree)
+    for place in sorted(set(tunable(law.tree)) - free, key=lambda own: (own not in powers, own)):
+        fixed += (place,)
+        for value in _roundings(law.tree.constants[place], place in powers):
+            other = _refitted(law, with_constant(law.tree, place, value), fitter, fixed)
+            if other.loss < law.loss + tuning.DIGIT_PENALTY and fitter.is_defined(other.tree):
+                law = other
+                break
     return law
 
 
-def _conditions(tree: Tree) -> list[tuple[int, int]]:
-    """The bounds in the tree of each expression that its outer min and max join."""
-    starts = branch_starts(tree)
+def _bounds(tree: Node) -> set[int]:
+    """The places of the constants that the operands of an outer min or max end in.
 
-    def inside(end: int) -> list[tuple[int, int]]:
-        if tree[end - 1] not in ("min", "max"):
-            return [(starts[end - 1], end)]
-        return inside(starts[end - 2]) + inside(end - 1)
-
-    return inside(len(tree))
-
-
-def _roundest(bound: float, is_log: bool, loss: Callable[[float], float]) -> float:
-    """The value near a bound with the least loss, when each digit adds to that.
-
-    Where it bounds a logarithm, it is the operand's bound that is round.
+    Those become the bounds of conditions, which are rounded last.
     """
-    exact = rounded(math.exp(min(max(bound, -340), 340)), 12) if is_log else bound
+    places, count, waiting = set(), 0, [tree] * (tree.symbol in ("min", "max"))
+    while waiting:
+        node = waiting.pop()
+        if node.symbol in ("min", "max"):
+            waiting += node.children[::-1]
+            continue
+        count += len(node.constants)
+        if node.symbol in ("add", "sub") and isinstance(node.children[1], Constant):
+            places.add(count - 1)
+    return places
+
+
+def _roundest(bound: float, loss: Callable[[float], float]) -> float:
+    """The value near a bound with the least loss, when each digit adds to that."""
     best, least, floor = bound, math.inf, loss(bound)
-    for digits in range(is_log, 18):
-        if floor + TOLERANCE * (digits - 1) > least:
+    for digits, value in [(0, 0.0), *roundings(bound)]:
+        if floor + tuning.DIGIT_PENALTY * (digits - 1) > least:
             break
-        value = rounded(exact, digits) if digits else 0.0
-        value = rounded(math.log(value), 10) if is_log else value
-        if (cost := loss(value) + TOLERANCE * digits) < least:
+        if (cost := loss(value) + tuning.DIGIT_PENALTY * digits) < least:
             best, least = value, cost
     return best
 
 
-def _round_bound(law: Law, weight: float, bound: float, fitter: Fitter) -> tuple[float, float]:
-    """The weight and intercept that put the boundary at the roundest bound that the rows allow.
+def _as_quantity(law: FittedLaw, fitter: Fitter) -> Law:
+    """The quantity, with the roundest bound that the rows allow."""
+    values, bound = fitter.values([law.tree])[0], -law.intercept / law.weight
+    quantity, sign = without_log(law.tree), 1 if law.weight > 0 else -1
+    if isinstance(quantity, Variable) and quantity.symbol in fitter.limits.flags:
+        return Law(quantity, 0.5, sign)
 
-    A row exactly on the bound does not score above zero, just as the printed `>` says.
+    def loss(cut: float) -> float:
+        if quantity is not law.tree:
+            if cut <= 0:
+                return math.inf
+            cut = rounded(math.log(cut), 10)
+        return fitter.assess(law.weight * (values - cut), law.wrong).loss
+
+    if quantity is not law.tree:
+        bound = rounded(math.exp(min(max(bound, -340), 340)), 12)
+    spelled = spelled_with(quantity, fitter.limits.primitives)
+    return Law(spelled or quantity, _roundest(bound, loss), sign)
+
+
+def _as_conditions(law: FittedLaw, fitter: Fitter) -> Law | None:
+    """Bounds joined by "and" or "or", if the law is that and may be written so.
+
+    A band stays a distance, such as `abs(ph - 7.4) < 0.05`, if its edges are clearly soft.
     """
-    values = fitter.values([law.tree])[0]
-    bound = _roundest(
-        bound, law.tree[-1] == "log", lambda own: fitter.loss(weight * (values - own), law.wrong)
-    )
-    if law.tree[-1] == "log":
-        return weight, rounded(-weight * bound - 1e-7 * abs(weight * bound), 8) + 0.0
-    nearby = [rounded(weight * (1 + step / 200)) for step in range(20)]
-    weight = next((own for own in nearby if own * bound == rounded(own * bound, 13)), weight)
-    return weight, 0.0 - weight * bound
+    if law.tree.symbol not in ("min", "max", "abs"):
+        return None
+    form = NormalForm(fitter.ends, fitter.limits.flags, on_paper=True)
+    condition = form.condition(law.weight * law.tree + law.intercept)
+    if condition.symbol not in ("and", "or"):
+        return None
 
+    def loss(tree: Node) -> float:
+        return fitter.assess(_CERTAIN * (2 * fitter.values([tree])[0] - 1), law.wrong).loss
 
-def _with_round_bounds(law: Law, bound: float, fitter: Fitter) -> Tree:
-    """Each condition of an "and" or an "or" becomes `scale * (expression - bound)`."""
-    tree = law.tree
-    for _, end in _conditions(tree)[::-1]:
-        tree = (*tree[:end], bound, "sub", *tree[end:])
-    for start, end in _conditions(tree)[::-1]:
-        tree = _with_round_condition(tree, start, end, law, fitter)
-    return tree
+    def loss_with(position: int, value: float) -> float:
+        return loss(condition.replace(position, Constant(value)))
 
-
-def _with_round_condition(tree: Tree, start: int, end: int, law: Law, fitter: Fitter) -> Tree:
-    total = expand(tree[start:end])
-    shift, scale = total.pop((), 0.0), next(iter(total.values()), 1.0)
-    own = write({monomial: rounded(value / scale, 12) for monomial, value in total.items()})
-    factor = rounded(scale, 12)
-
-    def with_bound(bound: float) -> Tree:
-        gap = (*own, abs(bound), "sub" if bound > 0 else "add") if bound else own
-        if factor != 1:
-            gap = (bound, *own, "sub") if factor == -1 else (factor, *gap, "mul")
-        return (*tree[:start], *gap, *tree[end:])
-
-    def loss(bound: float) -> float:
-        return fitter.loss(law.weight * fitter.values([with_bound(bound)])[0], law.wrong)
-
-    return with_bound(_roundest(-shift / scale, own[-1] == "log", loss))
+    for position, node in enumerate(condition.subtrees()):
+        if isinstance(node, Constant):
+            value = _roundest(node.symbol, partial(loss_with, position))
+            condition = condition.replace(position, Constant(value))
+    spelled = spelled_with(condition, fitter.limits.primitives)
+    is_soft = law.tree.symbol == "abs" and loss(condition) > law.loss + tuning.MOST_RISE
+    if spelled is None or spelled.size > fitter.limits.max_nodes or is_soft:
+        return None
+    return Law(spelled, 0.5)

@@ -11,49 +11,55 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore.engine.evaluation import new_columns
-from gpcore.engine.logistic import inner_products, sigmoid
-from gpcore.engine.pool import evaluate_trees, new_loader
-from gpcore.model.tree import Tree, branch_starts
-from gpcore.search.laws.algebra import tunable
-from gpcore.search.laws.fitting import LONGEST_LAW, Fitter, Law
+from gpcore.engine.logistic import inner_products
+from gpcore.engine.pool import new_loader
+from gpcore.expression.tree import Call, Constant, Node
+from gpcore.search.codes import values_of
+from gpcore.search.laws import tuning
+from gpcore.search.laws.fitting import FittedLaw, Fitter, Wrong
+from gpcore.search.laws.shapes import ONE, tunable, with_constant
 
-ROWS = 256
-FIRST_STEP = 0.02  # of a change's estimated size; the fit then moves all constants together
-WRAPPER: Tree = (1.0, "mul")  # marks a donor as a defined primitive, however its body ends
 _SUMS, _PRODUCTS = ("add", "sub"), ("mul", "div", "square", "sqrt", "pow")
 
 
 class Site(NamedTuple):
-    start: int
-    stop: int
+    position: int  # among the tree's subtrees
+    branch: Node
     scales: bool  # whether a donor multiplies the value here, or is added to it
 
 
-def sites(tree: Tree) -> list[Site]:
+def sites(tree: Node) -> list[Site]:
     """Of a sum or a product only the whole is such a site, as its parts would act alike."""
-    starts, parents = branch_starts(tree), [""] * len(tree)
-    for position, node in enumerate(tree):
-        child = position - 1
-        while child >= starts[position]:
-            parents[child], child = str(node), starts[child] - 1
-    found = []
-    for position, (node, parent) in enumerate(zip(tree, parents, strict=True)):
-        is_constant = isinstance(node, float)
+    found, parents = [], [""]
+    for position, node in enumerate(tree.walk()):
+        parent, is_constant = parents.pop(), isinstance(node, Constant)
+        parents += [node.symbol] * len(node.children)
         if parent not in _SUMS and not (is_constant and parent in _PRODUCTS):
-            found.append(Site(starts[position], position + 1, False))
-        if parent not in _PRODUCTS and node != "log" and not is_constant:
-            found.append(Site(starts[position], position + 1, True))
+            found.append(Site(position, node, False))
+        if parent not in _PRODUCTS and node.symbol != "log" and not is_constant:
+            found.append(Site(position, node, True))
     return found
+
+
+def marked(call: Node) -> Node:
+    """A donor that is known for a defined primitive, however its body ends."""
+    return call * ONE
+
+
+def is_marked(donor: Node) -> bool:
+    return donor.symbol == "mul" and donor.children[1] is ONE
 
 
 class Screen:
     def __init__(self, fitter: Fitter, random: np.random.Generator) -> None:
         self.fitter, self._random = fitter, random
         n_features, n_rows = fitter.columns.shape
-        self._columns = new_columns(n_features, min(n_rows - 128, ROWS), np.float64)
-        self._loader = new_loader(self._columns, 3 * LONGEST_LAW)
+        self._columns = new_columns(n_features, min(n_rows - 128, tuning.SCREENED_ROWS), np.float64)
+        self._loader = new_loader(self._columns, 3 * tuning.LONGEST_LAW)
 
-    def children(self, law: Law, scores: np.ndarray, donors: Sequence[Tree]) -> Iterator[Tree]:
+    def children(
+        self, law: FittedLaw, scores: np.ndarray, donors: Sequence[Node]
+    ) -> Iterator[Node]:
         """Changed trees, the most promising first. `scores` are the law's, softened."""
         tree, places = law.tree, sites(law.tree)
         residual, root_curvature = self._draw_rows(scores, law.wrong)
@@ -68,24 +74,23 @@ class Screen:
         variance = inner_products(slopes * slopes, values * values)
         novelty = np.maximum(variance - sum(part * part for part in shared), 1e-7 * variance)
         sizes = np.divide(pull, novelty, out=np.zeros_like(pull), where=novelty > 1e-290)
-        merit = sizes * pull / 2 - self._prices(tree, places, donors)
+        merit = sizes * pull / 2 - self._penalties(tree, places, donors)
         merit[~(np.abs(sizes) > 0) | ~np.isfinite(merit)] = -np.inf
         # The softened scores are a multiple of the tree's values.
         gearing = law.weight * (scores.max() - scores.min()) / (np.ptp(law.scores) or 1.0) or 1.0
-        for index in np.argsort(-merit, axis=None, kind="stable")[:40].tolist():
+        for index in np.argsort(-merit, axis=None, kind="stable")[: tuning.MOST_CHANGES].tolist():
             place, donor = divmod(index, len(donors))
             if merit[place, donor] > -np.inf:
                 reach = float(np.abs(values[donor]).max())
                 size = float(sizes[place, donor] / gearing)
                 yield from _changed(tree, places[place], donors[donor], size, reach)
 
-    def _draw_rows(self, scores: np.ndarray, wrong: float) -> tuple[np.ndarray, np.ndarray]:
+    def _draw_rows(self, scores: np.ndarray, wrong: Wrong) -> tuple[np.ndarray, np.ndarray]:
         """Load the rows that matter most. Returns their standardised residuals, and scales."""
         fitter, count = self.fitter, self._columns.shape[1]
-        agrees = sigmoid(scores)
-        chance, slope = wrong + (1 - 2 * wrong) * agrees, (1 - 2 * wrong) * agrees * (1 - agrees)
-        deviation = np.sqrt(chance * (1 - chance))
-        root_curvature, residual = slope / deviation, (fitter.targets - chance) / deviation
+        _, pull, curvature = fitter.assess(scores, wrong)
+        root_curvature = np.sqrt(curvature / (fitter.weights + 1e-300))
+        residual = pull / (fitter.weights * root_curvature + 1e-300)
         odds = fitter.weights * root_curvature * (root_curvature + np.abs(residual) / 2) + 1e-300
         for _ in range(3):
             odds = np.minimum(odds * ((count - 1) / odds.sum()), 1.0)
@@ -96,20 +101,18 @@ class Screen:
         scales[len(drawn) :] = 0
         return residual[rows] * scales, root_curvature[rows] * scales
 
-    def _values(self, trees: Sequence[Tree]) -> np.ndarray:
+    def _values(self, trees: Sequence[Node]) -> np.ndarray:
         self.fitter.count(len(trees), self._columns.shape[1])
-        return evaluate_trees(self._loader, trees)
+        return values_of(trees, self._loader)
 
-    def _derivatives(self, tree: Tree, places: list[Site]) -> tuple[np.ndarray, np.ndarray]:
+    def _derivatives(self, tree: Node, places: list[Site]) -> tuple[np.ndarray, np.ndarray]:
         """Of the tree: ones, its values and one for each constant; and one for each site."""
-        branches = self._values([tree[start:stop] for start, stop, _ in places])
+        branches = self._values([site.branch for site in places])
         steps = (1e-7 * np.abs(branches).mean(axis=1) + 1e-140).tolist()
-        nudged = [
-            (*tree[:at], float(tree[at]) * (1 + 1e-5), *tree[at + 1 :]) for at in tunable(tree)
-        ]
-        for (_, stop, scales), step in zip(places, steps, strict=True):
-            change = (1 + 1e-7, "mul") if scales else (step, "add")
-            nudged.append((*tree[:stop], *change, *tree[stop:]))
+        constants = tree.constants
+        nudged = [with_constant(tree, at, constants[at] * (1 + 1e-5)) for at in tunable(tree)]
+        for (position, branch, scales), step in zip(places, steps, strict=True):
+            nudged.append(tree.replace(position, branch * (1 + 1e-7) if scales else branch + step))
         values = self._values([tree, *nudged])
         differences = values[1:] - values[0]
         divisors = [1e-7 if site.scales else step for site, step in zip(places, steps, strict=True)]
@@ -117,29 +120,35 @@ class Screen:
         ones = np.ones_like(values[:1])
         return np.concatenate([ones, values[:1], differences[: -len(places)]]), by_site
 
-    def _donor_values(self, donors: Sequence[Tree]) -> np.ndarray:
+    def _donor_values(self, donors: Sequence[Node]) -> np.ndarray:
         """A logarithm that is undefined on a few rows is taken as its least value there."""
         values = self._values(donors)
         for index in np.flatnonzero(values.min(axis=1) < -345).tolist():
             row = values[index]
-            if donors[index][-1] == "log":
+            if donors[index].symbol == "log":
                 defined = row > -345
-                row[:] = np.maximum(row, row[defined].min()) if defined.mean() > 0.9 else 0
+                row[:] = (
+                    np.maximum(row, row[defined].min())
+                    if defined.mean() > tuning.DEFINED_SHARE
+                    else 0
+                )
         return values
 
-    def _prices(self, tree: Tree, places: list[Site], donors: Sequence[Tree]) -> np.ndarray:
+    def _penalties(self, tree: Node, places: list[Site], donors: Sequence[Node]) -> np.ndarray:
         fitter = self.fitter
-        used = {node for node in tree if isinstance(node, int)}
-        prices = [
-            fitter.node_price * ((2 if donor[-2:] == WRAPPER else len(donor)) + 2)
-            + fitter.column_price * len({n for n in donor if isinstance(n, int)} - used)
+        used = set(tree.features)
+        penalties = [
+            fitter.node_penalty * ((2 if is_marked(donor) else donor.size) + 2)
+            + fitter.column_penalty * len(set(donor.features) - used)
             for donor in donors
         ]
-        is_log = np.array([donor[-1] == "log" for donor in donors])
+        is_log = np.array([donor.symbol == "log" for donor in donors])
         scales = np.array([site.scales for site in places])[:, None]
         # A power is cheap once its exponent is whole. A logarithm is never added to anything.
-        extra = np.where(is_log, np.where(scales == bool(used), -3, np.inf), 2 * scales)
-        return np.array(prices) + np.where(extra < np.inf, extra * fitter.node_price, extra)
+        extra = np.where(
+            is_log, np.where(scales == bool(used), -tuning.PRODUCT_DISCOUNT, np.inf), 2 * scales
+        )
+        return np.array(penalties) + np.where(extra < np.inf, extra * fitter.node_penalty, extra)
 
 
 def _orthonormal(rows: np.ndarray) -> np.ndarray:
@@ -154,18 +163,17 @@ def _orthonormal(rows: np.ndarray) -> np.ndarray:
     return rows[kept]
 
 
-def _changed(tree: Tree, site: Site, donor: Tree, size: float, reach: float) -> Iterator[Tree]:
+def _changed(tree: Node, site: Site, donor: Node, size: float, reach: float) -> Iterator[Node]:
     """The ways to write one change, which agree while it is small."""
-    changes: list[Tree] = [(FIRST_STEP * size, *donor, "mul", "add")]
-    if site.scales and donor[-1] == "log":
-        changes = [(*donor[:-1], FIRST_STEP * size, "pow", "mul")]
-    elif site.scales:
-        size = min(max(size, -0.7 / reach), 0.7 / reach)
-        changes = [
-            (1.0, size, *donor, "mul", "add", "mul"),
-            (1.0, size, *donor, "mul", "sub", "div"),
-        ]
-        if donor[-1] in ("sin", "cos") or donor[-2:] == WRAPPER:
-            changes[1] = (*donor, "mul")
-    for change in changes:
-        yield (*tree[: site.stop], *change, *tree[site.stop :])
+    own = site.branch
+    if not site.scales:
+        changes = [own + tuning.FIRST_STEP * size * donor]
+    elif donor.symbol == "log":
+        changes = [own * Call("pow", *donor.children, Constant(tuning.FIRST_STEP * size))]
+    else:
+        change = (
+            min(max(size, -tuning.LARGEST_SCALING / reach), tuning.LARGEST_SCALING / reach) * donor
+        )
+        is_whole_factor = donor.symbol in ("sin", "cos") or is_marked(donor)
+        changes = [own * (1 + change), own * donor if is_whole_factor else own / (1 - change)]
+    return (tree.replace(site.position, branch) for branch in changes)

@@ -8,8 +8,10 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+from gpcore.expression.notation import Notation
 from gpcore.model.encoding import Encoding
-from gpcore.model.export.text import describe, write
+from gpcore.model.export.formulas import Formulas
+from gpcore.model.export.text import write
 from gpcore.model.file import model_document, read_document
 from gpcore.model.formula import Model
 
@@ -41,11 +43,10 @@ def _encoding_text(encoding: Encoding) -> str:
 def _with_formulas(record: dict[str, Any], model: Model, front: Model | None = None) -> Any:
     members = front.scorers[0].rules if front else ()
     voters = model.scorers[0].rules if len(model.scorers) == 1 else ()
-    # By their repr, since tuples take the constant 1.0 for feature 1.
-    distinct = {repr(rule): rule for rule in (*members, *voters)}
-    texts = {key: describe(rule, model.encoding) for key, rule in distinct.items()}
+    formulas = Formulas(model.encoding, Notation())  # one for all, as relatives share subtrees
+    texts = {rule: formulas.describe(rule) for rule in dict.fromkeys((*members, *voters))}
     rows = zip(record["front"], members, strict=True)
     return record | {
-        "formula": "\n".join(texts[repr(rule)] for rule in voters) or write(model),
-        "front": [row | {"formula": texts[repr(rule)]} for row, rule in rows],
+        "formula": "\n".join(texts[rule] for rule in voters) or write(model),
+        "front": [row | {"formula": texts[rule]} for row, rule in rows],
     }

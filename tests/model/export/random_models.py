@@ -10,9 +10,11 @@ from hypothesis import settings
 from hypothesis import strategies as st
 
 from gpcore.engine.primitives import PRIMITIVES
+from gpcore.expression.evaluation import evaluate
+from gpcore.expression.tree import Node
 from gpcore.model.encoding import Column, Encoding, Feature
-from gpcore.model.formula import Link, Model, Rule, Scorer, Sum, Term
-from gpcore.model.tree import evaluate
+from gpcore.model.formula import Discount, Law, Link, Model, Rule, Scorer, Sum, Term
+from tests.reference import postfix
 
 NAMES = [
     *("N", "E", "lambda", "net income (%)", "größe", 'a"b', "x); DROP TABLE t", "it's", "select"),
@@ -47,28 +49,28 @@ def examples(count):
 
 
 def numbers_model(tree, names=("a", "b", "c"), threshold=0.0, sign=1, link=None, **scaling):
-    """Two classes and one rule, over number columns that are all scaled alike."""
+    """Two classes and one rule, in postfix order, over number columns that are all scaled alike."""
     encoding = Encoding(
         tuple(Column(name, "number") for name in names),
         tuple(Feature(i, "value", **scaling) for i in range(len(names))),
     )
-    return Model(encoding, ("no", "yes"), (Scorer((Rule(tree, threshold, sign),), link),))
+    return Model(encoding, ("no", "yes"), (Scorer((Rule(postfix(*tree), threshold, sign),), link),))
 
 
 def one_column(column, feature):
-    return Model(Encoding((column,), (feature,)), (0, 1), (Scorer((Rule((0,)),)),))
+    return Model(Encoding((column,), (feature,)), (0, 1), (Scorer((Rule(postfix(0)),)),))
 
 
 def random_tree(random, size, n_features, primitives=tuple(PRIMITIVES), constants=(0.0, 1.0)):
     if size <= 1:
         if random.random() < 0.75:
-            return (random.randrange(n_features),)
-        return (random.choice([random.uniform(-3, 3), random.choice(constants)]),)
+            return Node(random.randrange(n_features))
+        return Node(random.choice([random.uniform(-3, 3), random.choice(constants)]))
     name = random.choice(primitives)
     first = size - 1 if PRIMITIVES[name].arity == 1 else random.randint(1, max(size - 2, 1))
     sizes = [first, size - 1 - first][: PRIMITIVES[name].arity]
     branches = [random_tree(random, n, n_features, primitives, constants) for n in sizes]
-    return (*(node for branch in branches for node in branch), name)
+    return Node(name, *branches)
 
 
 def random_case(random, size=25, voters=(1, 1, 2, 5), extreme=True, n_rows=40):
@@ -88,6 +90,14 @@ def random_case(random, size=25, voters=(1, 1, 2, 5), extreme=True, n_rows=40):
         threshold = random.choice(near) if extreme else output + random.uniform(-0.1, 0.1)
         return Rule(tree, threshold, random.choice([1, -1]))
 
+    def law():
+        first, second = rule(), rule()
+        if random.random() < 0.5 or max(abs(first.threshold), abs(second.threshold)) > 1e150:
+            return Law(first.tree, first.threshold, first.sign)
+        return Law(
+            Node(random.choice(["and", "or"]), first.condition, Node("not", second.condition)), 0.5
+        )
+
     def weighted_sum():
         trees = [rule().tree for _ in range(random.randint(0, 3))]
         total = Sum(0.0, tuple(Term(round(random.uniform(-3, 3), 2), tree) for tree in trees))
@@ -96,7 +106,11 @@ def random_case(random, size=25, voters=(1, 1, 2, 5), extreme=True, n_rows=40):
         return replace(total, intercept=-output if is_tied else random.uniform(-3, 3))
 
     def scorer():
-        link = random.choice([None, Link(random.uniform(1, 9), random.uniform(0.1, 9))])
+        one, other = (Link(random.uniform(1, 9), random.uniform(0.1, 9)) for _ in range(2))
+        link = random.choice([None, None, one, replace(one, below=other)])
+        if random.random() < 0.2:
+            flags = [i for i, feature in enumerate(encoding.features) if feature.kind == "missing"]
+            return Scorer((law(),), link, tuple(Discount(flag, 0.3) for flag in flags[:2]))
         if random.random() < 0.3:
             return Scorer((weighted_sum(),), link)
         return Scorer(tuple(rule() for _ in range(random.choice(voters))), link)

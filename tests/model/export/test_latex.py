@@ -7,6 +7,7 @@ from gpcore.model.export import export
 from gpcore.model.formula import Link, Rule, Scorer
 from tests.model.export.random_models import numbers_model, random_case
 from tests.pdflatex import typeset
+from tests.reference import postfix
 
 
 def test_a_formula_and_its_decision():
@@ -28,7 +29,7 @@ def test_names_stay_text():
 
 
 def test_votes_and_many_classes():
-    vote = Scorer((Rule((0,), 1.0), Rule((1,), 2.0, -1)), Link(3.0, 0.5))
+    vote = Scorer((Rule(postfix(0), 1.0), Rule(postfix(1), 2.0, -1)), Link(3.0, 0.5))
     model = replace(numbers_model((0,)), classes=(1, 2, 3), scorers=(vote,) * 3)
     lines = export(model, "latex").splitlines()
     assert lines[1:3] == [

@@ -20,6 +20,7 @@ from tests.cli.commands import run
 from tests.model.export.databases import FAILURES, as_csv, in_duckdb, in_postgres, in_sqlite
 from tests.model.export.runners import run_c, run_python
 from tests.model.export.sheets import computed, convert
+from tests.reference import postfix
 
 
 class Case(NamedTuple):
@@ -115,7 +116,7 @@ def sum_of_features(path, decimal=None, missing=(), **options):
     (column,) = (replace(c, reading=readings[c.name]) for c in encoding.columns)
     weights = {"value": 1 / (column.size or 1.0), "hour": 0.01}
     terms = [
-        Term(weights.get(feature.kind, 0.3 + 0.1 * i), (i,))
+        Term(weights.get(feature.kind, 0.3 + 0.1 * i), postfix(i))
         for i, feature in enumerate(encoding.features)
     ]
     scorer = Scorer((Sum(-0.45, tuple(terms)),))

@@ -7,12 +7,13 @@ import pandas as pd
 import pytest
 
 import gpcore
+from gpcore.expression.evaluation import evaluate
 from gpcore.model.encoding import fit_encoding
 from gpcore.model.export import describe, export
 from gpcore.model.formula import Link, Model, Rule, Scorer
-from gpcore.model.tree import evaluate
 from tests.model.export.printed import latex_as_text, says_yes, value_of
 from tests.model.export.random_models import random_tree
+from tests.reference import postfix
 
 ROWS = 2000
 FEW = 0.003
@@ -77,17 +78,17 @@ def test_random_trees_over_awkward_columns():
     ],
 )
 def test_terms_that_nearly_cancel(tree, scaling, share):
-    assert_few_change(tree, scaling, share, Link(2.0, 1.0))
+    assert_few_change(postfix(*tree), scaling, share, Link(2.0, 1.0))
 
 
 def test_a_factor_that_is_zero_in_many_rows():
     tree = (1.0, 3, 5, "mul", "max", "sqrt", "log", 6, "abs", "square", "div")
-    assert_few_change(tree, 2, 0.1, Link(2.0, 1.0))
+    assert_few_change(postfix(*tree), 2, 0.1, Link(2.0, 1.0))
 
 
 def test_a_bound_is_not_rounded_across_a_value_that_many_rows_hold():
-    assert describe(Rule((7,), 2.99996123), ENCODINGS[0]) == "count > 2.9999612"
-    assert describe(Rule((7,), 2.49996123), ENCODINGS[0]) == "count > 2.5"
+    assert describe(Rule(postfix(7), 2.99996123), ENCODINGS[0]) == "count > 2.9999612"
+    assert describe(Rule(postfix(7), 2.49996123), ENCODINGS[0]) == "count > 2.5"
 
 
 @pytest.mark.parametrize(

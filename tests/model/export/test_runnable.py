@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 
 from gpcore.engine.primitives import PRIMITIVES, Primitive
+from gpcore.expression.tree import OPERATIONS
 from gpcore.model.export import FORMATS, export
 from gpcore.model.formula import Rule, Scorer
 from tests.model.export.random_models import (
@@ -31,6 +32,7 @@ from tests.model.export.runners import (
     run_sqlite,
     run_sqlite_dialect,
 )
+from tests.reference import postfix
 
 each_runner = pytest.mark.parametrize("run", RUNNERS)
 VALUES = [0.0, -0.0, 1.0, -2.5, *HUGE_AND_TINY]
@@ -75,7 +77,9 @@ def test_a_product_of_powers_of_zero_is_zero(run):
 @each_runner
 def test_every_primitive_agrees_on_every_pair_of_awkward_values(run):
     trees = [(*(0, 1)[: primitive.arity], name) for name, primitive in PRIMITIVES.items()]
-    votes = [Rule(tree, limit) for tree in trees for limit in (-1e149, 0.0, 0.5, 1.0, 1e150)]
+    votes = [
+        Rule(postfix(*tree), limit) for tree in trees for limit in (-1e149, 0.0, 0.5, 1.0, 1e150)
+    ]
     for scale in (1.0, 1e-100):
         model = replace(numbers_model((0,), scale=scale), scorers=(Scorer(tuple(votes)),))
         assert_agrees(run, model, PAIRS)
@@ -138,7 +142,7 @@ def test_a_new_primitive_needs_no_edit_in_any_export(run, monkeypatch):
     def squared_ratio(m, a, b):
         return m.where(m.abs(b) < 1e-20, 2.0, m.saturate((a / b) * (a / b)))
 
-    monkeypatch.setitem(PRIMITIVES, "squared_ratio", Primitive(2, squared_ratio))
+    monkeypatch.setitem(OPERATIONS, "squared_ratio", Primitive(2, squared_ratio))
     model = numbers_model((0, 1, "squared_ratio"), threshold=1.5)
     assert_agrees(run, model, ORDINARY)
     assert "score = squared_ratio(a, b) - 1.5" in export(model, "text")

@@ -21,6 +21,7 @@ from gpcore.model.reading import Reading
 from tests.model.export.databases import FAILURES, in_duckdb, in_postgres, in_sqlite
 from tests.model.export.random_models import numbers_model, one_column
 from tests.model.export.runners import DATABASES, assert_agrees, run_duckdb, run_sqlite
+from tests.reference import postfix
 
 each_database = pytest.mark.parametrize("run", DATABASES)
 
@@ -124,7 +125,7 @@ def test_what_sql_cannot_hold_is_refused(model, reason):
 
 
 def test_short_values_are_repeated_to_stay_within_sqlites_columns():
-    rules = [Rule((0, i + 0.5, "sub", *(1, "max", 1.5, "sub") * 8)) for i in range(300)]
+    rules = [Rule(postfix(0, i + 0.5, "sub", *(1, "max", 1.5, "sub") * 8)) for i in range(300)]
     model = replace(numbers_model((0,)), scorers=(Scorer(tuple(rules)),))
     assert_agrees(run_sqlite, model, [{"a": 170.0, "b": -3.0, "c": 0.0}])
 
@@ -143,7 +144,11 @@ def test_a_dialect_returns_no_working_column(load, classes):
 
 
 def test_a_sum_reads_as_its_formula():
-    terms = (Term(0.3, (0, 45.0, "max")), Term(-0.7, (1, 60.0, "less")), Term(0.25, (0, 1, "mul")))
+    terms = (
+        Term(0.3, postfix(0, 45.0, "max")),
+        Term(-0.7, postfix(1, 60.0, "less")),
+        Term(0.25, postfix(0, 1, "mul")),
+    )
     model = replace(numbers_model((0,), ["age", "kg"]), scorers=(Scorer((Sum(-5.2, terms),)),))
     query = " ".join(export(model, "sql", dialect="duckdb").split())
     formula = "0.3 * greatest(_age, 45.0) - 0.7 * (_kg < 60.0)::DOUBLE + 0.25 * (_age * _kg) - 5.2"
@@ -189,7 +194,7 @@ def test_each_of_hundreds_of_columns_is_checked(dialect):
 @pytest.mark.parametrize(("load", "kind"), [(in_duckdb, "DOUBLE"), (in_postgres, "real")])
 def test_a_column_without_gaps_in_training_is_read_briefly_but_never_wrongly(load, kind):
     encoding = fit_encoding(pd.DataFrame({"x": [1.0, 2.0, 6.0]}))
-    model = Model(encoding, ("no", "yes"), (Scorer((Rule((0,), 1.5, -1),)),))
+    model = Model(encoding, ("no", "yes"), (Scorer((Rule(postfix(0), 1.5, -1),)),))
     query = export(model, "sql", dialect=load.__name__[3:])
     assert "_missing" not in query
     _, rows = load(query, "x,id\n1,1\nNaN,2\n,3\n", {"x": kind})
@@ -219,7 +224,7 @@ def test_duckdb_keeps_the_order_of_many_rows_on_many_threads(dialect):
         Column("c", "date"),
     )
     features = (Feature(0, "value"), Feature(1, "missing"), Feature(1, "code"), Feature(2, "value"))
-    scorer = Scorer((Rule((0, 1, "add", 2, "add", 3, "add")),))
+    scorer = Scorer((Rule(postfix(0, 1, "add", 2, "add", 3, "add")),))
     query = export(Model(Encoding(columns, features), (0, 1), (scorer,)), "sql", dialect=dialect)
     with duckdb.connect(config={"threads": 4}) as database:
         cells = "range AS a, range % 3 AS b, DATE '2024-01-31' AS c"

@@ -9,11 +9,10 @@ import sympy
 from hypothesis import given
 
 from gpcore.engine.primitives import PRIMITIVES
+from gpcore.expression.evaluation import constant_value
 from gpcore.model.encoding import Column, Encoding, Feature
 from gpcore.model.export import export
-from gpcore.model.export.constants import constant_value
 from gpcore.model.formula import Link, Model, Rule, Scorer
-from gpcore.model.tree import fold
 from tests.model.export.random_models import (
     NAMES,
     examples,
@@ -22,6 +21,7 @@ from tests.model.export.random_models import (
     random_tree,
     seeds,
 )
+from tests.reference import postfix
 
 ENCODING = Encoding(
     (
@@ -51,7 +51,7 @@ def is_delicate(tree, features):
         found.append(abs(edge) < 1e-9 or abs(result) > 1e100 or is_wild)
         return result
 
-    fold(tree, features.__getitem__, float, apply)
+    tree.fold(features.__getitem__, float, apply)
     return any(found)
 
 
@@ -117,9 +117,9 @@ def test_a_guard_that_acts_on_training_rows_is_written_out(tree):
 
 def test_sympy_computes_the_scores_of_many_classes():
     rules = (
-        Rule((0, 1, "max"), 0.2),
-        Rule((2, 0, "less", 1, "mul"), 0.1, -1),
-        Rule((3, "sqrt"), 1),
+        Rule(postfix(0, 1, "max"), 0.2),
+        Rule(postfix(2, 0, "less", 1, "mul"), 0.1, -1),
+        Rule(postfix(3, "sqrt"), 1),
     )
     scorers = (Scorer(rules, Link(2.0, 0.5)), Scorer(rules[:1]), Scorer(rules[1:2], Link(3.0, 1.0)))
     model = Model(ENCODING, ("x", "it's", "z"), scorers)

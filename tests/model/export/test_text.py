@@ -11,6 +11,7 @@ from gpcore.model.encoding import Column, Encoding, Feature
 from gpcore.model.export import describe, export
 from gpcore.model.formula import Link, Model, Rule, Scorer
 from tests.model.export.random_models import numbers_model, random_case
+from tests.reference import postfix
 
 AGE, INCOME, RED, JOINED, NO_AGE, COLOUR = range(6)
 ENCODING = Encoding(
@@ -32,7 +33,9 @@ ENCODING = Encoding(
 
 
 def plain(tree, threshold=0.0, sign=1, names="abc", **scaling):
-    return describe(Rule(tree, threshold, sign), numbers_model(tree, names, **scaling).encoding)
+    return describe(
+        Rule(postfix(*tree), threshold, sign), numbers_model(tree, names, **scaling).encoding
+    )
 
 
 @pytest.mark.parametrize(
@@ -40,7 +43,7 @@ def plain(tree, threshold=0.0, sign=1, names="abc", **scaling):
     [
         ((0, 0, "add", 1, "sub"), "b < 2*a"),
         ((0, 3.0, "mul", 1, "sub", "sin"), "sin(3*a - b) > 0"),
-        ((0, 3.0, "mul", 1, "sub", 2, "mul"), "(3*a - b)*c > 0"),
+        ((0, 3.0, "mul", 1, "sub", 2, "mul"), "c*(3*a - b) > 0"),
         ((0, 1, "add", 0, "sub"), "b > 0"),
         ((0, "neg", "neg", 2.0, 3.0, "mul", "sub"), "a > 6"),
         ((0, 0, "mul", 1, "mul", 0, "mul"), "a^3*b > 0"),
@@ -71,23 +74,23 @@ def test_algebra(tree, text):
 @pytest.mark.parametrize(
     ("rule", "text"),
     [
-        (Rule((AGE,), 0.25), "age > 42.5"),
-        (Rule((AGE,), 0.25, -1), "age < 42.5"),
-        (Rule((AGE, INCOME, "sub")), "age - 5*`net income (%)` > 40"),
-        (Rule((RED,), 1.0), 'colour = "red"'),
-        (Rule((RED, "exp"), 2.0, -1), 'colour != "red"'),
-        (Rule((RED,), 2.0), "never"),
-        (Rule((NO_AGE,), 0.5), "age is missing"),
-        (Rule((JOINED,), 1.001), "joined > date(2023-01-08)"),
-        (Rule((JOINED,), 1.001, -1), "joined < date(2023-01-09)"),
-        (Rule((AGE, 1.0, "less"), 0.5, -1), "age >= 50"),
+        (Rule(postfix(AGE), 0.25), "age > 42.5"),
+        (Rule(postfix(AGE), 0.25, -1), "age < 42.5"),
+        (Rule(postfix(AGE, INCOME, "sub")), "age - 5*`net income (%)` > 40"),
+        (Rule(postfix(RED), 1.0), 'colour = "red"'),
+        (Rule(postfix(RED, "exp"), 2.0, -1), 'colour != "red"'),
+        (Rule(postfix(RED), 2.0), "never"),
+        (Rule(postfix(NO_AGE), 0.5), "age is missing"),
+        (Rule(postfix(JOINED), 1.001), "joined > date(2023-01-08)"),
+        (Rule(postfix(JOINED), 1.001, -1), "joined < date(2023-01-09)"),
+        (Rule(postfix(AGE, 1.0, "less"), 0.5, -1), "age >= 50"),
         (
-            Rule((1.0, RED, 0.5, "mul", "sub", INCOME, "mul")),
-            '[colour != "red"]*`net income (%)` > 0',
+            Rule(postfix(1.0, RED, 0.5, "mul", "sub", INCOME, "mul")),
+            '`net income (%)`*[colour != "red"] > 0',
         ),
-        (Rule((JOINED, 1.0, "min")), "joined > date(2022-01-08)"),
-        (Rule((JOINED, 1.0, "max"), 2.0), "joined > date(2024-01-08)"),
-        (Rule((COLOUR,), 0.5), "code(colour) > 0.5"),
+        (Rule(postfix(JOINED, 1.0, "min")), "joined > date(2022-01-08)"),
+        (Rule(postfix(JOINED, 1.0, "max"), 2.0), "joined > date(2024-01-08)"),
+        (Rule(postfix(COLOUR), 0.5), "code(colour) > 0.5"),
     ],
 )
 def test_conditions_are_in_the_users_units(rule, text):
@@ -97,9 +100,7 @@ def test_conditions_are_in_the_users_units(rule, text):
 def test_large_and_small_numbers_keep_what_matters():
     near_1e9 = {"fill": 1e9, "scale": 0.5}
     assert plain((0,), 2e9 + 1, **near_1e9) == "a > 1000000000.5"
-    assert plain((0, 1, 0.3, "mul", "add"), 2.6e9 + 1, **near_1e9) == (
-        "a + 0.3*(b - 1e9) > 1000000000.5"
-    )
+    assert plain((0, 1, 0.3, "mul", "add"), 2.6e9 + 1, **near_1e9) == ("a + 0.3*b > 1300000000.5")
     assert plain((0, 2e9 + 1, "max"), 2e9 + 2, **near_1e9) == "a > 1000000001"
     assert plain((0,), 1.2345678, fill=1e-6, scale=1e-6) == "a > 1.235e-6"
     assert plain((0,), 1.2345678, fill=1e30, scale=1e30) == "a > 1.235e30"
@@ -121,13 +122,13 @@ def test_a_logistic_sum_has_a_term_a_line():
         (INCOME, 1.5, "less", 0.9, "mul"),
     ]
     tree = (-1.0, *(node for term in terms for node in (*term, "add")))
-    assert export(Model(ENCODING, ("no", "yes"), (Scorer((Rule(tree),)),)), "text") == (
-        "score = 0.2*max(age - 45, 0)\n"
-        "      - 0.4*max(6 - `net income (%)`, 0)\n"
-        '      + 0.05*(age - 40)*[colour = "red"]\n'
+    assert export(Model(ENCODING, ("no", "yes"), (Scorer((Rule(postfix(*tree)),)),)), "text") == (
+        'score = 0.05*[colour = "red"]*(age - 40)\n'
+        "      + 0.2*max(age - 45, 0)\n"
         "      + 0.1*min(age, 60)\n"
-        "      + 0.002*max(joined - date(2022-03-22), 0)\n"
         "      + 0.9*[`net income (%)` < 3]\n"
+        "      + 0.002*max(joined - date(2022-03-22), 0)\n"
+        "      - 0.4*max(6 - `net income (%)`, 0)\n"
         "      - 5\n"
         'predict "yes" if score > 0, else "no"\n'
         'P("yes") = 1/(1 + exp(-score))\n\n'
@@ -138,7 +139,7 @@ def test_a_logistic_sum_has_a_term_a_line():
 
 
 def test_votes_and_many_classes():
-    vote = Scorer((Rule((NO_AGE,), 0.5), Rule((COLOUR,), 0.5)), Link(3.0, 0.5))
+    vote = Scorer((Rule(postfix(NO_AGE), 0.5), Rule(postfix(COLOUR), 0.5)), Link(3.0, 0.5))
     assert export(Model(ENCODING, (0, 1), (vote,)), "text").splitlines() == [
         "predict 1 if at least 2 of these 2 hold, else 0:",
         "  age is missing",
@@ -146,15 +147,19 @@ def test_votes_and_many_classes():
         "",
         'code(colour) is 0 for "red", 1 for "blue", else 2.',
     ]
-    scorers = (vote, Scorer((Rule((AGE,)),)), Scorer((Rule((AGE,), 1.0, -1),), Link(2.0, 1.0)))
+    scorers = (
+        vote,
+        Scorer((Rule(postfix(AGE)),)),
+        Scorer((Rule(postfix(AGE), 1.0, -1),), Link(2.0, 1.0)),
+    )
     assert export(Model(ENCODING, tuple("abc"), scorers), "text").splitlines()[:8] == [
-        'score("a") = 3*m/(abs(m) + 0.5), where',
-        "  m = -1 + how many of these hold:",
+        'score("a") = 3*margin/(abs(margin) + 0.5), where',
+        "  margin = -1 + how many of these hold:",
         "    age is missing",
         "    code(colour) > 0.5",
         'score("b") = 0.1*age - 4',
-        'score("c") = 2*m/(abs(m) + 1), where',
-        "  m = 5 - 0.1*age",
+        'score("c") = 2*margin/(abs(margin) + 1), where',
+        "  margin = 5 - 0.1*age",
         "predict the class with the highest score",
     ]
 

@@ -15,16 +15,17 @@ from tests.model.export.printed import latex_as_text, says_yes
 from tests.model.export.random_models import expected, random_case, with_cut_off
 from tests.model.export.runners import RUNNERS, assert_agrees
 from tests.model.export.sheets import computed
+from tests.reference import postfix
 
 TABLE = pd.DataFrame(np.random.default_rng(0).uniform(1, 3, (300, 2)), columns=["a", "b"])
-LAW = Sum(-0.4, (Term(3.0, (0, 1, "div", "log")),))
-VOTERS = tuple(Rule((column,), limit) for column in (0, 1) for limit in (1.5, 2.0, 2.5))
+LAW = Sum(-0.4, (Term(3.0, postfix(0, 1, "div", "log")),))
+VOTERS = tuple(Rule(postfix(column), limit) for column in (0, 1) for limit in (1.5, 2.0, 2.5))
 SCORERS = {
-    "sum": Scorer((Sum(-1.0, (Term(2.0, (0,)), Term(-0.7, (1, "square")))),)),
+    "sum": Scorer((Sum(-1.0, (Term(2.0, postfix(0)), Term(-0.7, postfix(1, "square")))),)),
     "law": Scorer((LAW,)),
     "law with a link": Scorer((LAW,), Link(4.0, 0.5)),
-    "tree": Scorer((Rule((0, 1, "mul"), 4.0, -1),), Link(3.0, 1.5)),
-    "tree without a link": Scorer((Rule((0, 1, "mul"), 4.0, -1),)),
+    "tree": Scorer((Rule(postfix(0, 1, "mul"), 4.0, -1),), Link(3.0, 1.5)),
+    "tree without a link": Scorer((Rule(postfix(0, 1, "mul"), 4.0, -1),)),
     "vote": Scorer(VOTERS, Link(4.0, 2.0)),
 }
 

@@ -1,0 +1,128 @@
+"""How the pieces of a formula are spelled: plain text here, and others by subclass."""
+
+import ast
+import keyword
+import re
+from datetime import datetime, timedelta
+from decimal import Decimal
+from itertools import accumulate
+from typing import Literal, NamedTuple
+
+DAY = 86_400  # seconds
+FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # 0001-01-01 and 9999-12-31, in days since 1970
+EPOCH = datetime(1970, 1, 1)
+
+
+class Reference(NamedTuple):
+    """What a variable stands for: a number that a column gives, or a condition on its cell.
+
+    A date counts days since 1970, and a time counts seconds.
+    """
+
+    column: str
+    kind: Literal["value", "date", "time", "hour", "code", "indicator", "missing"] = "value"
+    category: str | None = None  # of an indicator
+
+    @property
+    def is_condition(self) -> bool:
+        return self.kind in ("indicator", "missing")
+
+
+def iso_date(days: float) -> str:
+    """2024-01-31, with the time to the second if it is not midnight."""
+    text = str(EPOCH + timedelta(seconds=round(days * DAY)))
+    return text.removesuffix(" 00:00:00").removesuffix(":00")
+
+
+def clock(seconds: int) -> str:
+    """18:30, or 100:00:05."""
+    minutes, rest = divmod(abs(seconds), 60)
+    return f"{'-' * (seconds < 0)}{minutes // 60}:{minutes % 60:02}:{rest:02}".removesuffix(":00")
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with control characters shown rather than obeyed."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def quoted(text: str, quote: str = '"') -> str:
+    return quote + printable(text.replace("\\", "\\\\").replace(quote, "\\" + quote)) + quote
+
+
+def unquoted(name: str) -> str:
+    """The name that `quoted` put between backticks like this. Any other backslash stays."""
+    escape = r"\\(?:([\\`])|[nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U00(?:0[0-9a-f]|10)[0-9a-f]{4})"
+    return re.sub(escape, lambda found: found[1] or ast.literal_eval(f'"{found[0]}"'), name)
+
+
+def deepest_bracket(text: str) -> int:
+    return max(accumulate((c == "(") - (c == ")") for c in text), default=0)
+
+
+class Notation:
+    """Plain text."""
+
+    shows_dates = True
+    stacks_quotients = False  # so that neither side needs brackets
+    times = "*"
+    always, never = "always", "never"
+
+    def number(self, value: float) -> str:
+        """Every digit of `value`, with an exponent only where that saves many zeros."""
+        exact = Decimal(repr(float(value) + 0.0)).normalize()
+        size, digits = exact.adjusted(), len(exact.as_tuple().digits)
+        return f"{exact:f}" if -5 < size < max(7, digits + 1) else f"{exact:e}".replace("e+", "e")
+
+    def column(self, name: str) -> str:
+        return name if name.isidentifier() and not keyword.iskeyword(name) else quoted(name, "`")
+
+    def literal(self, text: str) -> str:
+        return quoted(text)
+
+    def moment(self, kind: str, text: str) -> str:
+        """A "date" or a "time"."""
+        return f"{kind}({text})"
+
+    def group(self, text: str) -> str:
+        return f"({text})"
+
+    def power(self, base: str, exponent: str) -> str:
+        return f"{base}^{exponent}"
+
+    def quotient(self, top: str, bottom: str) -> str:
+        return f"{top}/{bottom}"
+
+    def call(self, name: str, *operands: str) -> str:
+        return f"{name}({', '.join(operands)})"
+
+    def compare(self, left: str, relation: str, right: str) -> str:
+        return f"{left} {relation} {right}"
+
+    def between(self, low: str, quantity: str, high: str) -> str:
+        return self.compare(low, "<", self.compare(quantity, "<", high))
+
+    def join(self, word: str, first: str, second: str) -> str:
+        return first + self.words(f" {word} ") + second
+
+    def negation(self, condition: str) -> str:
+        return self.words("not ") + condition
+
+    def words(self, text: str) -> str:
+        return text
+
+    def derived(self, kind: str, name: str) -> str:
+        """A column's "code" or "hour"."""
+        return self.call(kind, self.column(name))
+
+    def matches(self, name: str, category: str | None) -> tuple[str, str]:
+        """That a cell is not, and that it is, a category; or missing, if that is None."""
+        column = self.column(name)
+        if category is None:
+            return column + self.words(" is not missing"), column + self.words(" is missing")
+        literal = self.literal(category)
+        return self.compare(column, "!=", literal), self.compare(column, "=", literal)
+
+    def indicator(self, condition: str) -> str:
+        return f"[{condition}]"

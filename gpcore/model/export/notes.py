@@ -1,0 +1,95 @@
+"""The notes under the text of a model: what a reader could not guess, of just what was shown."""
+
+from collections.abc import Iterator
+
+from gpcore.engine.primitives import LARGEST, LARGEST_ANGLE, LARGEST_EXPONENT, SMALLEST_DIVISOR
+from gpcore.expression.notation import Notation, quoted
+from gpcore.expression.tree import LOGIC, Node, Variable, distinct_subtrees
+from gpcore.model.encoding import Column
+from gpcore.model.export.formulas import Formulas, may_overflow
+from gpcore.model.export.rounding import spread_of, within
+from gpcore.model.formula import Label, Model
+
+_FILL_TOLERANCE = 1e-6  # in spreads; tight, as every missing cell moves with the fill
+_LOW = f"a number below {SMALLEST_DIVISOR:g}, such as zero or a negative one, counts as that"
+_NOTES = {
+    "indicator": "[condition] is 1 where it holds, else 0.",
+    "div": "A division by zero gives 1.",
+    "sqrt": "sqrt ignores the sign of a negative number.",
+    "log": f"log is the natural logarithm. In it, {_LOW}.",
+    "pow": f"pow(x, p), or x^p if p is not whole, is exp(p*log(x)). As x, {_LOW}.",
+    "exp": f"What is in exp stops at -{LARGEST_EXPONENT:g} and {LARGEST_EXPONENT:g}, and the size "
+    f"of a product or quotient at {Notation().number(LARGEST)}.",
+    "sin": f"sin and cos give 0 from a size of {Notation().number(LARGEST_ANGLE)} on.",
+}
+
+
+def label_text(label: Label) -> str:
+    return quoted(label) if isinstance(label, str) else str(label)
+
+
+def notes_on(model: Model, formulas: Formulas) -> list[str]:
+    nodes, notes = distinct_subtrees(formulas.shown), []
+    if model.threshold != 0.5:
+        notes.append(f"The cut-off is P({label_text(model.classes[1])}) > {model.threshold:.6g}.")
+    used = {name for node in nodes for name in _notes_for(node, formulas)}
+    notes += [note for name, note in _NOTES.items() if name in used]
+    if assumed := " and ".join(formulas.assumptions()):
+        notes.append(f"It is simplified for rows where {assumed}, as in training.")
+    features = sorted(node.symbol for node in nodes if isinstance(node, Variable))
+    return [*notes, *_on_columns(features, formulas), *_on_discounts(model)]
+
+
+def _notes_for(node: Node, formulas: Formulas) -> Iterator[str]:
+    """A guard against overflow gets a note only if it may act within the training range."""
+    if node.symbol not in LOGIC and any(map(formulas.form.is_flag, node.children)):
+        yield "indicator"
+    if node.symbol == "sqrt":
+        yield from ["sqrt"] * (formulas.form.always.of(*node.children).low < 0)
+    elif node.symbol in ("exp", "sin", "cos"):
+        yield from [node.symbol.replace("cos", "sin")] * may_overflow(node, formulas.form.ranges)
+    else:
+        yield node.symbol
+
+
+def _on_columns(indices: list[int], formulas: Formulas) -> Iterator[str]:
+    """What each number stands for, and what fills its gaps."""
+    notation, encoding, fills = formulas.notation, formulas.encoding, []
+    for index in indices:
+        feature, kind = encoding.features[index], formulas.references[index].kind
+        column, name = encoding.columns[feature.column], formulas.printer.value(Variable(index))
+        if kind == "code":
+            codes = [f"{i} for {quoted(category)}" for i, category in enumerate(column.categories)]
+            yield f"{name} is {', '.join([*codes, f'else {len(codes)}'])}."
+        elif kind in ("date", "time"):
+            yield f"{name} counts {'days since 1970' if kind == 'date' else 'seconds'}."
+            fills.append(f"{name} = {notation.moment(kind, column.show(feature.fill))}")
+            if column.held_by is not None:
+                yield _on_holding(column, notation)
+        elif kind in ("value", "hour"):
+            if kind == "hour":
+                yield f"{name} is the time of day, from 0 to 24."
+            fill = within(feature.fill, _FILL_TOLERANCE * (spread_of(feature, column) or 0.0))
+            fills.append(f"{name} = {notation.number(fill)}")
+    if fills:
+        yield f"Where a value is missing: {', '.join(fills)}."
+
+
+def _on_holding(column: Column, notation: Notation) -> str:
+    name, anchor = notation.column(column.name), notation.column(column.held_by or "")
+    if name != anchor:
+        return f"{name} moves as far as {anchor} is moved, so that the gap between them stays."
+    first, last = column.show(column.low or 0.0), column.show(column.high or 0.0)
+    return f"{name} is moved to the nearest date from {first} to {last}, the training range."
+
+
+def _on_discounts(model: Model) -> Iterator[str]:
+    references, notation = model.encoding.references, Notation()
+    for label, scorer in zip(model.classes[-len(model.scorers) :], model.scorers, strict=True):
+        score = f"score({label_text(label)})" if len(model.scorers) > 1 else "The log-odds"
+        cases = [
+            f"by {notation.number(factor)} if {notation.column(references[flag].column)} is missing"
+            for flag, factor in scorer.discounts
+        ]
+        if cases:
+            yield f"{score} is multiplied {', and '.join(cases)}."
