@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib import dates, ticker
 
-from gpcore.expression.notation import printable
+from gpcore.expression.notation import FIRST_DAY, LAST_DAY, printable
 from gpcore.model.effects import FEW_LEVELS, Axis, Curve
 
 STRIP = 0.16  # of a panel, for the spread
@@ -107,7 +107,8 @@ def _spread(axis: Axis) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     places, profile = _places(axis), axis.column.profile
     if axis.shares is not None:
         return places, np.full(len(places), 0.8), axis.shares / (axis.shares.max() or 1)
-    if not (profile and profile.quantiles):
+    is_one_day = axis.column.timed and np.nanmax(axis.cells) - np.nanmin(axis.cells) < 1
+    if is_one_day or not (profile and profile.quantiles):  # a profile does not count the hours
         return np.empty(0), np.empty(0), np.empty(0)
     quantiles, present = np.array(profile.quantiles), places[: _present(axis)]
     if _is_discrete(axis):
@@ -134,16 +135,20 @@ def _label(ruler: Any, axis: Axis) -> None:
         ruler.set_ticks(_places(axis), labels, parse_math=False, **style)
         return
     low, high = np.nanmin(axis.cells), np.nanmax(axis.cells)
-    if axis.column.kind == "date":
-        locator: Any = dates.AutoDateLocator(minticks=2, maxticks=5)
+    margin = high - low + 2  # in days: matplotlib's dates fail if an axis passes year 1 or 9999
+    if axis.column.kind == "date" and low - margin > FIRST_DAY and high + margin < LAST_DAY:
+        locator = dates.AutoDateLocator(minticks=2, maxticks=5)
+        ruler.set_major_locator(locator)
         ruler.set_major_formatter(dates.ConciseDateFormatter(locator))
-    else:
-        locator = ticker.MaxNLocator(5, steps=[1, 2, 5, 10], integer=_is_discrete(axis))
-    if axis.column.kind == "time":  # a tick on every few whole hours, minutes or seconds
-        unit = 3600 if high - low >= 3 * 3600 else 60 if high - low >= 3 * 60 else 1
-        ticks = ticker.MaxNLocator(5, integer=True).tick_values(low / unit, high / unit)
-        locator = ticker.FixedLocator([unit * tick for tick in ticks])
-        ruler.set_major_formatter(lambda seconds, _: axis.column.show(seconds))
-    ruler.set_major_locator(locator)
-    if axis.column.kind == "number":  # no tick stands under the spread or the missing cell
-        ruler.set_ticks([tick for tick in locator.tick_values(low, high) if low <= tick <= high])
+        return
+    units = (3600, 60) if axis.column.kind == "time" else ()
+    unit = next((seconds for seconds in units if high - low >= 3 * seconds), 1)
+    is_number = axis.column.kind == "number"
+    is_whole = not is_number or _is_discrete(axis)
+    most = 3 if axis.column.kind == "date" else 5
+    steps = ticker.MaxNLocator(most, steps=[1, 2, 5, 10], integer=is_whole)
+    # No tick stands under the spread or the missing cell.
+    ticks = [
+        t for t in np.multiply(unit, steps.tick_values(low / unit, high / unit)) if low <= t <= high
+    ]
+    ruler.set_ticks(ticks, None if is_number else list(map(axis.column.show, ticks)))

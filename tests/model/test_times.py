@@ -1,5 +1,6 @@
 """Clock times, durations, months and timestamps, from a file or a frame to a prediction."""
 
+import re
 from datetime import date, datetime, time, timedelta
 
 import numpy as np
@@ -133,3 +134,15 @@ def test_a_monotonic_timestamp_has_no_daily_cycle():
     model = gpcore.GPClassifier(monotonic_cst={"at": 1}, random_state=0).fit(X, y)
     steps = np.diff(model.predict_proba(X.sort_values("at"))[:, 1])
     assert steps.min() >= 0 < steps.max()
+
+
+def test_effects_are_drawn_over_clock_times_and_up_to_the_last_day():
+    minutes = np.random.default_rng(0).permutation(1440)[:200]
+    ends = [date(9999, 12, 31) if i % 2 else date(2020, 1, 1 + i % 28) for i in range(200)]
+    X = pd.DataFrame({"clock": pd.to_timedelta(minutes, "min"), "end": ends})
+    model = gpcore.GPClassifier(random_state=0).fit(X, minutes + np.arange(200) % 2 * 700 > 1000)
+    figure = model.plot_effects()
+    figure.canvas.draw()
+    labels = {label.get_text() for axes in figure.axes for label in axes.get_xticklabels()}
+    assert {"5:00", "10:00"} <= labels
+    assert any(re.fullmatch(r"[3-9]\d{3}-\d\d-\d\d", label) for label in labels)
