@@ -162,6 +162,8 @@ class Printer:
         )
 
     def _moment(self, node: Node, other: Node) -> str | None:
+        if other.symbol in ("min", "max"):  # of a date, it is a date
+            other = other.children[0]
         if not (isinstance(node, Constant) and isinstance(other, Variable)):
             return None
         return self.moment(node.symbol, self._references[other.symbol])

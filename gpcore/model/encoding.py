@@ -8,13 +8,12 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from datetime import timedelta
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from gpcore.expression.notation import FIRST_DAY, LAST_DAY, Reference
+from gpcore.expression.notation import FIRST_DAY, LAST_DAY, Reference, clock, iso_date
 from gpcore.expression.ranges import ANY, FLAG, Ends
 from gpcore.model.cells import (
     Cells,
@@ -88,13 +87,12 @@ class Column:
     def show(self, value: float) -> str:
         """A value as people write it: `2024-01-31`, `2024-01-31 18:00`, `18:30` or `0.25`."""
         if self.kind == "date":
-            seconds = np.clip(value, FIRST_DAY, LAST_DAY + 1 - 1 / DAY) * DAY
-            day, _, clock = str(np.datetime64(round(seconds), "s")).partition("T")
-            return f"{day} {clock.removesuffix(':00')}" if self.timed else day
+            days = min(max(value, FIRST_DAY), LAST_DAY + 1 - 1 / DAY)
+            return iso_date(days if self.timed else math.floor(days))
         if self.kind == "time":
-            hours, rest = divmod(round(abs(value) * 1e6), 3600 * 10**6)
-            clock = str(timedelta(microseconds=rest))[1:].removesuffix(":00")
-            return "-" * int(value < 0) + f"{hours}{clock.rstrip('0') if '.' in clock else clock}"
+            whole, fraction = f"{abs(value):.6f}".rstrip("0").split(".")
+            text = clock(int(whole)) + ":00" * (bool(fraction) and not int(whole) % 60)
+            return "-" * int(value < 0) + f"{text}.{fraction}".removesuffix(".")
         return f"{value:.6g}"
 
     def read_by(self, reading: Reading) -> "Column":

@@ -29,14 +29,14 @@ def column_record(column: Column) -> dict[str, Any]:
 def read_encoding(document: Field) -> Encoding:
     columns = tuple(_column(item) for item in document["columns"].items())
     document["columns"].require(len({c.name for c in columns}) == len(columns), "repeats a name")
-    anchors = [c.name for c in columns if c.held_by == c.name and c.low is not None]
+    known = [set(column.categories) for column in columns]
+    features = tuple(_feature(item, columns, known) for item in document["features"].items())
+    valued = [columns[feature.column] for feature in features if feature.kind == "value"]
+    anchors = [c.name for c in valued if c.held_by == c.name and c.low is not None]
     for item, column in zip(document["columns"].items(), columns, strict=True):
         is_sound = column.held_by is None or column.held_by in anchors
         item.get("held_by").require(is_sound, "must name a date with a range that holds itself")
-    known = [set(column.categories) for column in columns]
-    return Encoding(
-        columns, tuple(_feature(item, columns, known) for item in document["features"].items())
-    )
+    return Encoding(columns, features)
 
 
 def _column(field: Field) -> Column:

@@ -10,7 +10,8 @@ from itertools import combinations
 
 import numpy as np
 
-from gpcore.model.encoding import Column
+from gpcore.expression.tree import Call, Constant, Node, Variable
+from gpcore.model.encoding import Column, Encoding
 from gpcore.model.formula import Model
 
 PROBES = 400  # made-up rows
@@ -40,6 +41,24 @@ def hold_dates(model: Model) -> Model:
         if position == anchor and probes.run_on(group, anchor):
             anchors |= {columns[i].name: columns[anchor].name for i in group}
     return _with_anchors(model, anchors)
+
+
+def held_dates(encoding: Encoding) -> dict[Node, Node]:
+    """For each held date, a tree that says what it counts as. Anchors come last."""
+    values = {
+        encoding.columns[feature.column]: Variable(index)
+        for index, feature in enumerate(encoding.features)
+        if feature.kind == "value" and encoding.columns[feature.column].held_by
+    }
+    anchors = {column.name: column for column in values}
+    trees: dict[Node, Node] = {}
+    for column in sorted(values, key=lambda column: column.held_by == column.name):
+        anchor = anchors[column.held_by or ""]
+        low, high = Constant(anchor.low or 0.0), Constant(anchor.high or 0.0)
+        nearest = Call("min", Call("max", values[anchor], low), high)
+        moved = Call("sub", values[column], Call("sub", values[anchor], nearest))
+        trees[values[column]] = nearest if column is anchor else moved
+    return trees
 
 
 def _with_anchors(model: Model, anchors: dict[str, str]) -> Model:

@@ -9,8 +9,11 @@ import pyarrow as pa
 import pytest
 
 import gpcore
-from gpcore.model.encoding import fit_encoding
+from gpcore.model.encoding import Column, fit_encoding
+from gpcore.model.formula import Model, Rule, Scorer
 from gpcore.tables import TableError, read_table
+from tests.model.export.runners import RUNNERS, assert_agrees
+from tests.reference import postfix
 from tests.tables.test_columns import write
 
 HOUR = 3600
@@ -113,6 +116,27 @@ def test_odd_and_doubtful_times_are_named(tmp_path, cells, message):
 def test_a_frames_types_give_their_features(cells, features):
     X = pd.DataFrame({"x": cells})
     np.testing.assert_array_equal(fit_encoding(X).transform(X), features)
+
+
+@pytest.mark.parametrize("run", RUNNERS)
+def test_exports_read_stored_timestamps_and_durations(run):
+    rows = [
+        {"at": datetime(2024, 2, 29, 23, 59, 59), "took": timedelta(hours=5, seconds=1.5)},
+        {"at": datetime(1969, 12, 31, 0, 0, 1), "took": timedelta(minutes=7)},
+        {"at": datetime(9999, 12, 31, 18, 30), "took": None},
+        {"at": None, "took": timedelta(0)},
+    ]
+    encoding = fit_encoding(pd.DataFrame(rows[:2]), scaling="standard")
+    assert [feature.kind for feature in encoding.features] == ["value", "hour", "value"]
+    rule = Rule(postfix(0, 0.001, "mul", 1, "add", 2, "sub"))
+    assert_agrees(run, Model(encoding, (0, 1), (Scorer((rule,)),)), rows)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "text"), [(66_600, "18:30"), (-83.45, "-0:01:23.45"), (60.5, "0:01:00.5")]
+)
+def test_a_time_is_shown_as_it_is_read(seconds, text):
+    assert Column("x", "time").show(seconds) == text
 
 
 def moments(random, rows, first_day, days):

@@ -5,9 +5,11 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 import pytest
+import sympy
 
 import gpcore
 from gpcore.model.encoding import fit_encoding
+from gpcore.model.export import export
 from gpcore.model.formula import Model, Rule, Scorer
 from gpcore.model.trends import hold_dates
 from tests.model.export.runners import RUNNERS, assert_agrees
@@ -57,6 +59,15 @@ def test_exports_hold_dates_too(run):
     rows = table([900, -50, 40], [30, 3, 50]).to_dict("records")
     rows += [{"a": date(2030, 1, 1), "b": None}, {"a": None, "b": START}]
     assert_agrees(run, held(GAP_AND_TREND), rows)
+
+
+def test_the_formats_for_reading_hold_dates_too():
+    model = held(GAP_AND_TREND)
+    assert "a is moved to the nearest date from 2023-01-01 to 2023-04-10" in export(model, "text")
+    assert export(model, "latex").count("leftarrow") == 2
+    margin, features = sympy.sympify(export(model, "sympy")), table([900], [30])
+    wanted = model.scores(model.encoding.transform(features))[0]
+    assert margin.subs({"a": 19_358 + 900, "b": 19_358 + 930}) == pytest.approx(wanted)
 
 
 def test_a_fitted_trend_stops_at_the_last_day_also_when_saved_or_selected(tmp_path):

@@ -5,6 +5,7 @@ import re
 from gpcore.expression.notation import Notation, printable
 from gpcore.model.export.formulas import Formulas, lowered
 from gpcore.model.formula import Label, Link, Model, Rule, Scorer
+from gpcore.model.trends import held_dates
 
 _ESCAPES = str.maketrans(
     {
@@ -91,7 +92,9 @@ def write(model: Model) -> str:
             if scorer.link:
                 lines.append(f"{score} &= {_squashed(margin, scorer.link, formulas.notation)}")
         lines.append(r"\hat{y} &= \operatorname*{arg\,max}_k s_k")
-    return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
+    spell = formulas.printer.value
+    held = [rf"{spell(a)} &\leftarrow {spell(b)}" for a, b in held_dates(model.encoding).items()]
+    return "\\begin{aligned}\n" + " \\\\\n".join(held + lines) + "\n\\end{aligned}"
 
 
 def _squashed(margin: str, link: Link, notation: Notation) -> str:

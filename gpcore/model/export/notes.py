@@ -62,7 +62,8 @@ def _on_columns(indices: list[int], formulas: Formulas) -> Iterator[str]:
             codes = [f"{i} for {quoted(category)}" for i, category in enumerate(column.categories)]
             yield f"{name} is {', '.join([*codes, f'else {len(codes)}'])}."
         elif kind in ("date", "time"):
-            yield f"{name} counts {'days since 1970' if kind == 'date' else 'seconds'}."
+            unit = "days since 1970" if kind == "date" else "seconds, for a clock since midnight"
+            yield f"{name} counts {unit}."
             fills.append(f"{name} = {notation.moment(kind, column.show(feature.fill))}")
             if column.held_by is not None:
                 yield _on_holding(column, notation)

@@ -11,6 +11,7 @@ from gpcore.expression.ranges import Ranges
 from gpcore.expression.tree import Call, Constant, Node, Variable, unknown_subtrees
 from gpcore.model.export.formulas import Formulas, lowered, may_overflow
 from gpcore.model.formula import Link, Model, Scorer, Sum
+from gpcore.model.trends import held_dates
 
 MAX_LEVELS = 150  # Python's parser stops at 200, and sympy adds some of its own
 # What `sympify` would not read as a symbol. The file lists sympy's own lower-case names.
@@ -92,13 +93,13 @@ def _margin(scorer: Scorer, formulas: Formulas, boundary: float = 0.0) -> str:
     else:
         bar = scorer.votes_above(boundary) - 0.5 if boundary else len(scorer.rules) / 2
         total = Sum(-bar, formulas.of_scorer(scorer).terms)
-    ranges = Ranges(formulas.encoding.ends)
-    return formulas.spell(total.with_trees(lambda tree: _with_guards(tree, ranges)))
+    ranges, held = Ranges(formulas.encoding.ends), held_dates(formulas.encoding)
+    return formulas.spell(total.with_trees(lambda tree: _with_guards(tree, ranges, held)))
 
 
-def _with_guards(tree: Node, ranges: Ranges) -> Node:
-    """With the primitives' guards written out where they matter, since sympy lacks them."""
-    guarded: dict[Node, Node] = {}
+def _with_guards(tree: Node, ranges: Ranges, held: dict[Node, Node]) -> Node:
+    """With held dates, and the primitives' guards where they matter, written out."""
+    guarded = dict(held)
     for node in unknown_subtrees(tree, guarded):
         operands = [guarded[child] for child in node.children]
         guarded[node] = _guarded(node, operands, ranges) if operands else node

@@ -7,7 +7,7 @@ import sqlite3
 import subprocess
 import tempfile
 from contextlib import closing
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from pathlib import Path
 
 import duckdb
@@ -32,7 +32,9 @@ def run_python(model, rows):
 
 def run_sqlite(model, rows, dialect=None):
     names = ", ".join(map(quoted, rows[0]))
-    cells = [[str(c) if isinstance(c, date) else c for c in row.values()] for row in rows]
+    cells = [
+        [str(c) if isinstance(c, date | timedelta) else c for c in row.values()] for row in rows
+    ]
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute(f"CREATE TABLE data ({names})")
         database.executemany(f"INSERT INTO data VALUES ({', '.join('?' * len(rows[0]))})", cells)
@@ -55,6 +57,7 @@ def run_duckdb_dialect(model, rows):
 
 def run_postgres(model, rows):
     kinds = {float: "float8", int: "bigint", bool: "boolean", date: "date", datetime: "timestamp"}
+    kinds[timedelta] = "interval"
     types = {name: kinds[type(c)] for row in rows for name, c in row.items() if type(c) in kinds}
     query = export(model, "sql", dialect="postgres")
     return _first_two(in_postgres(query, as_csv([row | {"id": 0} for row in rows]), types)[1])
@@ -99,6 +102,10 @@ def _c_value(column, cell):
         return None if cell is None else cell.encode()
     if cell is None:
         return math.nan
+    if column.timed:
+        return (cell - datetime(1970, 1, 1)) / timedelta(days=1)
+    if column.kind == "time":
+        return cell.total_seconds()
     return (cell - date(1970, 1, 1)).days + 0.75 if column.kind == "date" else cell
 
 
