@@ -60,6 +60,11 @@ class Algebra:
         """The tree in normal form."""
         return self.write(self.expand(tree))
 
+    def forget(self) -> None:
+        """Let go of the subtrees met so far. In a long search, the garbage collector would spend
+        more time on them than they save."""
+        self._known.clear()
+
     def expand(self, tree: Node) -> Signomial:
         known = self._known
         for node in unknown_subtrees(tree, known):

@@ -35,6 +35,8 @@ def is_short(number: float) -> bool:
 
 def denoised(number: float) -> float:
     """0.3 for 0.30000000000000004, and any longer number as it is."""
+    if number in (1.0, -1.0):  # most coefficients
+        return number
     short = rounded(number, SHORT)
     return short if abs(short - number) <= NOISE * abs(number) else number
 

@@ -92,7 +92,8 @@ def ordered(total: Signomial) -> list[Monomial]:
 
 def commonest_coefficient(total: Signomial) -> float:
     """The one whose size most terms share, and of those the first."""
-    terms = ordered(total)[:_RANKED_NODES]
+    if len(terms := ordered(total)[:_RANKED_NODES]) == 1:
+        return total[terms[0]]
     sizes = [abs(total[monomial]) for monomial in terms]
     return total[terms[sizes.index(max(sizes, key=sizes.count))]]
 
@@ -102,6 +103,9 @@ def write(total: Signomial, tunable: bool = False) -> Node:
 
     If `tunable`, a whole power that products would make long is a `pow`, for positive bases only.
     """
+    if len(total) == 1:
+        ((monomial, coefficient),) = total.items()
+        return product(monomial, denoised(coefficient), tunable)
     groups: dict[float, list[Monomial]] = {}
     for monomial in sorted(ordered(total), key=lambda monomial: total[monomial] < 0):
         groups.setdefault(denoised(abs(total[monomial])), []).append(monomial)
@@ -125,20 +129,22 @@ def write(total: Signomial, tunable: bool = False) -> Node:
 
 def product(monomial: Monomial, coefficient: float = 1.0, tunable: bool = False) -> Node:
     """The coefficient and the factors with positive exponents, over those with negative ones."""
-    top = _powers([(base, power) for base, power in monomial if power > 0], tunable)
-    bottom = _powers([(base, -power) for base, power in monomial if power < 0], tunable)
+    top: list[Node] = []
+    bottom: list[Node] = []
+    for base, exponent in monomial:
+        if (size := abs(exponent)) != 0.5:
+            (top if exponent > 0 else bottom).append(
+                base if size == 1 else _power(base, size, tunable)
+            )
+    if len(top) + len(bottom) < len(monomial):  # the square roots come last, under one sign
+        for side, half in (top, 0.5), (bottom, -0.5):
+            if roots := [base for base, exponent in monomial if exponent == half]:
+                side.append(Call("sqrt", joined("mul", roots)))
     if coefficient == -1 and top:
         top[0] = -top[0]
     elif coefficient != 1 or not top:
         top.insert(0, Constant(coefficient))
     return joined("mul", top) / joined("mul", bottom) if bottom else joined("mul", top)
-
-
-def _powers(factors: list[Factor], tunable: bool) -> list[Node]:
-    """The square roots come last, under one sign."""
-    trees = [_power(base, exponent, tunable) for base, exponent in factors if exponent != 0.5]
-    roots = [base for base, exponent in factors if exponent == 0.5]
-    return [*trees, Call("sqrt", joined("mul", roots))] if roots else trees
 
 
 def _power(base: Node, exponent: float, tunable: bool) -> Node:

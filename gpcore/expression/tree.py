@@ -7,6 +7,7 @@ A tree may be thousands of nodes deep, so nothing here recurses.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from numbers import Integral, Real
 from typing import Any, NoReturn, TypeVar
 
@@ -19,7 +20,8 @@ LOGIC = {
     "not": Primitive(1, lambda m, a: 1.0 - a),
 }
 OPERATIONS = PRIMITIVES | LOGIC
-CONDITIONS = frozenset({"less", *LOGIC})
+_WORDS = frozenset(LOGIC)
+CONDITIONS = _WORDS | {"less"}
 
 _SMALL = 64  # nodes; a larger tree does not copy its operands' symbols, which takes quadratic time
 
@@ -30,12 +32,11 @@ Value = TypeVar("Value")
 class _Fields:
     """A node while it is being made. Changing its class then is the fastest way to freeze it."""
 
-    __slots__ = "_features", "_hash", "_postfix", "children", "depth", "size", "symbol"
+    __slots__ = "_features", "_hash", "_postfix", "children", "size", "symbol"
 
     symbol: Any
     children: tuple["Node", ...]
     size: int
-    depth: int  # 0 for a leaf
     _hash: int
     _postfix: tuple[Symbol, ...]  # empty in a large tree, until it is asked for
     _features: tuple[int, ...] | None
@@ -63,6 +64,15 @@ class Node(_Fields):
         if children:
             raise TypeError(f"Only a primitive has children, and {symbol!r} is a leaf.")
         return Variable(int(symbol)) if isinstance(symbol, Integral) else Constant(symbol)
+
+    @property
+    def depth(self) -> int:
+        """0 for a leaf."""
+        depth, level = 0, {id(child): child for child in self.children}
+        while level:  # by identity, since a branch may be shared many times over
+            depth += 1
+            level = {id(child): child for node in level.values() for child in node.children}
+        return depth
 
     @property
     def postfix(self) -> tuple[Symbol, ...]:
@@ -197,7 +207,7 @@ class Node(_Fields):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Node) or self._hash != other._hash:
             return False
-        own, others = self.postfix, other.postfix
+        own, others = self._postfix or self.postfix, other._postfix or other.postfix
         return own == others and [*map(type, own)] == [*map(type, others)]
 
     def __hash__(self) -> int:
@@ -220,8 +230,10 @@ class Variable(Node):
     __match_args__ = ("symbol",)
     symbol: int
 
+    @staticmethod
+    @cache  # one object for each, which a dict finds without comparing
     def __new__(cls, index: int) -> "Variable":
-        return _leaf(cls, index, index)
+        return _leaf(cls, int(index), hash(index))
 
 
 class Constant(Node):
@@ -245,17 +257,18 @@ class Call(Node):
 
     def __new__(cls, name: str, *operands: Node) -> "Call":
         node: Any = _Fields()
-        size, depth, code = 1, 0, hash(name)
-        symbols: tuple[Symbol, ...] = ()
-        for operand in operands:
-            size, code = size + operand.size, hash((code, operand._hash))
-            if size <= _SMALL:
+        if len(operands) == 2:  # most calls, and searches make them by the million
+            a, b = operands
+            size, code = a.size + b.size + 1, hash((name, a._hash, b._hash))
+            symbols = a._postfix + b._postfix + (name,) if size <= _SMALL else ()  # noqa: RUF005
+        else:
+            size, code, symbols = 1, hash(name), ()
+            for operand in operands:
+                size, code = size + operand.size, hash((code, operand._hash))
                 symbols += operand._postfix
-            if operand.depth >= depth:
-                depth = operand.depth + 1
+            symbols = (*symbols, name) if size <= _SMALL else ()
         node.symbol, node.children, node.size = name, operands, size
-        node.depth, node._hash, node._features = depth, code, None
-        node._postfix = (*symbols, name) if size <= _SMALL else ()
+        node._hash, node._postfix, node._features = code, symbols, None
         node.__class__ = cls
         return node
 
@@ -263,8 +276,8 @@ class Call(Node):
 def _leaf(kind: type, symbol: Symbol, code: int) -> Any:
     node: Any = _Fields()
     node.symbol, node.children, node.size = symbol, (), 1
-    node.depth, node._hash, node._features = 0, code, None
-    node._postfix, node.__class__ = (symbol,), kind
+    node._hash, node._postfix, node._features = code, (symbol,), None
+    node.__class__ = kind
     return node
 
 
@@ -312,21 +325,21 @@ def joined(name: str, parts: Iterable[Node]) -> Node:
 
 def whole_power(base: Node, exponent: int) -> Node:
     """A positive power by squares and products, which unlike `pow` suit a negative base."""
-    power = base
-    for bit in f"{exponent:b}"[1:]:
-        power = Call("square", power) * base if bit == "1" else Call("square", power)
-    return power
+    if exponent == 1:
+        return base
+    square = Call("square", whole_power(base, exponent // 2))
+    return square * base if exponent % 2 else square
 
 
 def in_primitives(tree: Node) -> Node:
     """The same values without "and", "or" and "not", which kernels lack."""
+    return tree if _WORDS.isdisjoint(tree.postfix) else tree.fold(Variable, Constant, _primitive)
 
-    def call(name: str, *operands: Node) -> Node:
-        if name == "not":
-            return 1 - operands[0]
-        return Call({"and": "min", "or": "max"}.get(name, name), *operands)
 
-    return tree if LOGIC.keys().isdisjoint(tree.postfix) else tree.fold(Variable, Constant, call)
+def _primitive(name: str, *operands: Node) -> Node:
+    if name == "not":
+        return 1 - operands[0]
+    return Call({"and": "min", "or": "max"}.get(name, name), *operands)
 
 
 def spelled_with(tree: Node, primitives: Collection[str]) -> Node | None:
@@ -356,14 +369,15 @@ def unknown_subtrees(tree: Node, known: Mapping[Node, Any]) -> Iterator[Node]:
 
     So a pass over related trees visits a subtree once, however many of them share it.
     """
-    waiting = [(tree, False)]
+    waiting: list[Node | None] = [tree]  # None stands on a node whose operands are done
     while waiting:
-        node, is_ready = waiting.pop()
-        if is_ready:
-            yield node
+        if (node := waiting.pop()) is None:
+            yield waiting.pop()  # type: ignore[misc]
         elif node not in known:
-            waiting.append((node, True))
-            waiting += [(child, False) for child in node.children[::-1]]
+            if node.children:
+                waiting += node, None, *node.children[::-1]
+            else:
+                yield node
 
 
 def distinct_subtrees(trees: Iterable[Node]) -> list[Node]:

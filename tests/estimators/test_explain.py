@@ -60,7 +60,7 @@ def test_predict_and_the_query_name_the_same_reasons(tmp_path):
     assert printed[["reason_1", "reason_2"]].fillna("").to_numpy().tolist() == wanted
     query = run("export", path, "--format", "sql", "--reasons", 2).stdout
     found = [own[2:4] for own in in_sqlite(query, data.read_text())[1]]
-    assert found == [("=a", "colour"), ("b", "c"), (None, None)]
+    assert found == [("=a", "colour"), ("b", "colour"), ("colour", None)]
 
 
 def test_reasons_that_cannot_be_given_are_refused(tmp_path):

@@ -71,6 +71,7 @@ class LawPopulation:
 
     def breed(self, mates: list[FittedLaw]) -> None:
         """One generation. `mates` may give branches, as may the members."""
+        self._fitter.algebra.forget()
         ranked = self.ranked[: tuning.BREEDERS]
         keys = [shape(law.tree) for law in ranked]
         rank = min(range(len(keys)), key=lambda at: at + tuning.FATIGUE * self._broods[keys[at]])

@@ -15,7 +15,7 @@ from gpcore.expression.tree import Node, Variable, spelled_with
 from gpcore.search.codes import to_codes, values_of
 from gpcore.search.laws import likelihood, tuning
 from gpcore.search.laws.likelihood import assess, new_workspace, tune
-from gpcore.search.laws.shapes import ONE, tunable, without_log
+from gpcore.search.laws.shapes import ONE, Shape, shape, tunable, without_log
 
 Wrong = tuple[float, float]  # the shares of wrong labels where a law says no, and where it says yes
 
@@ -74,6 +74,7 @@ class Fitter:
             zip(columns.min(axis=1).tolist(), columns.max(axis=1).tolist(), strict=True)
         )
         self.algebra = Algebra(self.ends, limits.flags, on_paper=True)
+        self._penalties: dict[Shape, float] = {}
         self._loader = new_loader(columns, 4 * tuning.LONGEST_LAW)
         prior = tuning.PRIOR * min(self.total_weight / tuning.ROWS_FOR_FULL_PRIOR, 1.0)
         self._space = new_workspace(targets, weights, prior)
@@ -89,6 +90,11 @@ class Fitter:
 
     def penalty(self, tree: Node) -> float:
         """Infinite for a tree past a limit, or outside the primitives."""
+        if (key := shape(tree)) not in self._penalties:
+            self._penalties[key] = self._penalty(tree)
+        return self._penalties[key]
+
+    def _penalty(self, tree: Node) -> float:
         if not (features := tree.features):
             return 0.0
         spelled, constants = spelled_with(tree, self.limits.primitives), len(tunable(tree))
@@ -111,6 +117,7 @@ class Fitter:
         """Tune the tree's constants, but for those at the places `fixed`.
 
         The fit starts from `scores` and `wrong`, and may give up if it would cost over `bar`.
+        A law that costs that much keeps the tree as it was.
         """
         space, penalty = self._space, self.penalty(tree)
         forest, pool = to_codes([tree], len(self.columns))
@@ -121,7 +128,7 @@ class Fitter:
         size = len(free) + 2
         with np.errstate(invalid="ignore"):
             factor = space.factor[:size, :size] * space.scales[:size, None]
-        tuned = tree.with_constants(pool.tolist()) if len(free) else tree
+        tuned = tree.with_constants(pool.tolist()) if len(free) and loss + penalty < bar else tree
         scores = space.rows[likelihood.SCORES].copy()
         return FittedLaw(
             tuned, intercept, weight, (wrong_no, wrong_yes), loss, penalty, scores, factor
@@ -184,9 +191,16 @@ class Fitter:
             if name == "div" and len(divisor := self.algebra.expand(operand)) == 1:
                 bases = (base for monomial in divisor for base, _ in monomial)  # b² has a pole too
                 checks += [(name, b.children[0] if b.symbol == "abs" else b) for b in bases]
+        checks = [check for check in checks if not self._is_sure(*check)]
+        if not checks:
+            return True
         values = self.values([operand for _, operand in checks])
         names = [name for name, _ in checks]
         return all(map(_is_within_domain, names, values.min(axis=1), values.max(axis=1)))
+
+    def _is_sure(self, name: str, operand: Node) -> bool:
+        """Whether a lone feature passes its check, which needs no evaluation."""
+        return isinstance(operand, Variable) and _is_within_domain(name, *self.ends[operand.symbol])
 
 
 def _is_within_domain(name: str, low: float, high: float) -> bool:

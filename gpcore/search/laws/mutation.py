@@ -40,6 +40,7 @@ class Mutator:
         self._rows = np.flatnonzero(fitter.weights)
         self._order = np.argsort(fitter.columns, axis=1, kind="stable")
         self._sorted = np.take_along_axis(fitter.columns, self._order, axis=1)
+        self._is_gap = np.diff(self._sorted) > 0  # only there can a bound lie
         self._medians = self._sorted[:, self._sorted.shape[1] // 2].tolist()
         self._definitions = [
             d for d in fitter.limits.definitions if d.body.size < tuning.LONGEST_LAW
@@ -109,7 +110,7 @@ class Mutator:
             ) * fitter.weights
             below = gains[self._order].cumsum(axis=1)
             options = np.stack([below[:, :-1], below[:, -1:] - below[:, :-1]])
-            options[:, np.diff(self._sorted) == 0] = 0
+            options *= self._is_gap
             is_above, feature, row = np.unravel_index(options.argmax(), options.shape)
             if options[is_above, feature, row] > 2 * fitter.column_penalty:
                 column = self._sorted[feature]

@@ -18,7 +18,7 @@ def simpler_trees(tree: Node, factor: np.ndarray, algebra: Algebra) -> Iterator[
     """The least harmful first. `factor` is the Cholesky factor of the fit's Hessian."""
     yield from _whole_exponents(tree, algebra)
     places, constants, powers = tunable(tree), tree.constants, exponents(tree)
-    covariance = _covariance(factor)[2:, 2:].tolist()
+    covariance = _covariance(factor[2:, 2:]).tolist()  # the factor's corner gives the inverse's
     options = []
     for i, place in enumerate(places):
         value, variance = constants[place], covariance[i][i]

@@ -78,7 +78,7 @@ class Screen:
         merit[~(np.abs(sizes) > 0) | ~np.isfinite(merit)] = -np.inf
         # The softened scores are a multiple of the tree's values.
         gearing = law.weight * (scores.max() - scores.min()) / (np.ptp(law.scores) or 1.0) or 1.0
-        for index in np.argsort(-merit, axis=None, kind="stable")[: tuning.MOST_CHANGES].tolist():
+        for index in _best(merit.ravel()):
             place, donor = divmod(index, len(donors))
             if merit[place, donor] > -np.inf:
                 reach = float(np.abs(values[donor]).max())
@@ -149,6 +149,13 @@ class Screen:
             is_log, np.where(scales == bool(used), -tuning.PRODUCT_DISCOUNT, np.inf), 2 * scales
         )
         return np.array(penalties) + np.where(extra < np.inf, extra * fitter.node_penalty, extra)
+
+
+def _best(merit: np.ndarray) -> list[int]:
+    """The places of the highest, in order. Of equals, the first comes first on any CPU."""
+    count = min(tuning.MOST_CHANGES, len(merit))
+    places = np.flatnonzero(merit >= np.partition(merit, -count)[-count])
+    return places[np.argsort(-merit[places], kind="stable")[:count]].tolist()
 
 
 def _orthonormal(rows: np.ndarray) -> np.ndarray:
