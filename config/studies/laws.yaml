@@ -1,12 +1,14 @@
-# Who finds the rule that made the labels. Needs the gplearn extra, and no download.
+# Who finds the rule that made the labels. Needs the contest extra, and no download.
 title: Finding the rule behind the labels
 seed: 1
 splits: 1
 runs: 3
 predictions: false
-datasets: &all [
+datasets: [
   law_heater, law_beam, law_gas, law_clearance, law_mean_pressure, law_stopping,
   law_distance, law_half_life, law_throw, law_alarm, law_loan, law_tolerance,
+  rule_greenhouse, rule_parcel, rule_cable, rule_visa, rule_wear, rule_signs,
+  rule_crowding, rule_watering,
 ]
 
 methods:  # the rules are short in the columns' own units
@@ -17,12 +19,33 @@ methods:  # the rules are short in the columns' own units
     label: Gradient boosting
     estimator: sklearn.ensemble.HistGradientBoostingClassifier
     input: raw
+  figs:
+    label: FIGS
+    estimator: sklearn.model_selection.GridSearchCV
+    params:
+      estimator: {estimator: imodels.FIGSClassifier, params: {}}
+      param_grid: {max_rules: [6, 20]}
+      scoring: accuracy
+      cv: 3
+    runs: 1
+    seconds: 3
+  tree:
+    label: Decision tree
+    estimator: sklearn.model_selection.GridSearchCV
+    params:
+      estimator: {estimator: sklearn.tree.DecisionTreeClassifier, params: {}}
+      param_grid: {max_leaf_nodes: [2, 4, 8, 16, 32, 64, 128, 256]}
+      scoring: accuracy
   gplearn: &gplearn
     label: gplearn
     estimator: gplearn.genetic.SymbolicClassifier
     input: raw
     runs: 1
     seconds: 16
+    datasets: &laws [  # it takes only numbers, and two classes
+      law_heater, law_beam, law_gas, law_clearance, law_mean_pressure, law_stopping,
+      law_distance, law_half_life, law_throw, law_alarm, law_loan, law_tolerance,
+    ]
   gplearn_standardised:  # large values saturate its sigmoid
     <<: *gplearn
     label: gplearn (standardised)
@@ -32,21 +55,32 @@ methods:  # the rules are short in the columns' own units
     estimator: gpcore.VicinalGPClassifier
     params: {sigma2: cv, samples_per_row: 10}
     runs: 1
+    datasets: *laws
 
 metrics: [test_error, fresh_error]
 report:
   contest:
     method: gp
     design: >-
-      The rules are gpcore's own, and GPClassifier's design was tuned on them. It was also tuned on
+      The laws and rules are gpcore's own. GPClassifier's design was tuned on the twelve laws, and on
+      rules of the same kinds as these eight. It was also tuned on
       Ni and Rockett's eleven tables, Adult, KDD99, Friedman's problems, and ten development tables
       that are not shipped.
     held_out: []
     groups:
-      - title: the twelve rules
+      - title: the twelve laws
         note: >-
-          Each rule labels 2,000 training rows, which have three columns of noise and 3% of wrong
+          Each law labels 2,000 training rows, which have three columns of noise and 3% of wrong
           labels. The test rows are clean and come from ranges up to twice as wide, where only the
-          rule itself stays right. The fresh rows are clean and come from the training ranges.
-          The other methods have their defaults, but VRM has 10 samples a row.
-        datasets: *all
+          law itself stays right. The fresh rows are clean and come from the training ranges.
+          FIGS and the tree choose their size by cross-validation. The other methods have their
+          defaults, but VRM has 10 samples a row.
+        datasets: *laws
+      - title: the eight rules
+        note: >-
+          These labels come from alarms, criteria, counts of signs, grades and an ordered list. Their
+          rows are drawn as the laws' are.
+        datasets: [
+          rule_greenhouse, rule_parcel, rule_cable, rule_visa, rule_wear, rule_signs,
+          rule_crowding, rule_watering,
+        ]

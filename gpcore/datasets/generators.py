@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.random import RandomState
 from numpy.typing import NDArray
 
-from gpcore.datasets.laws import LAWS
+from gpcore.datasets.laws import LAWS, RULES
 
 Rows = NDArray[np.float64]
 
@@ -98,20 +98,21 @@ def draw(
 ) -> tuple[pd.DataFrame, pd.Series]:
     """`counts[0]` rows of class "0", `counts[1]` of class "1" and so on, shuffled.
 
-    `wide` and `wrong` apply to a law alone: its ranges are widened, or a share of labels flipped.
+    `wide` and `wrong` apply to a known rule: its ranges are widened, or some labels changed.
     """
     random = RandomState(seed)
-    if problem in LAWS:
-        attributes, codes = LAWS[problem].draw(list(counts), random, wide, wrong)
-        return attributes, pd.Series(pd.Categorical.from_codes(codes, ["0", "1"]), name="class")
-    if problem not in PROBLEMS:
-        choices = ", ".join([*PROBLEMS, *LAWS])
+    known, classes = (LAWS | RULES).get(problem), [str(label) for label in range(len(counts))]
+    if not known and problem not in PROBLEMS:
+        choices = ", ".join([*PROBLEMS, *LAWS, *RULES])
         raise ValueError(f"There is no problem {problem!r}. Choose from {choices}.")
-    if len(counts) != (needed := len(WAVES) if problem == "waveform" else 2):
+    needed = known.n_classes if known else len(WAVES) if problem == "waveform" else 2
+    if len(counts) != needed:
         raise ValueError(f"The problem {problem!r} has {needed} classes: give rows for each.")
+    if known:
+        attributes, codes = known.draw(list(counts), random, wide, wrong)
+        return attributes, pd.Series(pd.Categorical.from_codes(codes, classes), name="class")
     rows = np.vstack([PROBLEMS[problem](label, n, random) for label, n in enumerate(counts)])
     order = random.permutation(len(rows))
-    classes = range(len(counts))
-    labels = pd.Categorical.from_codes(np.repeat(classes, counts)[order], [*map(str, classes)])
+    labels = pd.Categorical.from_codes(np.repeat(range(needed), counts)[order], classes)
     attributes = pd.DataFrame(rows[order].round(_DECIMALS)).add_prefix("x")
     return attributes, pd.Series(labels, name="class")

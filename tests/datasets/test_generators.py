@@ -83,3 +83,17 @@ def test_unbalanced_is_learnable_but_not_by_a_line():
 def test_an_unknown_problem_gets_the_choices():
     with pytest.raises(ValueError, match=r"'riply'.*ripley"):
         draw("riply", [1, 1], [0])
+
+
+def test_a_rule_on_a_category_gives_the_labels():
+    X, y = draw("cable", [300, 200], [0], wide=True)
+    assert y.value_counts().to_dict() == {"0": 300, "1": 200}
+    assert (
+        (X.amps / X.area > X.metal.map({"copper": 6, "aluminium": 4}).astype(int)) == (y == "1")
+    ).all()
+
+
+def test_wrong_labels_of_many_classes_go_to_every_other_class():
+    X, y = draw("crowding", [2000] * 4, [0], wrong=0.1)
+    shifts = (y.cat.codes - np.digitize(X.people / (X.length * X.width), [0.5, 1, 2])) % 4
+    assert np.bincount(shifts) / len(y) == pytest.approx([0.9, *[0.1 / 3] * 3], abs=0.01)
