@@ -66,7 +66,7 @@ def _discounted(scorer: Scorer, encoding: Encoding, sample: Rows, is_alone: bool
     discounts = []
     for flag, indices in filled.items():
         blanked = features.copy(order="F")
-        blanked[:, indices] = [encoding.features[index].fill for index in indices]
+        blanked[:, [flag, *indices]] = [1.0, *(encoding.features[index].fill for index in indices)]
         if (factor := fit_factor(scorer.score(blanked), positive, weights)) < NEGLIGIBLE_FACTOR:
             discounts.append(Discount(flag, max(factor, LEAST_FACTOR)))
     return replace(scorer, discounts=tuple(discounts))

@@ -230,10 +230,8 @@ class Variable(Node):
     __match_args__ = ("symbol",)
     symbol: int
 
-    @staticmethod
-    @cache  # one object for each, which a dict finds without comparing
     def __new__(cls, index: int) -> "Variable":
-        return _leaf(cls, int(index), hash(index))
+        return _variable(index)
 
 
 class Constant(Node):
@@ -260,7 +258,7 @@ class Call(Node):
         if len(operands) == 2:  # most calls, and searches make them by the million
             a, b = operands
             size, code = a.size + b.size + 1, hash((name, a._hash, b._hash))
-            symbols = a._postfix + b._postfix + (name,) if size <= _SMALL else ()  # noqa: RUF005
+            symbols = a._postfix + b._postfix + (name,) if size <= _SMALL else ()
         else:
             size, code, symbols = 1, hash(name), ()
             for operand in operands:
@@ -279,6 +277,11 @@ def _leaf(kind: type, symbol: Symbol, code: int) -> Any:
     node._hash, node._postfix, node._features = code, (symbol,), None
     node.__class__ = kind
     return node
+
+
+@cache  # one object for each, which a dict finds without comparing
+def _variable(index: int) -> Variable:
+    return _leaf(Variable, int(index), hash(index))
 
 
 def _lifted(operand: Node | float) -> Node:

@@ -18,6 +18,7 @@ from gpcore.expression.tree import CONDITIONS, Call, Constant, Node, joined
 from gpcore.model.encoding import Encoding
 
 Label = str | int | float | bool
+_LONGEST_UNFOLDED = 200  # nodes, so that the recursion is shallow
 
 
 @dataclass(frozen=True)
@@ -61,9 +62,22 @@ class Law(Rule):
 
     @property
     def condition(self) -> Node:
-        if self.tree.symbol == "sub" and not self.threshold:  # a - b > 0 is a > b, to the last bit
-            return Call("less", *self.tree.children[:: -self.sign])
-        return self.tree if self.is_condition else super().condition
+        if self.is_condition:
+            return self.tree
+        return super().condition if self.threshold else _has_sign(self.tree, self.sign)
+
+
+def _has_sign(tree: Node, sign: int) -> Node:
+    """That `sign * tree` is above zero, as people say it. The two agree to the last bit."""
+    match tree:
+        case Call("sub", sides):
+            return Call("less", *sides[::-sign])
+        case Call("min" | "max" as name, operands) if tree.size < _LONGEST_UNFOLDED:
+            word = "and" if (name == "min") == (sign > 0) else "or"
+            return Call(word, *[_has_sign(operand, sign) for operand in operands])
+        case Call("mul", (Constant(scale), Call("sub") as gap)) if scale > 0:
+            return _has_sign(gap, sign)
+    return Rule(tree, 0.0, sign).condition
 
 
 class Term(NamedTuple):

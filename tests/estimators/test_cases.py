@@ -165,7 +165,7 @@ def test_a_pickle_holds_no_training_rows(name):
     fitted = small(name).fit(X, y)
     content = pickle.dumps(fitted)
     cells = [*X.ravel(), *fitted.model_.encoding.transform(X).ravel()]
-    assert not any(cell.tobytes() in content for cell in cells)
+    assert not any(cell.tobytes() in content for cell in cells if cell)  # a flag is all zeros
     assert pickle.loads(content).select(0).model_ == fitted.select(0).model_
 
 

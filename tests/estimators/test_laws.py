@@ -1,6 +1,7 @@
 """GPClassifier on labels that a known rule made."""
 
 import re
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -101,3 +102,43 @@ def test_a_law_made_of_a_defined_primitive_is_found(definition, truth, printed):
     assert len(fitted.terms_) == 2  # with the intercept
     assert printed in condition(fitted)
     assert fitted.score(wide, truth(*wide.T[:3]) > 0) > 0.99
+
+
+def test_joined_bounds_with_soft_edges_read_as_conditions_and_stay_calibrated():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"age": random.uniform(30, 95, 6000), "bp": random.uniform(100, 200, 6000)})
+    chances = 1 / (1 + np.exp(-np.minimum(X.age - 60, 0.5 * (X.bp - 140)) / 1.5))
+    fitted = GPClassifier(random_state=0).fit(X[:2000], (random.random(6000) < chances)[:2000])
+    assert re.fullmatch(r"age > (60|59\.\d) and bp > (140|139\.\d)", condition(fitted))
+    assert np.abs(fitted.predict_proba(X)[:, 1] - chances).mean() < 0.02
+
+
+def test_each_side_of_a_rare_law_has_its_own_share_of_wrong_labels():
+    X, index = people(8000)
+    is_risky = index > 48
+    y = is_risky & (np.random.default_rng(1).random(8000) < 0.8)
+    chances = GPClassifier(random_state=0).fit(X, y).predict_proba(X)[:, 1]
+    assert np.median(chances[is_risky]) == pytest.approx(0.8, abs=0.07)
+    assert chances.max() < 0.95
+    assert np.median(chances[~is_risky]) < 0.002
+
+
+@pytest.mark.parametrize("share_missing", [0, 0.2])
+def test_a_row_that_lacks_a_column_is_as_unsure_as_it_should_be(share_missing):
+    X, index = people(2000)
+    gaps = np.random.default_rng(1).random(2000) < share_missing
+    fitted = GPClassifier(random_state=0).fit(X.assign(kg=X.kg.mask(gaps)), index > 30)
+    fresh, index = people(4000, seed=2)
+    with warnings.catch_warnings(action="ignore"):  # of the empty column
+        blank = fitted.predict_proba(fresh.assign(kg=np.nan))
+    accuracy = np.mean(blank.argmax(axis=1) == (index > 30))
+    assert blank.max(axis=1).mean() == pytest.approx(accuracy, abs=0.06)
+    assert np.median(fitted.predict_proba(fresh).max(axis=1)) > 0.98
+
+
+def test_two_dates_enter_a_law_as_their_gap():
+    random = np.random.default_rng(0)
+    day = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 300, 1500), "D")
+    X = pd.DataFrame({"day": day, "due": day + pd.to_timedelta(random.integers(0, 60, 1500), "D")})
+    fitted = GPClassifier(random_state=0).fit(X, (X.due - X.day).dt.days > 30)
+    assert re.fullmatch(r"due - day >=? 3[01][.\d]*", condition(fitted))

@@ -12,7 +12,7 @@ from gpcore.datasets.generators import draw
 
 # A change here means that old studies no longer repeat. If gpcore's code did not change, the cause
 # is a new version of a dependency, which studies do not notice by themselves.
-RECORDED = "d20b0320 74ea0b00 be4d7762 71f637a7 f0b90b3c"
+RECORDED = "85d31c25 ccb796d1 dc47182c 0d22861e c2245eff"
 
 
 def digests():

@@ -85,6 +85,7 @@ class LawPopulation:
             self._admit_conditions(parent)
         if self.ranked[0] is ranked[0]:  # small changes have failed
             if is_first:
+                self._admit(self._mutator.plain_forms(parent), 2, parent, scores)
                 self._admit(
                     restatements(parent, self._fitter.algebra), tuning.RESTATED, parent, scores
                 )

@@ -11,7 +11,7 @@ from gpcore.engine.pool import new_loader
 from gpcore.expression.algebra import Algebra
 from gpcore.expression.parser import Definition
 from gpcore.expression.ranges import guarded_operands, is_undefined
-from gpcore.expression.tree import Node, Variable, spelled_with
+from gpcore.expression.tree import Constant, Node, Variable, spelled_with
 from gpcore.search.codes import to_codes, values_of
 from gpcore.search.laws import likelihood, tuning
 from gpcore.search.laws.likelihood import assess, new_workspace, tune
@@ -178,7 +178,10 @@ class Fitter:
         if dates.isdisjoint(map(Variable, tree.features)):
             return True
         calls = [node for node in tree.walk() if not dates.isdisjoint(node.children)]
-        return all(call.symbol in ("add", "sub", "min", "max") for call in calls)
+        unweighted = (
+            c for c in calls if not (c.symbol == "mul" and isinstance(c.children[0], Constant))
+        )
+        return all(call.symbol in ("add", "sub", "neg", "min", "max") for call in unweighted)
 
     def is_defined(self, tree: Node) -> bool:
         """Whether the rows stay clear of poles, and of logarithms and roots that need a guard.

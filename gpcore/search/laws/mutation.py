@@ -11,7 +11,7 @@ from gpcore.engine.logistic import log_sum_exp
 from gpcore.expression.algebra import Algebra
 from gpcore.expression.rounding import rounded
 from gpcore.expression.signomials import varies
-from gpcore.expression.tree import Call, Constant, Node, Variable, spelled_with
+from gpcore.expression.tree import Call, Constant, Node, Variable, joined, spelled_with
 from gpcore.search.laws import tuning
 from gpcore.search.laws.fitting import FittedLaw, Fitter
 from gpcore.search.laws.screening import marked, sites
@@ -122,6 +122,21 @@ class Mutator:
                 )
                 bound = slope * (Variable(int(feature)) - cut)
                 yield Call(name, law.weight * law.tree + law.intercept, bound)
+
+    def plain_forms(self, law: FittedLaw) -> list[Node]:
+        """A weighted sum of the law's features, and a product of their powers.
+
+        A law often bends one of these into the shape of the other, and small changes never undo it.
+        """
+        features = law.tree.features
+        spreads = self._fitter.columns[[*features]].std(axis=1).tolist()
+        terms = [
+            Variable(own) / (spread or 1.0) for own, spread in zip(features, spreads, strict=True)
+        ]
+        powers = [
+            Call("pow", Variable(own), Constant(1 + at / 16)) for at, own in enumerate(features)
+        ]
+        return [joined("add", terms), Call("log", joined("mul", powers))]
 
     def random_tree(self, donors: list[Node]) -> Node:
         """Up to five donors, joined by random arithmetic."""

@@ -2,7 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
+
+import numpy as np
 
 from gpcore.engine.logistic import inner
 from gpcore.expression.normal_form import NormalForm
@@ -13,7 +16,15 @@ from gpcore.model.formula import Law, Scorer, Sum
 from gpcore.search.laws import tuning
 from gpcore.search.laws.fitting import FittedLaw, Fitter
 from gpcore.search.laws.pruning import shorter_trees
-from gpcore.search.laws.shapes import exponents, normalise, tunable, with_constant, without_log
+from gpcore.search.laws.shapes import (
+    ONE,
+    exponents,
+    multiplied_out,
+    normalise,
+    tunable,
+    with_constant,
+    without_log,
+)
 
 _CERTAIN = 30.0  # the score of a row that meets a condition
 
@@ -21,18 +32,16 @@ _CERTAIN = 30.0  # the score of a row that meets a condition
 def write_up(fitted: FittedLaw, fitter: Fitter) -> Scorer:
     """The law that a model holds and prints, with a link that says how sure each side of it is."""
     fitted = _with_round_constants(_upright(_bare(fitted, fitter), fitter), fitter)
+    if (shorter := _resimplified(fitted, fitter)) is not fitted:
+        fitted = _with_round_constants(_upright(shorter, fitter), fitter)
     if not fitted.weight:
         return Scorer((Sum(round(fitted.intercept, 2) + 0.0),))
     law = _as_conditions(fitted, fitter) or _as_quantity(fitted, fitter)
-    # The margin at which the fitted score is tuning.LINK_SCORE. Under a logarithm, it is relative.
-    typical = (
-        tuning.LINK_SCORE
-        / abs(fitted.weight)
-        * (law.threshold if fitted.tree.symbol == "log" else 1)
-    )
     rows = fitter.weights > 0
     margins = law.sign * (fitter.values([law.tree])[0][rows] - law.threshold)
-    positive, typical = fitter.targets[rows] > 0, 0.5 if law.is_condition else typical
+    doubtful = np.argsort(np.abs(np.abs(fitted.scores[rows]) - tuning.LINK_SCORE), kind="stable")
+    typical = float(np.median(np.abs(margins[doubtful[: tuning.LINK_ROWS]]))) or 1.0
+    positive = fitter.targets[rows] > 0
     return Scorer((law,), fit_sides(margins, positive, fitter.weights[rows], typical))
 
 
@@ -56,6 +65,17 @@ def _bare(law: FittedLaw, fitter: Fitter) -> FittedLaw:
     return law
 
 
+def _resimplified(law: FittedLaw, fitter: Fitter) -> FittedLaw:
+    """Round exponents may cancel: `b*(a^1/b + 2)` is `a + 2*b`."""
+    algebra = fitter.algebra
+    opened = algebra.write(multiplied_out(algebra.expand(without_log(law.tree)), algebra))
+    tree = min((normalise(own, algebra) for own in (law.tree, opened)), key=fitter.penalty)
+    if 0 < fitter.penalty(tree) < law.penalty and fitter.is_sound(tree):
+        other = _refitted(law, tree, fitter)
+        return other if other.loss < law.loss + tuning.MOST_RISE else law
+    return law
+
+
 def _upright(law: FittedLaw, fitter: Fitter) -> FittedLaw:
     """The same boundary, with whole exponents, and a difference above the line rather than below.
 
@@ -68,6 +88,7 @@ def _upright(law: FittedLaw, fitter: Fitter) -> FittedLaw:
         unit = math.copysign(
             sizes[0] if sizes[-1] < tuning.WIDEST_RATIO * sizes[0] else 1, law.weight
         )
+        unit *= 1 if any(value / unit > 0 for value in total.values()) else -1
         trees = [algebra.write({monomial: value / unit for monomial, value in total.items()})]
     elif total:
         (monomial,) = total
@@ -160,7 +181,8 @@ def _as_quantity(law: FittedLaw, fitter: Fitter) -> Law:
 def _as_conditions(law: FittedLaw, fitter: Fitter) -> Law | None:
     """Bounds joined by "and" or "or", if the law is that and may be written so.
 
-    A band stays a distance, such as `abs(ph - 7.4) < 0.05`, if its edges are clearly soft.
+    Where the edges are soft, a bare condition could not say how near a row is to them. A band then
+    stays a distance, such as `abs(ph - 7.4) < 0.05`, and other bounds keep a margin each.
     """
     if law.tree.symbol not in ("min", "max", "abs"):
         return None
@@ -179,8 +201,37 @@ def _as_conditions(law: FittedLaw, fitter: Fitter) -> Law | None:
         if isinstance(node, Constant):
             value = _roundest(node.symbol, partial(loss_with, position))
             condition = condition.replace(position, Constant(value))
-    spelled = spelled_with(condition, fitter.limits.primitives)
-    is_soft = law.tree.symbol == "abs" and loss(condition) > law.loss + tuning.MOST_RISE
-    if spelled is None or spelled.size > fitter.limits.max_nodes or is_soft:
-        return None
-    return Law(spelled, 0.5)
+    held = Law(condition, 0.5)
+    if loss(condition) > law.loss + tuning.MOST_RISE:
+        if law.tree.symbol == "abs":
+            return None
+        held = Law(_with_margins(condition, law, fitter))
+    spelled = spelled_with(held.tree, fitter.limits.primitives)
+    return (
+        replace(held, tree=spelled) if spelled and spelled.size <= fitter.limits.max_nodes else None
+    )
+
+
+def _with_margins(condition: Node, law: FittedLaw, fitter: Fitter) -> Node:
+    """`min(a - 60, 0.75*(b - 140))` for `a > 60 and b > 140`, with the scales fitted."""
+    scales: list[Node] = []
+
+    def margin(node: Node) -> Node:
+        if node.symbol in ("and", "or"):
+            return Call("min" if node.symbol == "and" else "max", *map(margin, node.children))
+        gap = node.children[1] - node.children[0] if node.symbol == "less" else node - 0.5
+        scales.append(Constant(1 / (fitter.values([gap]).std() or 1.0)))
+        return scales[-1] * gap
+
+    tree = margin(condition)
+    constants = [node for node in tree.walk() if isinstance(node, Constant)]
+    free = [at for at, node in enumerate(constants) if any(node is scale for scale in scales)]
+    fixed = tuple(at for at in range(len(constants)) if at not in free[1:])
+    values = _refitted(law, tree, fitter, fixed).tree.constants
+    for at in reversed(free):
+        values[at] = rounded(abs(values[at] / values[free[0]]), 2) or 1.0
+    return tree.with_constants(values).fold(Variable, Constant, _without_ones)
+
+
+def _without_ones(name: str, *operands: Node) -> Node:
+    return operands[1] if name == "mul" and operands[0] == ONE else Call(name, *operands)

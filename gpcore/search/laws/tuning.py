@@ -104,4 +104,5 @@ BARING_TRIES = 4  # such trees that the winner tries,
 MOVED_SHARE = 0.001  # each of which may move this share of the rows across the boundary
 WIDEST_RATIO = 12.0  # of coefficients that are written from 1 upwards
 DIGIT_PENALTY = 2.3  # what a digit costs to state, and so the loss that rounding it away may add
-LINK_SCORE = 2.0  # the link's widths are tried around the margin that has this score
+LINK_SCORE = 2.0  # the link's widths are tried around the margin that has this score,
+LINK_ROWS = 5  # on the rows that are nearest to it
