@@ -81,11 +81,11 @@ def _predictions(
     """Blocks of lines. What was odd in the rows is told after the last."""
     from gpcore.cli.predictions_csv import as_cells, as_numbers, lines
     from gpcore.model.doubts import Doubts
-    from gpcore.model.reasons import reasons
+    from gpcore.model.reasons import reason_texts, reasons
     from gpcore.tables.cells import count
 
     labels, doubts = as_cells(list(map(str, model.classes))), Doubts(model)
-    headers = as_cells(["", *(column.header for column in model.encoding.columns)])
+    texts = as_cells(["", *reason_texts(model)])
     empty = first_empty = 0
     for frame, copied in table.chunks(model.encoding.columns, kept):
         features = doubts.transform(frame)
@@ -96,7 +96,7 @@ def _predictions(
             predicted = labels.take(probabilities.argmax(axis=1))
         cells = [*map(as_cells, copied), predicted, *map(as_numbers, probabilities.T)]
         if n_reasons:
-            cells += [headers.take(own + 1) for own in reasons(model, features, n_reasons).T]
+            cells += [texts.take(own + 1) for own in reasons(model, features, n_reasons).T]
         yield lines(cells)
         if not frame.empty and len(blank := frame.index[frame.isna().all(axis=1)]):
             empty, first_empty = empty + len(blank), first_empty or blank[0]

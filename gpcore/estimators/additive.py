@@ -18,6 +18,7 @@ from gpcore.expression.definitions import read_primitives
 from gpcore.expression.tree import Node
 from gpcore.model.encoding import Encoding, Feature, fit_encoding
 from gpcore.model.formula import Law
+from gpcore.model.rules import RuleList
 from gpcore.search.chooser import search
 from gpcore.search.forms.levels import FeatureOrigin, choose_features
 from gpcore.search.forms.settings import FormSettings
@@ -155,7 +156,7 @@ class GPClassifier(FormulaClassifier):
             task, features, self._settings(constraints, given), seed, budget
         )
         row, options = members.index(chosen), [Option(*member) for member in members]
-        if any(isinstance(scorer.rules[0], Law) for scorer in chosen.scorers):
+        if any(isinstance(scorer.rules[0], Law | RuleList) for scorer in chosen.scorers):
             sample = Rows(*task).sample(CALIBRATION_ROWS_PER_CLASS, seed)
             sample = sample._replace(table=features.derive(sample.table))
             encoding, options = allowing_for_gaps(options, encoding, sample)

@@ -21,6 +21,7 @@ _SETTINGS: dict[str, list[dict[str, Any]]] = {
         {},  # finds a law
         {"terms": ["x2"], "max_nodes": 20},
         {"monotonic_cst": [1, 0, 0], "max_nodes": 20},
+        {"monotonic_cst": [1, 0, 0], "max_nodes": 20, "primitives": ["add", "mul", "max"]},
     ],
     "VicinalGPClassifier": [
         _VICINAL,
@@ -57,3 +58,5 @@ def compile_kernels(names: Iterable[str] | None = None) -> None:
             estimator = getattr(gpcore, name)(**settings, random_state=0)
             recorded = estimator.set_params(record_history=True).fit(X, y)
             list(recorded.staged_predict(X))
+    if "GPClassifier" in chosen:  # grades need three classes
+        gpcore.GPClassifier(random_state=0).fit(X, np.digitize(X[:, 0], [1.3, 1.7]))

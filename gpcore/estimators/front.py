@@ -9,7 +9,7 @@ import pandas as pd
 
 from gpcore.estimators.rows import Rows
 from gpcore.model.calibration import fit_link
-from gpcore.model.formula import Model, Scorer
+from gpcore.model.formula import Model, Scorer, count_nodes, lists_of
 from gpcore.model.trends import hold_dates
 
 
@@ -22,7 +22,7 @@ class Option(NamedTuple):
 
     @property
     def size(self) -> int:
-        return sum(scorer.n_nodes for scorer in self.scorers)
+        return count_nodes(self.scorers)
 
 
 def calibrated(scorer: Scorer, sample: Rows, position: int | None) -> Scorer:
@@ -69,7 +69,10 @@ class Front:
     def _formula(self, option: Option, model: Model) -> str:
         """On one line, as the text export shows the model that the option makes."""
         from gpcore.model.export import describe, export
+        from gpcore.model.export.text import describe_list
 
+        if len(lists_of(option.scorers)) > 1:
+            return describe_list(replace(model, scorers=option.scorers))
         if len(option.scorers) == 1:
             (scorer,) = option.scorers
             is_log_odds = scorer.link is None and self.sample is None

@@ -4,18 +4,22 @@ Such a cell is filled with the column's median, and the row is then as far from 
 other. So each column is blanked in turn on the training rows, to see how much of the score is left.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from gpcore.engine.logistic import log_sum_exp
 from gpcore.estimators.front import Option
 from gpcore.estimators.rows import Rows
 from gpcore.model.calibration import fit_factor, fit_sides
 from gpcore.model.encoding import Encoding, Feature
-from gpcore.model.formula import Discount, Scorer
+from gpcore.model.formula import Discount, Scorer, lists_of
 
 LEAST_FACTOR, NEGLIGIBLE_FACTOR = 0.01, 0.9
+FACTORS = (LEAST_FACTOR, 0.03, 0.06, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8, 1.0)
 FEWEST_WHOLE_ROWS = 30  # with fewer, the rows that have gaps are used too
 
 
@@ -38,6 +42,8 @@ def allowing_for_gaps(
     )
 
     def discounted(scorers: tuple[Scorer, ...]) -> tuple[Scorer, ...]:
+        if len(lists_of(scorers)) > 1:
+            return _discounted_alike(scorers, encoding, sample)
         labels = [1] if len(scorers) == 1 else range(len(scorers))
         return tuple(
             _discounted(
@@ -51,11 +57,7 @@ def allowing_for_gaps(
 
 def _discounted(scorer: Scorer, encoding: Encoding, sample: Rows, is_alone: bool) -> Scorer:
     """A scorer that `is_alone` also gets its link anew, from just the rows without a gap."""
-    filled: dict[int, list[int]] = {}  # the features that each flag speaks for
-    for index in sorted(scorer.features):
-        if (feature := encoding.features[index]).kind in ("value", "hour"):
-            flag = encoding.features.index(Feature(feature.column, "missing"))
-            filled.setdefault(flag, []).append(index)
+    filled = _filled(scorer, encoding)
     features, positive, weights = sample.table, sample.labels, sample.weights
     whole = ~features[:, list(filled)].any(axis=1)
     if FEWEST_WHOLE_ROWS <= whole.sum() < len(whole):
@@ -65,8 +67,42 @@ def _discounted(scorer: Scorer, encoding: Encoding, sample: Rows, is_alone: bool
             scorer = replace(scorer, link=link)
     discounts = []
     for flag, indices in filled.items():
-        blanked = features.copy(order="F")
-        blanked[:, [flag, *indices]] = [1.0, *(encoding.features[index].fill for index in indices)]
-        if (factor := fit_factor(scorer.score(blanked), positive, weights)) < NEGLIGIBLE_FACTOR:
+        scores = scorer.score(_blanked(features, flag, indices, encoding))
+        if (factor := fit_factor(scores, positive, weights)) < NEGLIGIBLE_FACTOR:
             discounts.append(Discount(flag, max(factor, LEAST_FACTOR)))
     return replace(scorer, discounts=tuple(discounts))
+
+
+def _discounted_alike(
+    scorers: tuple[Scorer, ...], encoding: Encoding, sample: Rows
+) -> tuple[Scorer, ...]:
+    """Rules for many classes get one factor for all, so that a clause still predicts its class."""
+    discounts, rows = [], np.arange(len(sample.labels))
+
+    def loss(scores: np.ndarray, factor: float) -> float:
+        losses = log_sum_exp(list(factor * scores)) - factor * scores[sample.labels, rows]
+        return math.fsum(losses * sample.weights)
+
+    for flag, indices in _filled(scorers[0], encoding).items():
+        blanked = _blanked(sample.table, flag, indices, encoding)
+        scores = np.array([own.score(blanked) for own in scorers])
+        if (factor := min(FACTORS, key=partial(loss, scores))) < NEGLIGIBLE_FACTOR:
+            discounts.append(Discount(flag, factor))
+    return tuple(replace(scorer, discounts=tuple(discounts)) for scorer in scorers)
+
+
+def _filled(scorer: Scorer, encoding: Encoding) -> dict[int, list[int]]:
+    """The features that each flag speaks for."""
+    filled: dict[int, list[int]] = {}
+    for index in sorted(scorer.features):
+        if (feature := encoding.features[index]).kind in ("value", "hour"):
+            flag = encoding.features.index(Feature(feature.column, "missing"))
+            if not (lists_of([scorer]) and flag in scorer.features):  # a clause speaks for it
+                filled.setdefault(flag, []).append(index)
+    return filled
+
+
+def _blanked(features: np.ndarray, flag: int, indices: list[int], encoding: Encoding) -> np.ndarray:
+    blanked = features.copy(order="F")
+    blanked[:, [flag, *indices]] = [1.0, *(encoding.features[index].fill for index in indices)]
+    return blanked

@@ -10,7 +10,7 @@ import numpy as np
 from gpcore.estimators.front import calibrated
 from gpcore.estimators.prediction import apply, in_order
 from gpcore.estimators.rows import Rows
-from gpcore.model.formula import Model, Scorer
+from gpcore.model.formula import Model, Scorer, count_nodes
 from gpcore.search.history import Step, Steps
 
 
@@ -35,7 +35,7 @@ class History:
     def __call__(self) -> list[dict[str, float]]:
         """The rows of `history_`."""
         return [
-            {**columns, "n_nodes": columns.get("n_nodes", sum(own.n_nodes for own in scorers))}
+            {**columns, "n_nodes": columns.get("n_nodes", count_nodes(scorers))}
             for columns, scorers in self.steps
         ]
 

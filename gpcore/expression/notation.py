@@ -106,6 +106,9 @@ class Notation:
     def join(self, word: str, first: str, second: str) -> str:
         return first + self.words(f" {word} ") + second
 
+    def at_least(self, count: str, conditions: list[str]) -> str:
+        return self.words(f"at least {count} of ") + self.group(", ".join(conditions))
+
     def negation(self, condition: str) -> str:
         return self.words("not ") + condition
 

@@ -24,6 +24,7 @@ _TOKEN = re.compile(
     r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`(?P<name>(?:\\.|[^`\\])+)`"""
     r"|\bdate\((?P<date>\d{4}-\d\d-\d\d(?: \d\d:\d\d(?::\d\d)?)?)\)"
     r"|\btime\((?P<sign>-?)(?P<hours>\d+):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d))?\)"
+    r"|\bat least (?P<count>\d{1,4}) of \("
     r"|(?P<power>\^)|(?<![<>=!])(?P<equals>=)(?!=)"
 )
 
@@ -83,6 +84,8 @@ class _ExpressionReader:
                 return f"({(datetime.fromisoformat(token['date']) - EPOCH).total_seconds() / DAY})"
             except ValueError:
                 raise ValueError(f"{token['date']} is not in the calendar.") from None
+        if token["count"]:
+            return f"{self._prefix}({token['count']}, "
         if token["hours"]:
             minutes = 60 * int(token["hours"]) + int(token["minutes"])
             return f"({token['sign']}{60 * minutes + int(token['seconds'] or 0)})"
@@ -145,6 +148,9 @@ class _ExpressionReader:
             ):
                 sides = [self.tree(side, depth) for side in (left, *others)]
                 return joined("and", map(_comparison, ops, sides, sides[1:]))
+            case ast.Call(func=ast.Name(id=self._prefix), args=[count, *parts]) if parts:
+                total = joined("add", [self._condition(part, depth) for part in parts])
+                return _comparison(ast.GtE(), total, self.tree(count, depth))
             case ast.Call(func=ast.Name(id=name), args=operands, keywords=[]):
                 if function := self._functions.get(name):
                     if len(operands) != function.arity:

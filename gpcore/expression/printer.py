@@ -14,7 +14,7 @@ from gpcore.expression.notation import (
     clock,
     iso_date,
 )
-from gpcore.expression.tree import Call, Constant, Node, Variable, unknown_subtrees
+from gpcore.expression.tree import Call, Constant, Node, Variable, joined, unknown_subtrees
 
 # How tightly a spelling holds together. The first four are conditions.
 _OR, _AND, _NOT, _COMPARISON, _SUM, _PRODUCT, _SIGNED, _POWER, _CLOSED = range(9)
@@ -150,9 +150,23 @@ class Printer:
         match condition:
             case Variable(index):
                 return self._variable(self._references[index], holds=False)
+            case Call("less", (total, Constant(count))) if parts := self._counted(total, count):
+                return _Spelling(self.notation.at_least(str(int(count)), parts), _COMPARISON)
             case Call("less", (smaller, larger)):
                 return self._comparison(smaller, larger, ">=", "<=")
         return _Spelling(self.notation.negation(self._operand(condition, _NOT)), _NOT)
+
+    def _counted(self, total: Node, count: float) -> list[str]:
+        """The conditions that `total` adds up, if there are more than the whole number `count`."""
+        parts = total.joined_by("add")
+        is_count = count in range(2, len(parts)) and total == joined("add", parts)
+        spellings = [self._known[part] for part in parts]
+        are_conditions = all(own.binding <= _COMPARISON for own in spellings)
+        return [own.text for own in spellings] if is_count and are_conditions else []
+
+    def bound(self, value: float, quantity: Node) -> str:
+        """A number as it is spelled beside this quantity."""
+        return self._moment(Constant(value), quantity) or self.notation.number(value)
 
     def _beside(self, first: Node, second: Node) -> tuple[str, str]:
         """Two operands that are compared, so that a number beside a date is a date too."""

@@ -1,6 +1,7 @@
 """Short numbers. Whoever rounds a constant says how much it may move, and this picks the digits."""
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,6 +12,12 @@ NOISE = 1e-14  # the relative error that folding constants can leave
 def rounded(number: float, digits: int = 3) -> float:
     """To so many significant digits."""
     return float(f"{number:.{digits}g}")
+
+
+@lru_cache(4096)
+def count_digits(number: float) -> int:
+    """How many significant digits it has."""
+    return len(f"{abs(number):.14e}".partition("e")[0].replace(".", "").rstrip("0"))
 
 
 def roundings(number: float) -> Iterator[tuple[int, float]]:

@@ -18,6 +18,7 @@ from gpcore.model.cells import Cells, category_text
 from gpcore.model.encoding import MAX_INDICATORS, Column, columns_of
 from gpcore.model.formula import Law, Model, Sum
 from gpcore.model.profile import Profile
+from gpcore.model.rules import RuleList
 
 SURPRISE = 9.0  # a log-likelihood ratio that chance passes about once in 50,000 times
 _UNRECORDED = Profile(rows=100, missing=0)  # stands in for a model that has no profiles
@@ -50,11 +51,11 @@ class Doubts:
             _Tally(column, index in valued, index in under)
             for index, column in enumerate(model.encoding.columns)
         ]
-        # The papers' trees rely on protected operators even in training. Sums and laws never do.
+        # The papers' trees rely on protected operators even in training. Other forms never do.
         self._operands = {
             (name, operand): None
             for rule, name, operand in guarded
-            if isinstance(rule, Law | Sum) and name != "sqrt"
+            if isinstance(rule, Law | Sum | RuleList) and name != "sqrt"
         }
         self._undefined: Counter[tuple[str, Node]] = Counter()
 

@@ -10,9 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore.expression.evaluation import evaluate
+from gpcore.expression.printer import Printer
 from gpcore.expression.tree import Constant, Node, Variable
 from gpcore.model.encoding import Column, Encoding
 from gpcore.model.formula import Model, Scorer, Sum, Term
+from gpcore.model.rules import RuleList, first_met
 
 BASELINE = "baseline"
 _AND = " & "
@@ -44,13 +46,32 @@ class Effect(NamedTuple):
 
 
 def effects_of(scorer: Scorer, encoding: Encoding) -> list[Effect]:
-    """In the order of the formula. With a constant, they add up to the margin."""
+    """In the order of the formula. With a constant they add up to the margin, but for rules."""
+    if isinstance(rules := scorer.rules[0], RuleList) and len(scorer.rules) == 1:
+        return _clause_effects(rules, encoding)
     groups: dict[tuple[int, ...], list[Term]] = {}
     for term in _terms(scorer):
-        read = {encoding.features[index].column for index in term.tree.features}
-        if read:
-            groups.setdefault(tuple(sorted(read)), []).append(term)
+        if read := _columns(term.tree, encoding):
+            groups.setdefault(read, []).append(term)
     return [Effect(columns, Sum(0.0, tuple(terms)).tree) for columns, terms in groups.items()]
+
+
+def _clause_effects(rules: RuleList, encoding: Encoding) -> list[Effect]:
+    """Clauses that read the same columns make one effect, which ignores all other clauses."""
+    places: dict[tuple[int, ...], list[int]] = {}
+    for place, condition in enumerate(rules.conditions):
+        places.setdefault(_columns(condition, encoding), []).append(place)
+    lifted, effects = rules.lowered(rules.scores[-1]), []
+    for columns, own in places.items():
+        verdicts = tuple(lifted.verdicts[place] for place in (*own, -1))
+        effects.append(
+            Effect(columns, RuleList(tuple(rules.conditions[p] for p in own), verdicts).tree)
+        )
+    return effects
+
+
+def _columns(tree: Node, encoding: Encoding) -> tuple[int, ...]:
+    return tuple(sorted({encoding.features[index].column for index in tree.features}))
 
 
 def _terms(scorer: Scorer) -> list[Term]:
@@ -105,6 +126,8 @@ def gain(scorer: Scorer, start: np.ndarray, margins: np.ndarray) -> np.ndarray:
 def explanation_names(model: Model) -> list[list[str]]:
     """For each scorer, what `explanation` has columns for."""
     encoding = model.encoding
+    if model.lists:
+        return [[*clause_texts(model), BASELINE]] * len(model.scorers)
     return [[*(e.name(encoding) for e in effects_of(s, encoding)), BASELINE] for s in model.scorers]
 
 
@@ -114,6 +137,8 @@ def explanation(model: Model, features: np.ndarray) -> np.ndarray:
     A scorer's columns add up to its score. A link scales all of a row's effects alike, and a
     discount its baseline too.
     """
+    if model.lists:
+        return _explanation_by_clause(model, features)
     typical, parts = typical_row(model.encoding), []
     for scorer in model.scorers:
         start, discount = (
@@ -125,3 +150,20 @@ def explanation(model: Model, features: np.ndarray) -> np.ndarray:
             parts.append(scale * (evaluate(effect.tree, features) - evaluate(effect.tree, typical)))
         parts.append(discount * (scorer.link(start) if scorer.link else start))
     return np.column_stack(parts) + 0.0  # never -0
+
+
+def clause_texts(model: Model) -> list[str]:
+    return list(map(Printer(model.encoding.references).condition, model.lists[0].conditions))
+
+
+def _explanation_by_clause(model: Model, features: np.ndarray) -> np.ndarray:
+    """Only the clause that a row met adds to the baseline, which is the score for meeting none."""
+    places, parts = first_met(model.lists[0].conditions, features), []
+    for scorer, rules in zip(model.scorers, model.lists, strict=True):
+        discount, (*scores, otherwise) = (
+            scorer.discounted(np.ones(len(places)), features),
+            rules.scores,
+        )
+        parts += [discount * (own - otherwise) * (places == i) for i, own in enumerate(scores)]
+        parts.append(discount * otherwise)
+    return np.column_stack(parts) + 0.0

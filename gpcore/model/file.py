@@ -16,6 +16,7 @@ from gpcore.model.encoding import Encoding
 from gpcore.model.encoding_file import column_record, read_encoding
 from gpcore.model.fields import Field
 from gpcore.model.formula import Discount, Label, Law, Link, Model, Rule, Scorer, Sum, Term
+from gpcore.model.rules import MAX_CLAUSES, RuleList, Verdict
 
 FORMAT = "gpcore-model"
 VERSION = 3  # each version only added keys, so a file of an earlier one is a file of this one
@@ -83,7 +84,11 @@ def _link_record(link: Link) -> dict[str, Any]:
     return {"slope": link.slope, "width": link.width, **below}
 
 
-def _rule_record(rule: Rule | Sum) -> dict[str, Any]:
+def _rule_record(rule: Rule | Sum | RuleList) -> dict[str, Any]:
+    if isinstance(rule, RuleList):
+        *verdicts, otherwise = (verdict._asdict() for verdict in rule.verdicts)
+        pairs = zip(rule.conditions, verdicts, strict=True)
+        return {"clauses": [{"if": _tree_record(c), **own} for c, own in pairs], "else": otherwise}
     if isinstance(rule, Sum):
         terms = [{"weight": weight, "tree": _tree_record(tree)} for weight, tree in rule.terms]
         return {"intercept": rule.intercept, "terms": terms}
@@ -97,9 +102,9 @@ def _tree_record(tree: Node) -> list[str | float]:
 
 
 def _layout(value: Any, indent: str = "") -> str:
-    """JSON with a line for each column, feature, rule and term."""
+    """JSON with a line for each column, feature, rule, term and clause."""
     inner = indent + "  "
-    if isinstance(value, dict) and (not indent or "rules" in value or "terms" in value):
+    if isinstance(value, dict) and (not indent or value.keys() & {"rules", "terms", "clauses"}):
         lines = [f'{inner}"{key}": {_layout(item, inner)}' for key, item in value.items()]
         return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
     if isinstance(value, list) and value:
@@ -135,6 +140,9 @@ def read_document(content: bytes) -> SavedModel:
     )
     scorers = tuple(_scorer(item, encoding) for item in document["scorers"].items())
     model = Model(encoding, classes, scorers)
+    if lists := model.lists:
+        is_whole = len(lists) == expected and len({own.conditions for own in lists}) == 1
+        document["scorers"].require(is_whole, "must all have the same clauses, if one has any")
     if "threshold" in document.value:
         threshold = document["threshold"]
         threshold.require(len(classes) == 2, "needs two classes")
@@ -155,7 +163,9 @@ def _scorer(field: Field, encoding: Encoding) -> Scorer:
     rules = tuple(_rule(item, encoding) for item in field["rules"].items())
     discounts = tuple(_discount(item, encoding) for item in field.get("discounts", []).items(0))
     field.get("discounts").require(len(rules) == 1 or not discounts, "cannot go with a vote")
-    return Scorer(rules, _link(field["link"], "below"), discounts)
+    link = _link(field["link"], "below")
+    field["link"].require(not (link and isinstance(rules[0], RuleList)), "cannot go with clauses")
+    return Scorer(rules, link, discounts)
 
 
 def _link(field: Field, *more_keys: str) -> Link | None:
@@ -173,10 +183,12 @@ def _discount(field: Field, encoding: Encoding) -> Discount:
     return Discount(flag, field["factor"].positive(1.0))
 
 
-def _rule(field: Field, encoding: Encoding) -> Rule | Sum:
+def _rule(field: Field, encoding: Encoding) -> Rule | Sum | RuleList:
     keys = field.value if isinstance(field.value, dict) else {}
     if "terms" in keys:
         return _sum(field, encoding)
+    if "clauses" in keys:
+        return _rules(field, encoding)
     kind = Law if "quantity" in keys else Rule
     tree, threshold = _KEYS[kind]
     field.only(tree, threshold, "sign")
@@ -196,6 +208,31 @@ def _sum(field: Field, encoding: Encoding) -> Sum:
     total = Sum(field["intercept"].number(-LARGEST, LARGEST), tuple(terms))
     field.require(total.tree.size <= MAX_TREE_NODES, f"has over {MAX_TREE_NODES:,} nodes")
     return total
+
+
+def _rules(field: Field, encoding: Encoding) -> RuleList:
+    field.only("clauses", "else")
+    is_in_units = all((own.offset, own.scale) == (0, 1) for own in encoding.features)
+    field.require(is_in_units, "needs features without an offset or a scale")
+    clauses, conditions = field["clauses"].items(at_most=MAX_CLAUSES), []
+    for item in clauses:
+        conditions.append(_tree(item["if"], encoding))
+        item["if"].require(_is_condition(conditions[-1], encoding), "is not a condition")
+    verdicts = *(_verdict(item, "if") for item in clauses), _verdict(field["else"])
+    rules = RuleList(tuple(conditions), verdicts)
+    field.require(rules.tree.size <= MAX_TREE_NODES, f"has over {MAX_TREE_NODES:,} nodes")
+    return rules
+
+
+def _verdict(field: Field, *more_keys: str) -> Verdict:
+    field.only("score", "rows", "hits", *more_keys)
+    rows = field["rows"].whole(0, 10**15)
+    return Verdict(field["score"].number(-LARGEST, LARGEST), rows, field["hits"].whole(0, rows))
+
+
+def _is_condition(tree: Node, encoding: Encoding) -> bool:
+    is_flag = isinstance(tree, Variable) and encoding.features[tree.symbol].is_flag
+    return is_flag or tree.symbol in CONDITIONS
 
 
 def _feature(field: Field, encoding: Encoding) -> int:
@@ -220,6 +257,5 @@ def _tree(field: Field, encoding: Encoding) -> Node:
     field.require(waiting == 1, "is not one whole tree")
     tree = from_postfix(symbols)
     for part in (part for node in tree.walk() if node.symbol in LOGIC for part in node.children):
-        is_flag = isinstance(part, Variable) and encoding.features[part.symbol].is_flag
-        field.require(is_flag or part.symbol in CONDITIONS, "has and, or or not of no condition")
+        field.require(_is_condition(part, encoding), "has and, or or not of no condition")
     return tree

@@ -16,6 +16,7 @@ import numpy as np
 from gpcore.expression.evaluation import ArrayMaths, evaluate, evaluate_all
 from gpcore.expression.tree import CONDITIONS, Call, Constant, Node, joined
 from gpcore.model.encoding import Encoding
+from gpcore.model.rules import RuleList
 
 Label = str | int | float | bool
 _LONGEST_UNFOLDED = 200  # nodes, so that the recursion is shallow
@@ -125,7 +126,9 @@ class Sum:
         return Sum, (self.intercept, self.terms)  # without the cached tree
 
 
-def margins_of(rules: Sequence[Rule | Sum], features: np.ndarray) -> Iterator[np.ndarray]:
+def margins_of(
+    rules: Sequence[Rule | Sum | RuleList], features: np.ndarray
+) -> Iterator[np.ndarray]:
     """Each rule's `margin`, at less cost where the rules are related, as voters are."""
     for rule, output in zip(rules, evaluate_all((r.tree for r in rules), features), strict=True):
         yield rule.sign * (output - rule.threshold)
@@ -166,7 +169,7 @@ class Discount(NamedTuple):
 class Scorer:
     """One rule, or a vote of several. Without a link, the margin is already a log-odds."""
 
-    rules: tuple[Rule | Sum, ...]
+    rules: tuple[Rule | Sum | RuleList, ...]
     link: Link | None = None
     discounts: tuple[Discount, ...] = ()
 
@@ -220,6 +223,16 @@ class Scorer:
         return int(np.count_nonzero((self.link(margins) if self.link else margins) <= score))
 
 
+def lists_of(scorers: Sequence[Scorer]) -> list[RuleList]:
+    lone = (scorer.rules[0] for scorer in scorers if len(scorer.rules) == 1)
+    return [rule for rule in lone if isinstance(rule, RuleList)]
+
+
+def count_nodes(scorers: Sequence[Scorer]) -> int:
+    """Classes that share their clauses count them once."""
+    return sum(scorer.n_nodes for scorer in (scorers[:1] if lists_of(scorers) else scorers))
+
+
 @dataclass(frozen=True)
 class Model:
     """Two classes have one scorer: `classes[1]` has probability sigmoid(score), and is predicted
@@ -252,6 +265,8 @@ class Model:
             return None
         (scorer,) = self.scorers
         cut, voters = scorer.margin_at(self.boundary), len(scorer.rules)
+        if self.lists and len(sides := {score > cut for score in self.lists[0].scores}) == 1:
+            cut = -math.inf if sides.pop() else math.inf
         if math.isfinite(cut) and (voters == 1 or 0 < scorer.votes_above(self.boundary) <= voters):
             return None
         return (
@@ -275,7 +290,12 @@ class Model:
 
     @property
     def n_nodes(self) -> int:
-        return sum(scorer.n_nodes for scorer in self.scorers)
+        return count_nodes(self.scorers)
+
+    @property
+    def lists(self) -> list[RuleList]:
+        """Each scorer's `RuleList`, or none if the model has another form."""
+        return lists_of(self.scorers)
 
     def pruned(self) -> "Model":
         """The same model with only the features that its trees read, and only their columns."""
@@ -298,24 +318,28 @@ class Model:
 
     def predict_index(self, features: np.ndarray) -> np.ndarray:
         """Each row's position in `classes`."""
-        scores = self.scores(features)
-        if scores.ndim == 1:
-            return (scores > self.boundary).astype(np.intp)
-        return scores.argmax(axis=1)
+        return winners_of(self.scores(features), self.boundary)
 
     def probabilities(self, features: np.ndarray) -> np.ndarray:
         """One column a class. The first highest in a row is what a threshold of 0.5 predicts."""
-        scores = self.scores(features)
-        if scores.ndim == 1:
-            # A tiny positive score would round to exactly a half, which reads as a tie.
-            yes = np.maximum(_sigmoid(scores), np.where(scores > 0, np.nextafter(0.5, 1), 0))
-            no = np.minimum(_sigmoid(-scores), np.where(scores > 0, 1 - np.nextafter(0.5, 1), 1))
-            return np.column_stack([no, yes])
-        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-        result, winners = odds / odds.sum(axis=1, keepdims=True), scores.argmax(axis=1)
-        tied = np.flatnonzero(result.argmax(axis=1) != winners)
-        result[tied, winners[tied]] = np.nextafter(result[tied].max(axis=1), 1)
-        return result
+        return probabilities_of(self.scores(features))
+
+
+def winners_of(scores: np.ndarray, boundary: float) -> np.ndarray:
+    return (scores > boundary).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)
+
+
+def probabilities_of(scores: np.ndarray) -> np.ndarray:
+    if scores.ndim == 1:
+        # A tiny positive score would round to exactly a half, which reads as a tie.
+        yes = np.maximum(_sigmoid(scores), np.where(scores > 0, np.nextafter(0.5, 1), 0))
+        no = np.minimum(_sigmoid(-scores), np.where(scores > 0, 1 - np.nextafter(0.5, 1), 1))
+        return np.column_stack([no, yes])
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    result, winners = odds / odds.sum(axis=1, keepdims=True), scores.argmax(axis=1)
+    tied = np.flatnonzero(result.argmax(axis=1) != winners)
+    result[tied, winners[tied]] = np.nextafter(result[tied].max(axis=1), 1)
+    return result
 
 
 def _sigmoid(scores: np.ndarray) -> np.ndarray:

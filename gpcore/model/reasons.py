@@ -1,4 +1,7 @@
-"""The columns that did most for a prediction, measured against a row that gets another one."""
+"""The columns that did most for a prediction, measured against a row that gets another one.
+
+The reasons for a prediction of rules are clauses instead.
+"""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -9,7 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from gpcore.expression.evaluation import evaluate
+from gpcore.expression.evaluation import evaluate, evaluate_all
+from gpcore.expression.normal_form import negation
+from gpcore.expression.printer import Printer
 from gpcore.expression.tree import Node
 from gpcore.model.contrast import contrast_row
 from gpcore.model.encoding import Encoding
@@ -17,6 +22,7 @@ from gpcore.model.explanation import effects_of, gain
 from gpcore.model.formula import Model, Scorer
 
 MAX_REASONS = 100
+NO_CLAUSE = "no clause is met"
 MOST_EXACT = 4  # columns in an effect, since exact Shapley values need every subset of them
 _NEGLIGIBLE = 1e-9  # of a log-odds; a share this small may be a rounding error
 
@@ -25,6 +31,27 @@ def reason_names(count: int) -> list[str]:
     if isinstance(count, bool) or not isinstance(count, Integral) or not 0 < count <= MAX_REASONS:
         raise ValueError(f"Ask for 1 to {MAX_REASONS} reasons, not {count!r}.")
     return [f"reason_{place + 1}" for place in range(count)]
+
+
+def reason_texts(model: Model) -> list[str]:
+    """What the positions that `reasons` gives stand for."""
+    if model.lists:
+        return [text for text, _ in clause_reasons(model)]
+    return [column.header for column in model.encoding.columns]
+
+
+def clause_reasons(model: Model) -> list[tuple[str, Node]]:
+    """Each reason that rules can give, with the condition under which a row gets it.
+
+    A row's reason is the first clause that it meets. If there is just one clause, a row that
+    does not meet it is told each condition that it fails.
+    """
+    rules, spell = model.lists[0], Printer(model.encoding.references).condition
+    found = [(spell(own), rules.reaching(place)) for place, own in enumerate(rules.conditions)]
+    if len(found) > 1:
+        return [*found, (NO_CLAUSE, rules.reaching(len(found)))]
+    failures = map(negation, rules.conditions[0].joined_by("and"))
+    return found + [(spell(own), own) for own in failures]
 
 
 def shares(
@@ -69,20 +96,23 @@ def negligible(scorer: Scorer) -> float:
 
 
 def reasons(model: Model, features: np.ndarray, count: int) -> np.ndarray:
-    """For each row, the positions of the `count` columns that did most for its prediction.
+    """For each row, the positions of the `count` of `reason_texts` that did most for it.
 
     A column that did nothing for it, or spoke against it, is no reason; -1 fills the gaps. Of equal
     shares the earlier column comes first. With more than two classes, a share is that of the lead
     over the runner-up.
     """
-    support = np.zeros((len(features), max(len(model.encoding.columns), count)))
+    support = np.zeros((len(features), max(len(reason_texts(model)), count)))
 
     def add(scorer: Scorer, rows: np.ndarray, reference: np.ndarray, scale: Any) -> None:
         value = partial(evaluate, features=features[rows])
         for column, share in shares(scorer, model.encoding, reference, value).items():
             support[rows, column] += scale * share
 
-    if len(model.scorers) == 1:
+    if model.lists:
+        least, conditions = 0.0, [condition for _, condition in clause_reasons(model)]
+        support[:, : len(conditions)] = np.column_stack([*evaluate_all(conditions, features)])
+    elif len(model.scorers) == 1:
         predicted, least = model.predict_index(features), negligible(model.scorers[0])
         for own in np.unique(predicted).tolist():
             add(model.scorers[0], predicted == own, contrast_row(model, 1 - own), 2 * own - 1)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore.model.formula import Rule, Sum
+from gpcore.model.rules import RuleList
 from gpcore.search.history import Steps
 
 MAX_OUTPUTS = 100_000_000  # of one generation: its learners times its rows
@@ -30,14 +31,14 @@ class Task(NamedTuple):
 class Member(NamedTuple):
     """One model that a search offers, with its risk in float64."""
 
-    rule: Rule | Sum
+    rule: Rule | Sum | RuleList
     risk: float
 
 
 class Outcome(NamedTuple):
     """What a two-class search found."""
 
-    rules: tuple[Rule | Sum, ...]  # what predicts: one rule, or the voters
+    rules: tuple[Rule | Sum | RuleList, ...]  # what predicts: one rule, or the voters
     front: tuple[Member, ...]  # the Pareto front by rising size, or the voters
     evaluations: int
     rows_evaluated: int

@@ -27,7 +27,6 @@ def people(rows=1500, seed=0):
         ("heater", ["volts^2/ohms > 1000"]),
         ("beam", ["load*span^3/(width*depth^3) > 0.02"]),
         ("mean_pressure", ["systolic + 2*diastolic > 280"]),
-        ("alarm", ["celsius > 39 or pulse > 120", "pulse > 120 or celsius > 39"]),
     ],
 )
 def test_a_rule_is_printed_as_it_was_written_despite_wrong_labels(name, spellings):

@@ -12,7 +12,7 @@ from gpcore.datasets.generators import draw
 
 # A change here means that old studies no longer repeat. If gpcore's code did not change, the cause
 # is a new version of a dependency, which studies do not notice by themselves.
-RECORDED = "85d31c25 ccb796d1 dc47182c 0d22861e c2245eff"
+RECORDED = "85d31c25 ccb796d1 dc47182c 0d22861e c2245eff 0ca9e399 8e0bf989"
 
 
 def digests():
@@ -28,6 +28,9 @@ def digests():
     fitted = [model.set_params(random_state=0).fit(rows, labels).model_ for model in models]
     law = draw("half_life", [300, 300], [0], wrong=0.03)
     fitted.append(GPClassifier(random_state=0).fit(*law).model_)
+    grades = np.digitize(rows[:, 0] * rows[:, 1], [-3, 3])
+    for classes in (rows[:, 0] * rows[:, 1] > 5) | (rows[:, 2] > 90), grades:
+        fitted.append(GPClassifier(random_state=0).fit(rows, classes).model_)
     return " ".join(hashlib.sha256(repr(m.scorers).encode()).hexdigest()[:8] for m in fitted)
 
 

@@ -223,6 +223,9 @@ def _spells(keys: list[str]) -> str:
 _C = TargetLanguage(
     {
         "where": "({0} ? {1} : {2})",
+        "and": "({0} && {1})",
+        "or": "({0} || {1})",
+        "not": "!({0})",
         "saturate": f"fmax(fmin({{0}}, {LARGEST!r}), {-LARGEST!r})",
         "minimum": "fmin({0}, {1})",
         "maximum": "fmax({0}, {1})",

@@ -136,6 +136,11 @@ def _calls(least: str, greatest: str, **others: str) -> dict[str, str]:
 
 _COMMON_CALLS = {
     "where": "CASE WHEN {0} THEN {1} ELSE {2} END",
+    "cases": "CAST(CASE{0}\n      ELSE {1} END AS DOUBLE)",
+    "when": "\n      WHEN {0} THEN {1}",
+    "and": "({0} AND {1})",
+    "or": "({0} OR {1})",
+    "not": "(NOT {0})",
     "log": "ln({0})",
     # Without a cast, a choice between two literals would be added up in decimal arithmetic.
     "choice": "CAST(CASE WHEN {0} THEN {1} ELSE {2} END AS DOUBLE)",
@@ -190,6 +195,7 @@ DIALECTS = {
             "least",
             "greatest",
             choice="CASE WHEN {0} THEN {1} ELSE {2} END::float8",
+            cases="CASE{0}\n      ELSE {1} END::float8",
             indicator="({0})::int::float8",
             small_mul=_FLUSHED.format("+", "*"),
             small_truediv=_FLUSHED.format("-", "/"),

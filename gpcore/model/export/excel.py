@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from gpcore.engine.primitives import LARGEST
 from gpcore.expression.notation import deepest_bracket
+from gpcore.model.export.clauses import lines_of
 from gpcore.model.export.excel_cells import (
     MAX_CHOICES,
     SheetCells,
@@ -27,6 +28,9 @@ MAX_LEVELS = 64
 _CALLS = {
     "where": "IF({0},{1},{2})",
     "saturate": f"MAX(MIN({{0}},{LARGEST:G}),{-LARGEST:G})",
+    "and": "AND({0},{1})",
+    "or": "OR({0},{1})",
+    "not": "NOT({0})",
     "log": "LN({0})",
     "minimum": "MIN({0},{1})",
     "maximum": "MAX({0},{1})",
@@ -56,12 +60,19 @@ def _prediction(model: Model, language: TargetLanguage) -> str:
     if len(model.scorers) == 1:
         (holds,) = _inline(graph, [graph.says_yes(model.scorers[0], model.boundary)], language)
         return f"IF({holds},{labels[1]},{labels[0]})"
+    if model.lists and len(labels) <= MAX_CHOICES:
+        places = [model.classes.index(line.label) + 1.0 for line in lines_of(model)]
+        (place,) = _inline(graph, [graph.cases(model.lists[0].conditions, places)], language)
+        return f"CHOOSE({place},{','.join(labels)})"
     scores, each = _scores(model, language)
     return f"CHOOSE(MATCH(MAX({scores}),{each},0),{','.join(labels)})"
 
 
 def _probability(model: Model, language: TargetLanguage) -> str:
     """That of the second class or, with more than two, of the predicted class."""
+    if len(model.lists) > 1 and not model.scorers[0].discounts:
+        graph, chances = Graph(model.encoding), [line.chance for line in lines_of(model)]
+        return _inline(graph, [graph.cases(model.lists[0].conditions, chances)], language)[0]
     scores, each = _scores(model, language)
     if len(model.scorers) == 1:
         return f"1/(1+EXP(-MAX(MIN({scores},700),-700)))"

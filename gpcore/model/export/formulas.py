@@ -1,8 +1,8 @@
 """A model's margins and conditions as people read them. Text, LaTeX, `front_` and `terms_` all
 take them from here, so that they show one formula.
 
-A law and a sum are shown as they are held. An evolved tree reads scaled features, so it is put in
-the table's units, brought to normal form and rounded.
+Rules, a law and a sum are shown as they are held. An evolved tree reads scaled features, so it
+is put in the table's units, brought to normal form and rounded.
 """
 
 import math
@@ -17,12 +17,15 @@ from gpcore.expression.tree import Call, Constant, Node, Variable
 from gpcore.model.encoding import Encoding
 from gpcore.model.export.rounding import with_short_numbers
 from gpcore.model.formula import Law, Rule, Scorer, Sum, Term
+from gpcore.model.rules import RuleList
 
 
-def lowered(rule: Rule | Sum, cut: float) -> Rule | Sum:
+def lowered(rule: Rule | Sum | RuleList, cut: float) -> Rule | Sum | RuleList:
     """The rule whose margin is less by `cut`, and so above zero where this one's is above `cut`."""
     if math.isinf(cut):
         return Sum(-math.copysign(1.0, cut))
+    if isinstance(rule, RuleList):
+        return rule.lowered(cut)
     if isinstance(rule, Sum):
         return replace(rule, intercept=rule.intercept - cut)
     return Rule(rule.tree, rule.threshold + rule.sign * cut, rule.sign) if cut else rule
@@ -52,9 +55,13 @@ class Formulas:
         self.form = NormalForm(*self._anywhere) if exact else NormalForm(encoding.ends, flags)
         self._exact = exact
 
-    def margin(self, rule: Rule | Sum) -> Sum:
+    def margin(self, rule: Rule | Sum | RuleList) -> Sum:
         """The margin as the terms that are shown."""
-        if isinstance(rule, Sum) and self._is_in_units(rule):
+        if isinstance(rule, RuleList):
+            *scores, otherwise = rule.scores
+            terms = (Term(round(s - otherwise, 12), rule.reaching(i)) for i, s in enumerate(scores))
+            total = Sum(otherwise, tuple(terms))
+        elif isinstance(rule, Sum) and self._is_in_units(rule):
             total = rule.with_trees(self._readable)
         elif isinstance(rule, Law) and self._is_in_units(rule):
             total = Sum(
@@ -72,9 +79,11 @@ class Formulas:
             return self.margin(scorer.rules[0])
         return Sum(-len(scorer.rules) / 2, tuple(Term(1.0, self.solved(r)) for r in scorer.rules))
 
-    def solved(self, rule: Rule | Sum) -> Node:
+    def solved(self, rule: Rule | Sum | RuleList) -> Node:
         """The condition under which the margin is above zero, solved as far as it can be."""
-        if not (isinstance(rule, Law) and self._is_in_units(rule)):
+        if isinstance(rule, RuleList):
+            tree = rule.condition
+        elif not (isinstance(rule, Law) and self._is_in_units(rule)):
             tree = self._finished(self.form.condition(self._raw_margin(rule)))
         elif (
             isinstance(rule.tree, Variable)
@@ -87,20 +96,26 @@ class Formulas:
         self.shown.append(tree)
         return tree
 
-    def condition(self, rule: Rule | Sum) -> str:
+    def condition(self, rule: Rule | Sum | RuleList) -> str:
         return self.printer.condition(self.solved(rule))
 
-    def describe(self, rule: Rule | Sum, as_score: bool = False, cut: float = 0.0) -> str:
+    def clause(self, condition: Node) -> str:
+        self.shown.append(condition)
+        return self.printer.condition(condition)
+
+    def describe(
+        self, rule: Rule | Sum | RuleList, as_score: bool = False, cut: float = 0.0
+    ) -> str:
         """The condition under which the margin is above `cut`, on one line.
 
         A sum of several terms keeps them as in its score, and `as_score` asks the same of a tree.
         """
-        if isinstance(rule, Rule) and not as_score:
+        if isinstance(rule, RuleList) or (isinstance(rule, Rule) and not as_score):
             return self.condition(lowered(rule, cut))
         condition = self.lone_condition(lowered(rule, cut))
         return condition or self.above(self.spell(self.margin(rule)), cut)
 
-    def lone_condition(self, rule: Rule | Sum) -> str | None:
+    def lone_condition(self, rule: Rule | Sum | RuleList) -> str | None:
         """The condition, if this is a sum of one term that can be on either side of zero."""
         if isinstance(rule, Sum) and len(rule.terms) == 1:
             tree = self.solved(rule)
@@ -149,11 +164,11 @@ class Formulas:
                 texts.append(self.notation.group(text) if holds.symbol == "or" else text)
         return list(dict.fromkeys(texts))
 
-    def _is_in_units(self, rule: Rule | Sum) -> bool:
+    def _is_in_units(self, rule: Rule | Sum | RuleList) -> bool:
         features = (self.encoding.features[index] for index in rule.tree.features)
         return all((feature.offset, feature.scale) == (0, 1) for feature in features)
 
-    def _raw_margin(self, rule: Rule | Sum) -> Node:
+    def _raw_margin(self, rule: Rule | Sum | RuleList) -> Node:
         """Over the raw numbers, before they are scaled."""
 
         def scaled(index: int) -> Node:

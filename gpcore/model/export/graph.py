@@ -7,17 +7,19 @@ that keep every bit are made, which is why this is not the normal form.
 
 import math
 import operator
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from gpcore.engine.primitives import LARGEST
 from gpcore.expression.evaluation import constant_value
 from gpcore.expression.ranges import Range, RangeMaths
-from gpcore.expression.tree import OPERATIONS, Node
+from gpcore.expression.tree import LOGIC, OPERATIONS, Node
 from gpcore.model.encoding import LARGEST_INPUT, Encoding, Feature
 from gpcore.model.formula import Link, Model, Rule, Scorer, Sum
+from gpcore.model.rules import RuleList
 
 _RANGES = RangeMaths()
+_DEEPEST_LOGIC = 16  # a truth value gets no name, so a deeper condition is computed as a number
 
 
 @dataclass(eq=False, slots=True)
@@ -95,7 +97,7 @@ class Graph:
         """`Scorer.score`, operation for operation."""
         if len(scorer.rules) == 1:
             rule = scorer.rules[0]
-            output = self.value(rule.tree)
+            output = self._output(rule)
             margin = output - rule.threshold if rule.sign > 0 else rule.threshold - output
         else:
             margin = self._votes(scorer) - len(scorer.rules) / 2
@@ -119,9 +121,38 @@ class Graph:
     def _votes(self, scorer: Scorer) -> GraphNode:
         return sum((self.where(self._holds(r), 1.0, 0.0) for r in scorer.rules), self.lift(0.0))
 
-    def _holds(self, rule: Rule | Sum) -> GraphNode:
-        output = self.value(rule.tree)
+    def _holds(self, rule: Rule | Sum | RuleList) -> GraphNode:
+        output = self._output(rule)
         return output > rule.threshold if rule.sign > 0 else output < rule.threshold
+
+    def _output(self, rule: Rule | Sum | RuleList) -> GraphNode:
+        if isinstance(rule, RuleList):
+            return self.cases(rule.conditions, rule.scores)
+        return self.value(rule.tree)
+
+    def cases(self, conditions: Sequence[Node], values: Sequence[float]) -> GraphNode:
+        """The value of the first condition that holds, or the last value if none does."""
+        operands, otherwise = list[GraphNode](), values[-1]
+        for condition, value in zip(map(self.truth, conditions), values, strict=False):
+            if not condition.is_constant:
+                operands += [condition, self.lift(value)]
+            elif condition.low:
+                otherwise = value
+                break
+        ends = [otherwise, *(value.low for value in operands[1::2])]
+        return self.node("cases", (*operands, self.lift(otherwise)), Range(min(ends), max(ends)))
+
+    def truth(self, condition: Node) -> GraphNode:
+        """A condition as the language's own truth value, where `value` would give 0 or 1."""
+        name = condition.symbol
+        if name == "less":
+            return self.less(*map(self.value, condition.children))
+        if name in LOGIC and condition.depth <= _DEEPEST_LOGIC:
+            parts = condition.children if name == "not" else condition.joined_by(name)
+            operands = tuple(map(self.truth, parts))
+            if not any(operand.is_constant for operand in operands):
+                return self.node(name, operands, Range(0.0, 1.0))
+        return self.value(condition) > 0.5
 
     def value(self, tree: Node) -> GraphNode:
         return tree.fold(self._feature, self.lift, self._primitive)

@@ -3,6 +3,7 @@
 import re
 
 from gpcore.expression.notation import Notation, printable
+from gpcore.model.export.clauses import lines_of
 from gpcore.model.export.formulas import Formulas, lowered
 from gpcore.model.formula import Label, Link, Model, Rule, Scorer
 from gpcore.model.trends import held_dates
@@ -80,7 +81,9 @@ class _Latex(Notation):
 
 def write(model: Model) -> str:
     formulas = Formulas(model.encoding, _Latex())
-    if len(model.scorers) == 1:
+    if model.lists:
+        lines = [rf"\hat{{y}} &= {_clauses(model, formulas)}"]
+    elif len(model.scorers) == 1:
         no, yes = map(_label, model.classes)
         lines, condition = _decision(model.scorers[0], model.boundary, formulas)
         lines.append(rf"\hat{{y}} &= {_cases(yes, condition, no)}")
@@ -95,6 +98,15 @@ def write(model: Model) -> str:
     spell = formulas.printer.value
     held = [rf"{spell(a)} &\leftarrow {spell(b)}" for a, b in held_dates(model.encoding).items()]
     return "\\begin{aligned}\n" + " \\\\\n".join(held + lines) + "\n\\end{aligned}"
+
+
+def _clauses(model: Model, formulas: Formulas) -> str:
+    cases: list[str] = []
+    for line in lines_of(model):
+        word = "else if" if cases else "if"
+        when = line.condition and rf"\text{{{word} }} {formulas.clause(line.condition)}"
+        cases.append(f"{_label(line.label)} & {when or _text('otherwise')}")
+    return "\\begin{cases}\n" + " \\\\\n".join(cases) + "\n\\end{cases}"
 
 
 def _squashed(margin: str, link: Link, notation: Notation) -> str:

@@ -86,8 +86,12 @@ def _on_holding(column: Column, notation: Notation) -> str:
 
 def _on_discounts(model: Model) -> Iterator[str]:
     references, notation = model.encoding.references, Notation()
-    for label, scorer in zip(model.classes[-len(model.scorers) :], model.scorers, strict=True):
-        score = f"score({label_text(label)})" if len(model.scorers) > 1 else "The log-odds"
+    names = [f"score({label_text(label)})" for label in model.classes]
+    if len(model.scorers) == 1:
+        names = ["The log-odds"]
+    elif model.lists and len({scorer.discounts for scorer in model.scorers}) == 1:
+        names = ["The log-odds of any two classes"]
+    for score, scorer in zip(names, model.scorers, strict=False):
         cases = [
             f"by {notation.number(factor)} if {notation.column(references[flag].column)} is missing"
             for flag, factor in scorer.discounts

@@ -19,6 +19,7 @@ _INFIX = {
     "mul": ("*", _PRODUCT),
     "truediv": ("/", _PRODUCT),
 }
+_TRUTHS = ("less", "greater", "and", "or", "not")
 _DEEPEST = 10.0  # SQLite's parser has the least room: 100 symbols, and a CASE takes up to six
 _CHAIN_DEPTH = 0.05  # a + b + c nests no brackets, but compilers do recurse on it
 _LINE = 80
@@ -36,9 +37,25 @@ class TargetLanguage(NamedTuple):
     def template(self, node: GraphNode) -> str:
         """A language may spell a `where` of two constants as a "choice" or an "indicator"."""
         name, branches = node.operation, node.operands[1:]
+        places = [f"{{{place}}}" for place in range(len(node.operands))]
+        if name == "cases":
+            return self._cases(places)
+        if name in ("and", "or"):
+            start, between, end = re.split(r"\{[01]\}", self.calls[name])
+            return start + between.join(places) + end
         if name == "where" and "choice" in self.calls and all(b.is_constant for b in branches):
             name = "indicator" if [branch.low for branch in branches] == [1, 0] else "choice"
         return self.calls.get(name, name + "({0})")
+
+    def _cases(self, places: list[str]) -> str:
+        """A language's own "cases", of a "when" each, or else one `where` inside the other."""
+        pairs, text = list(zip(places[::2], places[1::2], strict=False)), places[-1]
+        if "cases" in self.calls:
+            whens = "".join(self.calls["when"].format(*pair) for pair in pairs)
+            return self.calls["cases"].format(whens, text)
+        for pair in reversed(pairs):
+            text = self.calls["where"].format(*pair, text)
+        return text
 
 
 class Assignment(NamedTuple):
@@ -157,7 +174,7 @@ def compile_graph(
 
 
 def _can_name(node: GraphNode) -> bool:
-    return not (node.is_constant or node.may_fail or node.operation in ("less", "greater"))
+    return not (node.is_constant or node.may_fail or node.operation in _TRUTHS)
 
 
 def _shared(

@@ -65,6 +65,9 @@ def _read(feature: Feature, column: Column) -> str:
 _PYTHON = TargetLanguage(
     {
         "where": "({1} if {0} else {2})",
+        "and": "({0} and {1})",
+        "or": "({0} or {1})",
+        "not": "(not {0})",
         "saturate": "_saturate({0})",
         "minimum": "min({0}, {1})",
         "maximum": "max({0}, {1})",

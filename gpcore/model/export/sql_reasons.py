@@ -7,7 +7,7 @@ from gpcore.model.export.dialects import Dialect, number, refuse
 from gpcore.model.export.graph import Graph, GraphNode
 from gpcore.model.export.program import Assignment
 from gpcore.model.formula import Model
-from gpcore.model.reasons import negligible, reason_names, shares
+from gpcore.model.reasons import clause_reasons, negligible, reason_names, shares
 
 MAX_RANKED = 100  # columns; each is compared with every other
 _A_LINE = 3  # comparisons
@@ -21,6 +21,8 @@ class Reasons(NamedTuple):
 
 def write_reasons(model: Model, count: int, graph: Graph, dialect: Dialect) -> Reasons:
     names = reason_names(count)
+    if model.lists:
+        return _by_clause(model, names, graph, dialect)
     if len(model.scorers) > 1:
         refuse(
             f"it has {len(model.classes)} classes, and a query gives reasons only for two. "
@@ -54,3 +56,12 @@ def write_reasons(model: Model, count: int, graph: Graph, dialect: Dialect) -> R
         for place, name in enumerate(names, 1)
     }
     return Reasons(support, ranks, outputs)
+
+
+def _by_clause(model: Model, names: list[str], graph: Graph, dialect: Dialect) -> Reasons:
+    """The reason in each place is the one at which so many of them have held."""
+    flags, whens = {}, ""
+    for place, (text, condition) in enumerate(clause_reasons(model)):
+        flags[f"_holds{place}"] = graph.cases([condition], [1.0, 0.0])
+        whens += f"\n    WHEN {' + '.join(flags)} THEN {dialect.string(text)}"
+    return Reasons(flags, [], {name: f"CASE {i}{whens} END" for i, name in enumerate(names, 1)})

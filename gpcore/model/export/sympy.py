@@ -58,6 +58,9 @@ class _Sympy(Notation):
     def between(self, low: str, quantity: str, high: str) -> str:
         return self.join("and", self.compare(low, "<", quantity), self.compare(quantity, "<", high))
 
+    def at_least(self, count: str, conditions: list[str]) -> str:
+        return self.compare(" + ".join(conditions), ">=", count)
+
     def negation(self, condition: str) -> str:
         return f"(1 - {condition})"
 

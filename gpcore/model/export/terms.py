@@ -4,19 +4,23 @@ import pandas as pd
 
 from gpcore.expression.notation import Notation
 from gpcore.model.export.formulas import Formulas
-from gpcore.model.formula import Model
+from gpcore.model.formula import Model, Sum, Term
 
 
 def terms_table(model: Model) -> pd.DataFrame:
     """The terms of the text export, then the intercept as the term "1".
 
     Weight times term adds up to the score, before any link. A vote has a term for each voter.
+    Rules have one for each clause, and of those only the first that a row meets is added.
     With more than two classes, a `class` column says whose score a row belongs to.
     """
     formulas, encoding = Formulas(model.encoding, Notation()), model.encoding
     rows = []
     for label, scorer in zip(model.classes[-len(model.scorers) :], model.scorers, strict=True):
         total = formulas.of_scorer(scorer)
+        if model.lists:
+            pairs = zip(total.terms, model.lists[0].conditions, strict=True)
+            total = Sum(total.intercept, tuple(Term(term.weight, own) for term, own in pairs))
         for weight, tree in total.terms:
             read = sorted({encoding.features[index].column for index in tree.features})
             names = tuple(encoding.columns[column].name for column in read)

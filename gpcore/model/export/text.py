@@ -5,23 +5,32 @@ import numpy as np
 from gpcore.expression.notation import Notation
 from gpcore.expression.rounding import rounded
 from gpcore.model.encoding import Encoding
+from gpcore.model.export.clauses import on_one_line, write_clauses
 from gpcore.model.export.formulas import Formulas, lowered
 from gpcore.model.export.notes import label_text, notes_on
 from gpcore.model.formula import Law, Link, Model, Rule, Scorer, Sum
+from gpcore.model.rules import RuleList
 
 _LINE = 70
 
 
 def describe(
-    rule: Rule | Sum, encoding: Encoding, *, as_score: bool = False, cut: float = 0.0
+    rule: Rule | Sum | RuleList, encoding: Encoding, *, as_score: bool = False, cut: float = 0.0
 ) -> str:
     """`Formulas.describe`, in plain text."""
     return Formulas(encoding, Notation()).describe(rule, as_score, cut)
 
 
+def describe_list(model: Model) -> str:
+    """A model of rules, on one line."""
+    return on_one_line(model, Formulas(model.encoding, Notation()))
+
+
 def write(model: Model) -> str:
     formulas = Formulas(model.encoding, Notation())
-    if len(model.scorers) == 1:
+    if model.lists:
+        lines = write_clauses(model, formulas)
+    elif len(model.scorers) == 1:
         lines = _two_classes(model, formulas)
     else:
         lines = []
@@ -87,11 +96,11 @@ def _class_score(scorer: Scorer, label: str, formulas: Formulas) -> list[str]:
     return [f"score({label}) = {_squashed(scorer.link)}, where", *(f"  {line}" for line in lines)]
 
 
-def _voters(rules: tuple[Rule | Sum, ...], formulas: Formulas) -> list[str]:
+def _voters(rules: tuple[Rule | Sum | RuleList, ...], formulas: Formulas) -> list[str]:
     return [f"  {formulas.condition(rule)}" for rule in rules]
 
 
-def _equation(name: str, rule: Rule | Sum, formulas: Formulas) -> list[str]:
+def _equation(name: str, rule: Rule | Sum | RuleList, formulas: Formulas) -> list[str]:
     """One line if it is short or has one term, and otherwise a term a line."""
     margin = formulas.margin(rule)
     line = f"{name} = {formulas.spell(margin)}"

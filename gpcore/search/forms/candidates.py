@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore.engine.logistic import BinaryProblem, differentiate, inner, log_sum_exp, new_slopes
-from gpcore.model.formula import Scorer, Sum
+from gpcore.model.formula import Scorer, Sum, count_nodes
 from gpcore.search.forms.sample import Sample
 
 
@@ -17,7 +17,7 @@ class Candidate(NamedTuple):
 
     @property
     def size(self) -> int:
-        return sum(scorer.n_nodes for scorer in self.scorers)
+        return count_nodes(self.scorers)
 
     @property
     def features(self) -> list[int]:

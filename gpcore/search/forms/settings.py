@@ -1,7 +1,7 @@
 """What the search for each form is given: the settings, and the problem that it is to solve."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -9,9 +9,12 @@ import numpy as np
 
 from gpcore.expression.parser import Definition
 from gpcore.expression.tree import Node
+from gpcore.search.forms.levels import Features
 from gpcore.search.forms.sample import Sample
 from gpcore.search.sums.constraints import Constraints
+from gpcore.search.task import Task
 
+BLOCK_ROWS = 16_384  # of a large table, whose features are derived at a time
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
@@ -40,6 +43,7 @@ class FormSettings:
     noise: float = 1.0  # as a multiple of the usual distance of a vicinal point from its row
     teacher: bool = True  # without it, a vicinal point takes its row's label
     laws: bool = True  # without it, no law is looked for
+    rules: bool = True  # and without this, no rules
     revisit: bool = True  # without it, a term is never replaced or dropped
     breed: bool = True  # without it, terms and laws are drawn at random
     effort: float = 1.0  # as a multiple of the usual number of children
@@ -59,6 +63,14 @@ class Problem(NamedTuple):
     evidence: np.ndarray  # in nats, for each scored class and each feature
     teachers: Sequence[Teacher]  # for each scored class; their loss is the yardstick of every form
     settings: FormSettings
+    whole: Task  # the rows that `training` was drawn from,
+    features: Features  # and how its features are derived from theirs
+
+    def blocks(self) -> Iterator[Task]:
+        """The whole table, a block at a time, with the features of `training`."""
+        for start in range(0, len(self.whole.labels), BLOCK_ROWS):
+            block = Task(*(own[start : start + BLOCK_ROWS] for own in self.whole))
+            yield block._replace(features=self.features.derive(block.features))
 
     @property
     def held_out_loss(self) -> float:

@@ -91,7 +91,7 @@ def movement(
     return stack[0] & MOVES
 
 
-@kernel
+@entry
 def may_meet(constraints: Constraints, term: np.ndarray) -> bool:
     """Whether the term's columns are allowed to interact."""
     groups, sets, count = constraints.groups, -1, 0

@@ -1,0 +1,79 @@
+"""Rules as people read them: each clause with the class that it predicts and its count of rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gpcore.expression.rounding import rounded
+from gpcore.expression.tree import Node
+from gpcore.model.export.formulas import Formulas
+from gpcore.model.export.notes import label_text
+from gpcore.model.formula import Label, Model, probabilities_of, winners_of
+
+_WIDEST = 110  # characters of a clause, past which its count no longer lines up with the others
+
+
+class Line(NamedTuple):
+    condition: Node | None  # none for the rows that meet no clause
+    label: Label
+    rows: int  # in training
+    right: int  # of those
+    chance: float  # of the second of two classes, or else of the predicted one
+
+
+def lines_of(model: Model) -> list[Line]:
+    lists, lines = model.lists, []
+    scores = np.array([own.scores for own in lists])
+    scores = scores[0] if len(lists) == 1 else scores.T
+    winners, chances = winners_of(scores, model.boundary).tolist(), probabilities_of(scores)
+    for place, condition in enumerate([*lists[0].conditions, None]):
+        winner = winners[place]
+        _, rows, hits = lists[winner if len(lists) > 1 else 0].verdicts[place]
+        right = hits if winner or len(lists) > 1 else rows - hits
+        chance = chances[place, winner if len(lists) > 1 else 1]
+        lines.append(Line(condition, model.classes[winner], rows, right, float(chance)))
+    return lines
+
+
+def write_clauses(model: Model, formulas: Formulas) -> list[str]:
+    lines = lines_of(model)
+    texts = _texts(lines, formulas)
+    counts = [f"({line.right:,} of {line.rows:,}{' rows' * (line is lines[0])})" for line in lines]
+    width = max((len(text) for text in texts if len(text) <= _WIDEST), default=0)
+    written = []
+    for line, text, count in zip(lines, texts, counts, strict=True):
+        label = label_text(model.classes[1] if len(model.classes) == 2 else line.label)
+        less = rounded(min(line.chance, 1 - line.chance), 2)  # two digits of the lesser chance
+        chance = formulas.notation.number(less if line.chance < 0.5 else round(1 - less, 15))
+        written.append(f"{text:{width}}  {count:{max(map(len, counts))}}  P({label}) = {chance}")
+    return [grades, "", *written] if (grades := _grades(model, formulas)) else written
+
+
+def on_one_line(model: Model, formulas: Formulas) -> str:
+    texts = (text.strip() for text in _texts(lines_of(model), formulas))
+    return _grades(model, formulas) or " ".join(texts).removeprefix("predict ")
+
+
+def _texts(lines: list[Line], formulas: Formulas) -> list[str]:
+    """Neighbours that predict the same class are joined by "or"."""
+    texts, start = list[str](), ""
+    for before, line in zip([None, *lines], lines, strict=False):
+        if line.condition is None:
+            texts.append(f"else {label_text(line.label)}")
+        elif before and before.label == line.label:
+            texts.append(f"{'or':>{len(start)}} {formulas.clause(line.condition)}")
+        else:
+            start = f"{'else' if before else 'predict'} {label_text(line.label)} if"
+            texts.append(f"{start} {formulas.clause(line.condition)}")
+    return texts
+
+
+def _grades(model: Model, formulas: Formulas) -> str | None:
+    if len(model.classes) == 2 or not (grades := model.lists[0].grades):
+        return None
+    (quantity, bounds), (first, *others) = grades, lines_of(model)
+    text = f"{formulas.printer.value(quantity)}:  {label_text(first.label)}"
+    for (value, is_closed), line in zip(bounds, others, strict=True):
+        bound = formulas.printer.bound(value, quantity)
+        text += f" {'<=' if is_closed else '<'} {bound} < {label_text(line.label)}"
+    return text

@@ -1,0 +1,116 @@
+"""Rules as a fitted model holds them: a list of clauses, of which a row takes the first it meets.
+
+Grades are such a list whose clauses are the rising upper bounds of one quantity. With more than
+two classes, each class has a list of its own scores, and all the lists have the same conditions.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from gpcore.expression.evaluation import evaluate_all
+from gpcore.expression.normal_form import negation
+from gpcore.expression.tree import Call, Constant, Node, joined
+
+MAX_CLAUSES = 50  # a spreadsheet nests 64 levels
+
+
+class Verdict(NamedTuple):
+    """The score of a clause's rows, and how many training rows it had, with those of the class."""
+
+    score: float
+    rows: int
+    hits: int
+
+
+class Bound(NamedTuple):
+    """The upper end of a grade."""
+
+    value: float
+    is_closed: bool  # whether the value itself is in the grade
+
+
+@dataclass(frozen=True)
+class RuleList:
+    """It stands wherever a `Sum` may. The last verdict is for the rows that meet no condition."""
+
+    conditions: tuple[Node, ...]
+    verdicts: tuple[Verdict, ...]
+    threshold: ClassVar[float] = 0.0
+    sign: ClassVar[int] = 1
+
+    @property
+    def scores(self) -> list[float]:
+        return [verdict.score for verdict in self.verdicts]
+
+    @cached_property
+    def tree(self) -> Node:
+        """The margin as arithmetic. All but one summand are zero, so it is exact."""
+        tree: Node = Constant(self.scores[-1])
+        for condition, score in zip(self.conditions[::-1], self.scores[-2::-1], strict=True):
+            tree = score * condition + negation(condition) * tree
+        return tree
+
+    @property
+    def n_nodes(self) -> int:
+        """Those of the conditions, and one between each two. Grades count their quantity once."""
+        if grades := self.grades:
+            return grades[0].size + len(self.conditions)
+        return sum(condition.size + 1 for condition in self.conditions) - 1
+
+    @property
+    def condition(self) -> Node:
+        """1 where the score is above zero, else 0."""
+        tree: Node = Constant(self.scores[-1] > 0)
+        says = zip(self.conditions, (score > 0 for score in self.scores), strict=False)
+        for condition, is_yes in reversed(list(says)):
+            word, own = ("or", condition) if is_yes else ("and", negation(condition))
+            if not isinstance(tree, Constant):
+                tree = joined(word, [*own.joined_by(word), *tree.joined_by(word)])
+            elif bool(tree.symbol) != is_yes:
+                tree = own
+        return tree
+
+    @property
+    def grades(self) -> tuple[Node, list[Bound]] | None:
+        """The quantity and its bounds, if the clauses are two or more that rise."""
+        quantities, bounds = set(), []
+        for condition in self.conditions:
+            match condition:
+                case Call("less", (quantity, Constant(value))):
+                    bounds.append(Bound(value, False))
+                case Call("not", (Call("less", (Constant(value), quantity)),)):
+                    bounds.append(Bound(value, True))
+                case _:
+                    return None
+            quantities.add(quantity)
+        are_rising = len(bounds) > 1 and all(low < high for low, high in pairwise(bounds))
+        return (quantities.pop(), bounds) if are_rising and len(quantities) == 1 else None
+
+    def reaching(self, place: int) -> Node:
+        """The condition that a row takes this verdict."""
+        earlier = map(negation, self.conditions[:place])
+        return joined("and", [*self.conditions[place : place + 1], *earlier])
+
+    def margin(self, features: np.ndarray) -> np.ndarray:
+        return np.array(self.scores)[first_met(self.conditions, features)]
+
+    def lowered(self, cut: float) -> Self:
+        verdicts = (own._replace(score=own.score - cut) for own in self.verdicts)
+        return replace(self, verdicts=tuple(verdicts))
+
+    def with_trees(self, change: Callable[[Node], Node]) -> Self:
+        return replace(self, conditions=tuple(map(change, self.conditions)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RuleList, (self.conditions, self.verdicts)  # without the cached tree
+
+
+def first_met(conditions: tuple[Node, ...], features: np.ndarray) -> np.ndarray:
+    """For each row, the place of the first condition that it meets, or one past the last."""
+    met = [values > 0 for values in evaluate_all(conditions, features)]
+    return np.select(met, range(len(met)), len(met))

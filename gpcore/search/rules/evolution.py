@@ -1,0 +1,255 @@
+"""Evolve a quantity, such as `torque*wear`, for one place in a rule or for several.
+
+With the rest of the rule fixed, each row gains or loses a known amount by meeting the condition.
+A quantity's fitness is the gain at its best bound, less its price. Each generation mutates the
+best quantities that have not yet been parents, and scores the children on the engine.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from gpcore.engine.bins import BINS, PILOT_ROWS, assign_bins, least_errors, place_bins, tally
+from gpcore.engine.evaluation import new_columns
+from gpcore.engine.jit import entry
+from gpcore.engine.pool import Loader, evaluate_rows, new_loader
+from gpcore.engine.trees import Forest, encode, tree_at
+from gpcore.expression.rounding import rounded
+from gpcore.expression.tree import Call, Constant, Node, Variable
+from gpcore.search.rules import tuning
+from gpcore.search.rules.effort import Effort
+from gpcore.search.rules.quantities import Quantities
+
+UNITS_PER_NAT = 256  # the engine sums gains as integers
+HOLE = 2**30  # the variable that stands for a column or a constant, in a family of children
+PRODUCTS, SUMS = ("mul", "div"), ("add", "sub")
+
+
+class Family(NamedTuple):
+    """Children that differ in one leaf: the template, with each filler in the place of `HOLE`."""
+
+    template: Node
+    fillers: Sequence[int] | Sequence[float]  # columns or constants
+
+    def child(self, place: int) -> Node:
+        filler = Node(self.fillers[place])
+        return self.template.substitute(lambda index: filler if index == HOLE else Variable(index))
+
+
+@entry
+def _least_errors(
+    loader: Loader,
+    forest: Forest,
+    pool: np.ndarray,
+    weights: np.ndarray,
+    scratch: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    errors: np.ndarray,
+) -> None:
+    """For each tree, the weight of the rows on the wrong side of its best bound."""
+    values, centred, ordered, bins, sums = scratch
+    total = 0
+    for weight in weights:
+        total += abs(weight)
+    for index in range(len(errors)):
+        evaluate_rows(loader, tree_at(forest, index), pool, 0, values)
+        first = values[0]
+        for row in range(len(values)):
+            centred[row] = values[row] - first
+        for place in range(len(sums)):
+            sums[place] = 0
+        assign_bins(centred, place_bins(centred, ordered), bins)
+        errors[index] = least_errors(sums, total) if tally(bins, weights, sums) else total
+
+
+class GainSketch:
+    """Some of the rows that gain by a condition and some that lose, weighted to stand for all."""
+
+    def __init__(self, columns: np.ndarray, gains: np.ndarray) -> None:
+        sides, scaled = [np.flatnonzero(gains > 0), np.flatnonzero(gains < 0)], gains.copy()
+        room = max(tuning.SKETCH_ROWS, 2 * tuning.SKETCH_ROWS - min(map(len, sides)))
+        for rows in sides:
+            scaled[rows] *= max(len(rows) / room, 1) * UNITS_PER_NAT
+        rows = np.sort(np.concatenate([rows[:room] for rows in sides]))
+        own = new_columns(len(columns), len(rows), np.float64)
+        count = own.shape[1]
+        own[:] = columns[:, np.resize(rows, count)]
+        self._weights = np.zeros(count, np.int32)
+        self._weights[: len(rows)] = np.rint(scaled[rows]).clip(-(2**30), 2**30)
+        self._loader = new_loader(own, tuning.MOST_QUANTITY_NODES)
+        self._scratch = (
+            np.empty(count),
+            np.empty(count, np.float32),
+            np.empty(PILOT_ROWS, np.float32),
+            np.empty(count, np.uint32),
+            np.empty(BINS + 1, np.int64),
+        )
+
+    def __len__(self) -> int:
+        return len(self._weights)
+
+    def losses(self, forest: Forest, pool: np.ndarray) -> np.ndarray:
+        """What each tree falls short of a perfect one by, in nats."""
+        errors = np.empty(len(forest.sizes), np.int64)
+        _least_errors(self._loader, forest, pool, self._weights, self._scratch, errors)
+        return errors / UNITS_PER_NAT
+
+
+class QuantityBreeder:
+    def __init__(self, quantities: Quantities, effort: Effort) -> None:
+        self._quantities, self._effort = quantities, effort
+
+    def evolve(self, founders: list[Node], gains: list[np.ndarray]) -> list[Node]:
+        """The fittest descendants. Each array of `gains` is a place with a bound of its own."""
+        if self._effort.credit < 1:
+            return []
+        sketches = [GainSketch(self._quantities.columns, own) for own in gains if own.any()]
+        costs: dict[Node, float] = {}
+        self._score([Family(tree, [0]) for tree in founders], sketches, costs)
+        bred, stalled = set[Node](), 0
+        for _ in range(tuning.MOST_GENERATIONS if costs and sketches else 0):
+            least = min(costs.values())
+            ranked = sorted(costs, key=costs.__getitem__)
+            for parent in [tree for tree in ranked if tree not in bred][: tuning.PARENTS]:
+                bred.add(parent)
+                if self._effort.spend():
+                    self._breed(parent, sketches, costs)
+            stalled = 0 if min(costs.values()) < least else stalled + 1
+            if stalled >= tuning.PATIENCE:
+                break
+        return sorted(costs, key=costs.__getitem__)[: tuning.FINALISTS]
+
+    def _breed(self, parent: Node, sketches: list[GainSketch], costs: dict[Node, float]) -> None:
+        """Every column is tried at the root, and only those that do best there anywhere else."""
+        numbers = self._quantities.numbers
+        at_root = self._score(list(self._joined(parent, 0, None, numbers)), sketches, costs)
+        merits = np.min(at_root, axis=0) if at_root else np.zeros(len(numbers))
+        ranked = [numbers[place] for place in np.argsort(merits, kind="stable").tolist()]
+        self._score(list(self._mutations(parent, ranked)), sketches, costs)
+
+    def _mutations(self, parent: Node, ranked: list[int]) -> Iterator[Family]:
+        partners, hole = ranked[: tuning.PARTNERS], Variable(HOLE)
+        for position, (site, holder) in enumerate(_sites(parent)):
+            if isinstance(site, Constant):
+                yield Family(parent.replace(position, hole), _nudged(site.symbol))
+                yield Family(parent.replace(position, hole), partners)
+                continue
+            if position:
+                yield from self._joined(parent, position, holder, partners)
+            if isinstance(site, Variable):
+                yield Family(parent.replace(position, hole), partners)
+            for branch in [*site.children, *self._bent(site, holder)]:
+                if branch.features:
+                    yield Family(parent.replace(position, branch), [0])
+            for branch, constants in self._with_constants(site, holder, ranked):
+                yield Family(parent.replace(position, branch), constants)
+
+    def _joined(
+        self, parent: Node, position: int, holder: str | None, partners: list[int]
+    ) -> Iterator[Family]:
+        """A column as a new summand or factor, once for each sum or product in the parent."""
+        site, hole = parent.subtrees()[position], Variable(HOLE)
+        branches = [] if holder in SUMS else [site + hole, site - hole]
+        if holder not in PRODUCTS:
+            powers = hole, Call("square", hole), Call("sqrt", hole)
+            branches += [Call(name, site, power) for power in powers for name in PRODUCTS]
+        for branch in branches:
+            yield Family(parent.replace(position, branch), partners)
+
+    def _bent(self, site: Node, holder: str | None) -> list[Node]:
+        low, high = self._quantities.range(site)
+        if low < 0 < high:
+            return [Call("abs", site)]
+        names = ("square", "sqrt", "log") if holder else ()
+        return [Call(name, site) for name in names]
+
+    def _with_constants(
+        self, site: Node, holder: str | None, ranked: list[int]
+    ) -> Iterator[tuple[Node, list[float]]]:
+        """Branches that hold a new constant, each with the values to try."""
+        hole, (low, high) = Variable(HOLE), self._quantities.range(site)
+        if holder and holder not in SUMS:
+            yield site - hole, [*self._beyond(site, -1), *self._within(site)]
+        if holder in SUMS:
+            yield hole * site, [*tuning.FACTORS]
+        for column in map(Variable, ranked[: tuning.SCALED_PARTNERS]):
+            if holder not in PRODUCTS:
+                for name in PRODUCTS:
+                    yield Call(name, site, hole - column), self._beyond(column, 1)
+                    yield Call(name, site, column - hole), self._beyond(column, -1)
+            if holder not in SUMS:
+                least, most = self._quantities.range(column)
+                ratio = (high - low) / (most - least)
+                scales = [rounded(ratio * scale, 2) for scale in tuning.SCALES]
+                yield site + hole * column, scales
+                yield site - hole * column, scales
+
+    def _beyond(self, tree: Node, side: int) -> list[float]:
+        low, high = self._quantities.range(tree)
+        end = high if side > 0 else low
+        return [rounded(end + side * shift * (high - low)) for shift in tuning.SHIFTS]
+
+    def _within(self, tree: Node) -> list[float]:
+        low, high = self._quantities.range(tree)
+        return [rounded(low + share * (high - low), 2) for share in (0.1, 0.3, 0.5, 0.7)]
+
+    def _score(
+        self, families: list[Family], sketches: list[GainSketch], costs: dict[Node, float]
+    ) -> list[np.ndarray]:
+        """The costs of each family's children. The best of the best families join `costs`."""
+        families = [
+            family
+            for family in families
+            if family.template.size <= tuning.MOST_QUANTITY_NODES
+            and self._quantities.primitives.issuperset(family.template.operations)
+        ]
+        if not families:
+            return []
+        forest, pool = _encoded(families, len(self._quantities.columns))
+        prices = self._quantities.forest_prices(forest, pool)
+        totals = sum((sketch.losses(forest, pool) for sketch in sketches), prices)
+        self._quantities.evaluations += len(totals) * len(sketches)
+        self._quantities.rows_evaluated += len(totals) * sum(map(len, sketches))
+        starts = np.cumsum([0, *(len(family.fillers) for family in families)])
+        room = tuning.FINALISTS
+        for place in np.argsort(totals, kind="stable")[: 8 * room].tolist():
+            index = int(starts.searchsorted(place, "right")) - 1
+            child = families[index].child(place - starts[index])
+            # Two spellings of one quantity cost the same, and one of them is enough.
+            if totals[place] not in costs.values() and self._quantities.is_sound(child):
+                costs[child] = totals[place]
+                if not (room := room - 1):
+                    break
+        return [totals[start:stop] for start, stop in pairwise(starts.tolist())]
+
+
+def _sites(tree: Node, holder: str | None = None) -> Iterator[tuple[Node, str | None]]:
+    """The subtrees in prefix order, each with the operation that holds it."""
+    yield tree, holder
+    for child in tree.children:
+        yield from _sites(child, tree.symbol)
+
+
+@lru_cache(256)
+def _nudged(value: float) -> list[float]:
+    near = [value * (1 + side * nudge) for nudge in tuning.NUDGES for side in (-1, 1)]
+    return sorted({rounded(own, count) for own in near for count in (1, 2, 3)})
+
+
+def _encoded(families: list[Family], n_features: int) -> tuple[Forest, np.ndarray]:
+    """All the children, family by family, and their pool of constants."""
+    templates, pool = encode([family.template.postfix for family in families], n_features)
+    constants, codes = pool.tolist(), list[float]()
+    for _, fillers in families:
+        if isinstance(fillers[0], int):
+            codes += fillers
+        else:
+            first = n_features + len(constants)
+            codes += range(first, first + len(fillers))
+            constants += fillers
+    counts = [len(family.fillers) for family in families]
+    children = np.repeat(templates.codes, counts, axis=0)
+    children = np.where(children == HOLE, np.array(codes, np.int32)[:, None], children)
+    return Forest(children, np.repeat(templates.sizes, counts)), np.array(constants, np.float64)

@@ -1,0 +1,157 @@
+"""Rules for all classes at once: an ordered list of clauses, or grades of one quantity."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from gpcore.engine.jit import entry
+from gpcore.expression.tree import Node
+from gpcore.search.rules import tuning
+from gpcore.search.rules.clauses import Clause, Inequality, Rule, conditions_of
+from gpcore.search.rules.covering import Covering, Workshop
+from gpcore.search.rules.quantities import Quantities, exact, log
+
+
+class Labels(NamedTuple):
+    """Scores a list, in which a row takes the probabilities of the first clause that it meets."""
+
+    quantities: Quantities
+    weights: np.ndarray  # (classes, rows): a row's weight under its class, and otherwise 0
+
+    def tallies(self, rule: Rule) -> list[list[float]]:
+        """The weight of each class in each clause, and last in the rows left over."""
+        left, tallies = np.ones(self.weights.shape[1], bool), []
+        for clause in (*rule, Clause()):
+            rows = self.quantities.covered(clause) & left
+            tallies.append((self.weights @ rows).tolist())
+            left ^= rows
+        return tallies
+
+    def loss(self, rule: Rule) -> float:
+        loss, prior = 0.0, 1 / len(self.weights)
+        for tally in self.tallies(rule):
+            total = sum(tally) + 1
+            loss -= sum(own * log((own + prior) / total) for own in tally if own)
+        return loss
+
+    def cost(self, rule: Rule) -> float:
+        return round(self.loss(rule) + self.quantities.price(rule), 6)
+
+    def covering(self, workshop: Workshop, label: int, rows: np.ndarray | bool = True) -> Covering:
+        hits = self.weights[label] * rows
+        return Covering(workshop, np.array([hits, self.weights.sum(axis=0) * rows - hits]), label)
+
+
+def ordered_list(
+    labels: Labels, workshop: Workshop, rules: dict[int, Rule], by_yield: bool
+) -> Rule:
+    """Take the class whose rule is best, set its rows aside, and revise the others' rules.
+
+    `rules` has each class's rule against all the rest. The best is the one that costs least, or,
+    `by_yield`, that explains most for its price. The last class is what is left over.
+    """
+    listed: Rule = ()
+    left, rules = np.ones(labels.weights.shape[1], bool), dict(rules)
+
+    def burden(search: Covering, rule: Rule) -> float:
+        loss, price = search.loss(rule), labels.quantities.price(rule)
+        gain = search.loss(()) - loss
+        if gain <= 0:
+            return np.inf
+        return (price / gain if by_yield else price + loss) * (1 + loss / gain)
+
+    while len(rules) > 1:
+        searches = {label: labels.covering(workshop, label, left) for label in rules}
+        for label, search in searches.items() if listed else ():
+            starts = search.revise(rules[label], evolve=False), ()
+            rules[label] = min((search.cover(own, np.inf) for own in starts), key=search.cost)
+        label = min(rules, key=lambda label: burden(searches[label], rules[label]))
+        for clause in searches[label].by_certainty(
+            searches[label].polish(rules.pop(label), np.inf)
+        ):
+            rows = left & labels.quantities.covered(clause)
+            if (labels.weights @ rows).argmax() == label:
+                listed, left = (*listed, clause), left ^ rows
+    return listed
+
+
+@entry
+def _lay_bands(
+    labels: np.ndarray,
+    penalties: np.ndarray,
+    ends: np.ndarray,
+    price: float,
+    costs: np.ndarray,
+    sources: np.ndarray,
+    bands: np.ndarray,
+) -> None:
+    """Fill `bands` with the class of each sorted row's band, by Viterbi's algorithm.
+
+    A row in another class's band costs its penalty, and a new band costs `price`.
+    """
+    best = 0
+    for row in range(len(labels)):
+        switch = costs[best] + price if row and ends[row - 1] else np.inf
+        source = best
+        for band in range(len(costs)):
+            sources[row, band] = source if switch < costs[band] else band
+            costs[band] = min(switch, costs[band]) + penalties[row] * (band != labels[row])
+        for band in range(len(costs)):
+            if costs[band] < costs[best]:
+                best = band
+    for row in range(len(labels) - 1, -1, -1):
+        bands[row] = best
+        best = sources[row, best]
+
+
+def _bands(labels: Labels, tree: Node) -> tuple[Rule, list[int]]:
+    """The quantity's grades as clauses `quantity < bound` by rising bound, and each one's class."""
+    quantity, (n_classes, n_rows) = labels.quantities[tree], labels.weights.shape
+    weights, bands = labels.weights[:, quantity.order], np.empty(n_rows, np.int64)
+    penalties, price = tuning.STRAY_PRICE * weights.sum(axis=0), 4 * tuning.STRAY_PRICE
+    scratch = np.zeros(n_classes), np.empty((n_rows, n_classes), np.int64)
+    _lay_bands(weights.argmax(axis=0), penalties, quantity.ends, price, *scratch, bands)
+    lasts, values = np.flatnonzero(np.diff(bands)), quantity.values[quantity.order]
+    bounds = ((values[lasts] + values[lasts + 1]) / 2).tolist()
+    rule = tuple(Clause().also(Inequality(tree, False, bound)) for bound in bounds)
+    return rule, bands[[*lasts, -1]].tolist()
+
+
+def grades(labels: Labels, workshop: Workshop) -> Rule:
+    """Bands of the known quantity that suits them best, evolved further for all their bounds."""
+    quantities, weights = labels.quantities, labels.weights
+
+    def best_of(trees: list[Node]) -> tuple[Rule, list[int]]:
+        options = (_bands(labels, tree) for tree in trees)
+        short = (own for own in options if len(own[0]) <= 2 * len(weights))
+        return min(short, key=lambda own: labels.cost(own[0]), default=((), []))
+
+    known = [own.tree for own in quantities.plain if not quantities.is_set(own.tree)]
+    plainest, _ = best_of(known)
+    rule, classes = best_of(
+        [*(own.conditions[0].quantity for own in plainest[:1]), *quantities.evolved]
+    )
+    while rule:
+        sides = [weights[high] - weights[low] for low, high in pairwise(classes)]
+        gains = [exact(tuning.STRAY_PRICE * own) for own in sides]
+        founder = (first := rule[0].conditions[0]).quantity
+        workshop.effort.inspect(quantities[founder], first, gains[0])
+        # The known quantities were evolved for one bound, so a column gets a fresh start too.
+        founders, plainest = [founder, *(own.conditions[0].quantity for own in plainest[:1])], ()
+        trees = [tree for own in founders for tree in workshop.breeder.evolve([own], gains)]
+        evolved, its_classes = best_of(trees)
+        if labels.cost(evolved) >= labels.cost(rule):
+            break
+        rule, classes = evolved, its_classes
+    return rule
+
+
+def as_grades(rule: Rule, labels: Labels) -> Rule:
+    """The bands of many classes by rising bound, if all conditions are on one quantity."""
+    conditions = conditions_of(rule)
+    trees = {condition.quantity for condition in conditions}
+    if len(labels.weights) == 2 or len(trees) != 1 or labels.quantities.is_set(*trees):
+        return rule
+    ends = sorted({(own.bound, own.is_closed != own.above) for own in conditions})
+    return tuple(Clause().also(Inequality(conditions[0].quantity, False, *end)) for end in ends)

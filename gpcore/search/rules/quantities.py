@@ -1,0 +1,280 @@
+"""The quantities that conditions are on: their values, their prices and their best bounds.
+
+Each quantity is sorted once. Its best bound for any rows is then one pass along that order.
+"""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from gpcore.engine.jit import entry
+from gpcore.engine.logistic import inner_products
+from gpcore.engine.pool import evaluate_trees, new_loader
+from gpcore.engine.trees import Forest, encode
+from gpcore.expression.rounding import count_digits
+from gpcore.expression.tree import Node, Variable, joined
+from gpcore.search.forms.sample import Sample
+from gpcore.search.forms.settings import FormSettings
+from gpcore.search.rules import tuning
+from gpcore.search.rules.clauses import Clause, Inequality, Rule, conditions_of
+from gpcore.search.rules.knowledge import Knowledge
+
+GRAIN = 2.0**-16
+
+
+def exact(values: np.ndarray) -> np.ndarray:
+    """Rounded to multiples of `GRAIN`, whose sums are the same in any order and on any CPU."""
+    return np.rint(values / GRAIN) * GRAIN
+
+
+def log(value: float) -> float:
+    """Rounded, since the last bit of a logarithm depends on the maths library."""
+    return round(math.log(value), 9)
+
+
+class Quantity(NamedTuple):
+    tree: Node
+    values: np.ndarray
+    order: np.ndarray  # the rows by rising value
+    ends: np.ndarray  # for each place in that order, whether the next value is higher
+    price: float  # of the tree
+    bound_price: float  # of a condition on it, beyond the tree
+
+
+class Side(NamedTuple):
+    """A side of a quantity, with the sums of its rows' gains and curvatures."""
+
+    quantity: Quantity
+    above: bool
+    place: int  # in the quantity's order, of the last row below the cut
+    gain: float
+    curvature: float
+
+    def condition(self, matters: np.ndarray) -> Inequality:
+        """With its bound midway between the nearest of the rows that matter."""
+        tree, values, order = self.quantity[:3]
+        below, above = order[self.place :: -1], order[self.place + 1 :]
+        low, high = (values[rows[matters[rows].argmax()]] for rows in (below, above))
+        return Inequality(tree, self.above, float(low + high) / 2)
+
+
+@entry
+def best_cut(
+    order: np.ndarray,
+    ends: np.ndarray,
+    gains: np.ndarray,
+    curvatures: np.ndarray,
+    total_gain: float,
+    total_curvature: float,
+) -> tuple[int, bool, float, float]:
+    """The side with the most gain squared over curvature, as a `Side`'s fields from `place` on.
+
+    That is the Newton step of a split. Without curvatures it is simply the side that gains most.
+    """
+    gain = curvature = best = 0.0
+    best_spread, share = 1.0, 1 / (total_curvature + GRAIN)
+    found = -1, False, 0.0, 0.0
+    for place in range(len(order)):
+        gain += gains[order[place]]
+        curvature += curvatures[order[place]]
+        most = max(gain, total_gain - gain) - min(total_gain, 0.0)
+        spread = curvature * (total_curvature - curvature) * share + tuning.RIDGE
+        if most * most * best_spread * ends[place] > best * best * spread:
+            best, best_spread = most, spread
+            found = place, False, gain, curvature
+            if total_gain - gain > gain:
+                found = place, True, total_gain - gain, total_curvature - curvature
+    return found
+
+
+class Quantities:
+    """The columns of a sample, and the quantities that the search has made of them."""
+
+    def __init__(self, sample: Sample, features: list[int], settings: FormSettings) -> None:
+        self.columns, self.primitives, self._kinds = (
+            sample.columns,
+            {*settings.primitives},
+            sample.kinds,
+        )
+        self.parsimony = max(settings.parsimony, tuning.LEAST_PARSIMONY)
+        self.knowledge = Knowledge(settings.constraints)
+        self._ranges: dict[Node, tuple[float, float]] = {}
+        self.evaluations = self.rows_evaluated = 0
+        self._loader = new_loader(sample.columns, tuning.MOST_FEATURES * 2)
+        self._known: dict[Node, Quantity] = {}
+        self._met: dict[Inequality, np.ndarray] = {}
+        self._column_price = log(len(np.unique(sample.groups))) + tuning.COLUMN_PRICE
+        self._groups, self._levels = sample.groups, np.bincount(sample.groups)
+        self.flags = {
+            f for f in features if ((self.columns[f] == 0) | (self.columns[f] == 1)).all()
+        }
+        self.plain = [own for f in features if (own := self[Variable(f)]).ends.any()]
+        self.numbers = [own.tree.symbol for own in self.plain if own.tree.symbol not in self.flags]
+        self.are_categories = len(self.flags) > 2 * len(self.numbers)
+        self.evolved: dict[Node, Quantity] = {}
+        categories: dict[int, list[int]] = {}
+        for flag in (flag for flag in features if sample.kinds[flag] == "flag"):
+            categories.setdefault(sample.groups[flag], []).append(flag)
+        self._categories = [own for own in categories.values() if len(own) >= tuning.FEWEST_LEVELS]
+
+    def __getitem__(self, tree: Node) -> Quantity:
+        if tree not in self._known:
+            values = self.values(tree)
+            order = np.argsort(values).astype(np.uint32)
+            ordered = values[order]
+            ends = np.append(ordered[:-1] < ordered[1:], False)
+            places = 1 if self.is_set(tree) else min(int(ends.sum()), tuning.MOST_BOUNDS) or 1
+            bound_price = self.parsimony * (tuning.CONDITION_PRICE + log(places))
+            price = self.tree_price(tree)
+            self._known[tree] = Quantity(tree, values, order, ends, price, bound_price)
+        return self._known[tree]
+
+    def values(self, tree: Node) -> np.ndarray:
+        if isinstance(tree, Variable):
+            return self.columns[tree.symbol]
+        self.evaluations += 1
+        self.rows_evaluated += self.columns.shape[1]
+        return evaluate_trees(self._loader, [tree.postfix])[0]
+
+    def keep(self, tree: Node) -> None:
+        """Offer this quantity to every condition from now on."""
+        if tree.size > 1 and not self.is_set(tree):
+            self.evolved[tree] = self[tree]
+
+    def keep_contrasts(self) -> None:
+        """Keep what two close columns do not share, which neither may show by itself."""
+        if len(self.numbers) < 2:
+            return
+        centred = self.columns[self.numbers, : 2 * tuning.SKETCH_ROWS]
+        centred = centred - centred.mean(axis=1, keepdims=True)
+        centred /= np.sqrt((centred * centred).sum(axis=1, keepdims=True)) + 1e-300
+        closeness = np.tril(inner_products(centred, centred), -1).round(6)
+        closest = np.argsort(-np.abs(closeness), axis=None, kind="stable")[: tuning.MOST_PAIRS]
+        for pair in closest[np.abs(closeness.flat[closest]) > tuning.CORRELATED].tolist():
+            a, b = (Variable(self.numbers[place]) for place in divmod(pair, len(centred)))
+            for tree in (a - b, a / b) if closeness.flat[pair] > 0 else (a + b, a * b):
+                if self.is_sound(tree):
+                    self.keep(tree)
+
+    def range(self, tree: Node) -> tuple[float, float]:
+        if tree not in self._ranges:
+            values = self.values(tree)
+            self._ranges[tree] = float(values.min()), float(values.max())
+        return self._ranges[tree]
+
+    def is_sound(self, tree: Node) -> bool:
+        """Whether the primitives and constraints allow it, and it is defined on every row.
+
+        A date may only be taken from another, since the day that they count from means nothing.
+        """
+        calls = [node for node in tree.subtrees() if node.children]
+        for node in calls:
+            dates = [self.is_date(child) for child in node.children]
+            if any(dates) and not (all(dates) and node.symbol == "sub"):
+                return False
+        is_allowed = self.primitives >= {*tree.operations} and self.knowledge.allows_quantity(tree)
+        return is_allowed and all(
+            self.range(node.children[-1])[0] >= (0 if node.symbol == "sqrt" else 1e-100)
+            for node in calls
+            if node.symbol in ("div", "sqrt", "log")
+        )
+
+    def is_date(self, tree: Node) -> bool:
+        return isinstance(tree, Variable) and self._kinds[tree.symbol] == "date"
+
+    def is_category(self, tree: Node) -> bool:
+        """Whether a set is one of categories, or the missing cells, and not a column of 0 and 1."""
+        return self._kinds[tree.features[0]] == "flag"
+
+    def is_set(self, tree: Node) -> bool:
+        """Whether it is a flag or a set of categories. Flags take no part in arithmetic."""
+        return type(first := tree.postfix[0]) is int and first in self.flags
+
+    def sets(self, gains: np.ndarray) -> list[Quantity]:
+        """For each category, its levels that gain, and those that lose."""
+        found = []
+        for levels in self._categories:
+            own = (self.columns[levels] * gains).sum(axis=1)
+            for side in own, -own:
+                chosen = [f for f, gain in zip(levels, side.tolist(), strict=True) if gain > 1]
+                if len(chosen) > 1:
+                    found.append(self[joined("add", map(Variable, chosen))])
+        return found
+
+    def cuts(
+        self, among: Iterable[Quantity], gains: np.ndarray, curvatures: np.ndarray
+    ) -> list[Side]:
+        """The best side of each quantity. Both arrays must be `exact`."""
+        totals, found = (gains.sum(), curvatures.sum()), []
+        for quantity in among:
+            place, above, *sums = best_cut(*quantity[2:4], gains, curvatures, *totals)
+            if place >= 0:
+                found.append(Side(quantity, above, place, *sums))
+        return found
+
+    def met(self, condition: Inequality) -> np.ndarray:
+        if condition not in self._met:
+            tree, above, bound, is_closed = condition
+            values = self[tree].values
+            met = values > bound if above else values < bound
+            self._met[condition] = met | (values == bound) if is_closed else met
+        return self._met[condition]
+
+    def totals(self, clause: Clause) -> np.ndarray:
+        """Each row's points."""
+        totals = np.zeros(self.columns.shape[1], np.int16)
+        for condition, points in zip(clause.conditions, clause.points, strict=True):
+            totals += self.met(condition) if points == 1 else self.met(condition) * np.int16(points)
+        return totals
+
+    def covered(self, clause: Clause) -> np.ndarray:
+        return self.totals(clause) >= clause.need
+
+    def least_size(self, rule: Rule) -> int:
+        """The nodes of its quantities, of their bounds and comparisons, and of the joins."""
+        trees = [condition.quantity for condition in conditions_of(rule)]
+        return sum(tree.size + (1 if self.is_set(tree) else 3) for tree in trees) - 1
+
+    def tree_price(self, tree: Node) -> float:
+        if self.is_set(tree):
+            levels = self._levels[self._groups[tree.features[0]]]
+            price = self._column_price + len(tree.features) * log(max(levels - 1, 1))
+            return self.parsimony * price
+        if isinstance(tree, Variable):
+            return self.parsimony * self._column_price
+        forest, pool = encode([tree.postfix], len(self.columns))
+        return float(self.forest_prices(forest, pool)[0])
+
+    def forest_prices(self, forest: Forest, pool: np.ndarray) -> np.ndarray:
+        """Of trees of arithmetic: the sum of a price for each operation, column and constant."""
+        constants = [
+            tuning.CONSTANT_PRICE + tuning.DIGIT_PRICE * count_digits(c) for c in pool.tolist()
+        ]
+        columns = [self._column_price] * len(self.columns)
+        by_code = exact(self.parsimony * np.array([tuning.OPERATION_PRICE, *columns, *constants]))
+        is_node = np.arange(forest.codes.shape[1]) < forest.sizes[:, None]
+        return (by_code[np.maximum(forest.codes + 1, 0)] * is_node).sum(axis=1)
+
+    def condition_price(self, quantity: Quantity, above: bool, in_use: set[Node]) -> float:
+        """What a condition adds to a rule that already has the quantities `in_use`."""
+        is_reused = quantity.tree in in_use
+        price = self.parsimony * tuning.REUSE_PRICE if is_reused else quantity.price
+        is_negated = not above and quantity.tree.symbol in self.flags
+        return price + quantity.bound_price + self.parsimony * tuning.NEGATION_PRICE * is_negated
+
+    def price(self, rule: Rule) -> float:
+        """The description length of the clauses themselves."""
+        price, in_use = 0.0, set[Node]()
+        for tree, above, *_ in conditions_of(rule):
+            price += self.condition_price(self[tree], above, in_use)
+            in_use.add(tree)
+        return price + self.parsimony * sum(map(joining_price, rule))
+
+
+def joining_price(clause: Clause) -> float:
+    if clause.is_all_of:
+        return tuning.CLAUSE_PRICE
+    points = tuning.POINT_PRICE * len(clause.points) * (max(clause.points) > 1)
+    return tuning.CLAUSE_PRICE + tuning.COUNT_PRICE + points

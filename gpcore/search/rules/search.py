@@ -1,0 +1,169 @@
+"""From training rows to the rules of least description length, and whether they rival the teacher.
+
+1. For two classes, cover one with clauses. Also start from a count of conditions, and from
+   the other class. For more classes, lay out grades of one quantity, and an ordered list.
+2. Write the cheapest up with round bounds, and prune it step by step for the front.
+3. Count each clause's rows in the whole table.
+"""
+
+import math
+
+import numpy as np
+
+from gpcore.model.rules import MAX_CLAUSES
+from gpcore.search.forms.candidates import (
+    Candidate,
+    SearchResult,
+    Work,
+    best_constant,
+    front_through,
+)
+from gpcore.search.forms.history import Watch
+from gpcore.search.forms.settings import Problem
+from gpcore.search.rules import tuning
+from gpcore.search.rules.clauses import Rule, with_clause
+from gpcore.search.rules.counts import count_rule
+from gpcore.search.rules.covering import Covering, PureCovering, Workshop
+from gpcore.search.rules.effort import Effort
+from gpcore.search.rules.evolution import QuantityBreeder
+from gpcore.search.rules.lists import Labels, as_grades, grades, ordered_list
+from gpcore.search.rules.quantities import Quantities, exact
+from gpcore.search.rules.tallying import candidates, size_of
+from gpcore.search.rules.writing import write_up
+from gpcore.search.task import Proceed
+
+
+def find_rules(
+    problem: Problem, random: np.random.Generator, proceed: Proceed, watch: Watch
+) -> tuple[SearchResult | None, Work]:
+    """The rules, if they rival the teacher, and the work of looking.
+
+    The search draws nothing at random, but for the order that the rows already have.
+    """
+    settings = problem.settings
+    if not settings.rules or settings.given or "less" not in settings.primitives:
+        return None, Work()
+    result, wins = RuleSearch(problem, proceed).run()
+    return result if wins else None, result.work
+
+
+class RuleSearch:
+    """If rules `are_asked_for`, it does not give up on a table that seems to follow none."""
+
+    def __init__(self, problem: Problem, proceed: Proceed, are_asked_for: bool = False) -> None:
+        self._problem, self._are_asked_for = problem, are_asked_for
+        training, settings = problem.training, problem.settings
+        ranked = np.argsort(-problem.evidence.max(axis=0), kind="stable")
+        features = sorted(ranked[: tuning.MOST_FEATURES].tolist())
+        self._quantities = quantities = Quantities(training, features, settings)
+        self._labels = Labels(quantities, exact(training.targets * training.weights))
+        self._constant, goal = best_constant(training), problem.held_out_loss
+        self._explained = max(self._constant.loss(training) - goal, 0)
+        signal = self._explained * min(self._explained / (goal + 1), 1)
+        credit = min(signal / tuning.SIGNAL_PER_PARENT, tuning.FIRST_CREDIT)
+        credit = settings.effort * (credit + tuning.ASKED_CREDIT * are_asked_for) * settings.breed
+        is_patient = are_asked_for or (quantities.are_categories and self._explained > goal)
+        self._effort = effort = Effort(quantities, credit, is_patient, proceed)
+        self._workshop = Workshop(
+            quantities, QuantityBreeder(quantities, effort), effort, settings.max_nodes
+        )
+
+    def run(self) -> tuple[SearchResult, bool]:
+        """The best rules with their front, or a constant if none pays; and whether they win."""
+        labels, quantities, problem = self._labels, self._quantities, self._problem
+        if self._effort.credit >= 1:
+            quantities.keep_contrasts()
+        goals = [math.inf if self._are_asked_for else t.held_out_loss for t in problem.teachers]
+        is_pair = len(goals) == 1
+        rule, label = self._two_classes(*goals) if is_pair else (self._many_classes(goals), 0)
+        chain = [as_grades(write_up(rule, labels, label), labels)]
+        while chain[-1] and not self._fits(chain[-1]):
+            chain = [_pruned(chain[-1], labels)]
+        found = candidates(chain, label, quantities, problem) if chain[0] else []
+        wins = bool(found) and self._rivals_teacher(found[0], chain[0])
+        if found and (wins or self._are_asked_for):
+            while shorter := _pruned(chain[-1], labels):
+                chain.append(shorter)
+            found += candidates(chain[1:], label, quantities, problem)
+        # Of those that differ only in their probabilities, the front needs the shortest.
+        shorter_ones = {own.scorers[0].rules[0].condition: own for own in found[1:]}
+        found = [*found[:1], *(shorter_ones.values() if is_pair else found[1:]), self._constant]
+        work = Work(quantities.evaluations, quantities.rows_evaluated)
+        return SearchResult(found[0], front_through(found[0], found), work), wins
+
+    def _fits(self, rule: Rule) -> bool:
+        settings = self._problem.settings
+        return len(rule) <= MAX_CLAUSES and size_of(rule, self._quantities) <= settings.max_nodes
+
+    def _rivals_teacher(self, found: Candidate, rule: Rule) -> bool:
+        """Whether it is expected to lose no more on new rows, or leaves next to nothing."""
+        quantities, problem = self._quantities, self._problem
+        loss, goal = found.loss(problem.training), problem.held_out_loss
+        price = quantities.price(rule) / min(quantities.parsimony, 1)
+        most = tuning.MOST_ALLOWANCE * goal + tuning.FREE_ALLOWANCE
+        bar = goal + min(tuning.ALLOWANCE * self._explained, most) - tuning.LEAD
+        # Of many classes, an error counts twice: for the row's own class and for the other.
+        times = min(len(problem.teachers), 2)
+        is_flawless = loss < tuning.FLAWLESS_LOSS * (len(rule) + 1) * times
+        is_short = price < tuning.FLAWLESS_PRICE * self._explained
+        return (is_flawless and is_short) or loss + tuning.OPTIMISM * price * times < bar
+
+    def _two_classes(self, goal: float) -> tuple[Rule, int]:
+        """The cheapest rule from all starts, and the class that it speaks for."""
+        labels, workshop, effort = self._labels, self._workshop, self._effort
+        stated = int(self._problem.whole.labels.mean() <= tuning.MOST_STATED_SHARE)
+        search, negated = (labels.covering(workshop, label) for label in (stated, 1 - stated))
+        handicaps = {search: 0.0, negated: self._quantities.parsimony * tuning.OTHER_CLASS_PRICE}
+        found: dict[tuple[Rule, int], float] = {}
+
+        def finish(own: Covering, start: Rule) -> None:
+            bar = min([goal, *found.values()])
+            rule = own.cover(start, bar)
+            if effort.is_promising(rule) and _is_in_reach(own, rule, bar):
+                rule = own.polish(rule, bar)
+            found[own.by_certainty(rule), own.label] = own.cost(rule) + handicaps[own]
+
+        finish(search, ())
+        if (count := count_rule(search, workshop)) and _is_in_reach(search, count, goal):
+            finish(search, count)
+        if any(effort.is_promising(rule) for rule, _ in found):
+            finish(negated, ())
+        is_small = search.loss(()) < tuning.FEW_NATS
+        if self._quantities.are_categories and effort.is_patient and is_small:
+            for own in search, negated:
+                finish(own, own.revise(PureCovering(own).cover((), math.inf), evolve=False))
+        return min(found, key=found.__getitem__)
+
+    def _many_classes(self, goals: list[float]) -> Rule:
+        """Each class is first set against all the rest, which also finds the quantities."""
+        labels, workshop = self._labels, self._workshop
+        rules: dict[int, Rule] = {}
+        for label, goal in enumerate(goals):
+            rules[label] = labels.covering(workshop, label).cover((), goal)
+            is_long = sum(map(self._quantities.price, rules.values())) > tuning.MOST_LIST_PRICE
+            is_blunt = label and not any(map(self._effort.is_promising, rules.values()))
+            if (is_long or is_blunt) and not self._are_asked_for:
+                return grades(labels, workshop)
+        best = grades(labels, workshop)
+        for by_yield in False, True:
+            best = min(best, ordered_list(labels, workshop, rules, by_yield), key=labels.cost)
+            if labels.cost(best) + labels.loss(best) > sum(goals) + tuning.LIST_REACH:
+                break
+        return best
+
+
+def _is_in_reach(search: Covering, rule: Rule, goal: float) -> bool:
+    return search.loss(rule) <= tuning.REACH * search.loss(()) + (1 - tuning.REACH) * goal
+
+
+def _pruned(rule: Rule, labels: Labels) -> Rule:
+    """Without the clause or the condition that is missed least."""
+    options = [with_clause(rule, place) for place in range(len(rule))]
+    options += [
+        with_clause(rule, place, *clause.given(slot, is_met).alternatives())
+        for place, clause in enumerate(rule)
+        for slot in range(len(clause.conditions))
+        for is_met in (True, False)[: 2 - clause.is_all_of]
+        if clause.given(slot, is_met).need > 0
+    ]
+    return min(options, key=labels.cost)
