@@ -34,12 +34,13 @@ def all_sections(results: Results, refit: Refit) -> list[Section]:
     judged = [is_judged(results, name, asked[name]) for name in _PAPERS if made.get(name)]
     answer = worded("sections/answer.j2", results, tour=judged and not any(judged))
     sentences = [each for each in lead.summary if isinstance(each, str)]
-    sentences[MOST_SENTENCES - len(answer.summary) :] = []
+    # The overview fits its own sentences to the room. An optional section keeps any that are over.
+    room = len(sentences) if lead is overview else MOST_SENTENCES - len(answer.summary)
     pictures = [each for each in lead.summary if not isinstance(each, str)]
     sections = [
-        replace(answer, summary=[*sentences, *answer.summary, *pictures]),
+        replace(answer, summary=[*sentences[:room], *answer.summary, *pictures]),
         failures_section(results),
-        replace(lead, summary=()),
+        replace(lead, summary=sentences[room:]),
         *others,
         convergence_section(results),
         models_section(results, refit),

@@ -14,6 +14,7 @@ from gpcore.report.statistics import (
     hodges_lehmann,
     holm,
     mann_whitney,
+    rank_biserial,
 )
 
 COLUMNS = ("Difference", "95% from", "95% to", "p", "Corrected p", "Outcome")
@@ -35,6 +36,7 @@ class Comparison(NamedTuple):
     difference: Difference
     design: str = "fixed"  # the kind of splitter whose test was made
     failures: int = 0
+    by_ranks: float | None = None  # the effect that was tested, where that is not the difference
     corrected_p: float = math.nan
 
     @property
@@ -43,20 +45,31 @@ class Comparison(NamedTuple):
         return -self.sign * round(self.difference.estimate, 12)
 
     @property
+    def lean(self) -> float:
+        """Like `gain`, but of what the test looks at."""
+        return self.gain if self.by_ranks is None else -self.sign * self.by_ranks
+
+    @property
+    def only_in_rank(self) -> bool:
+        """Whether the runs rank one way, and their medians tie or lie the other."""
+        return self.lean != 0 and self.lean * self.gain <= 0
+
+    @property
     def tested(self) -> bool:
         return not math.isnan(self.corrected_p)
 
     @property
     def better(self) -> bool:
-        return self.corrected_p < ALPHA and self.gain > 0
+        return self.corrected_p < ALPHA and self.lean > 0
 
     @property
     def worse(self) -> bool:
-        return self.corrected_p < ALPHA and self.gain < 0
+        return self.corrected_p < ALPHA and self.lean < 0
 
     @property
     def outcome(self) -> str:
-        way = "better" if self.gain > 0 else "worse" if self.gain < 0 else "different"
+        way = "better" if self.lean > 0 else "worse" if self.lean < 0 else "different"
+        way += " in rank, though not in median" * self.only_in_rank
         words = "not significantly different" if self.tested else "too few runs to test"
         if self.corrected_p < ALPHA:
             words = f"significantly {way}"
@@ -89,16 +102,17 @@ def compare(
             if paired.empty:
                 continue
             design = results.splitter(dataset)["kind"] if len(paired) > 1 else "fixed"
+            by_ranks = None
             if design == "fixed":
-                samples = (runs.loc[runs["split"] == paired.index[0], metric] for runs in (a, b))
-                difference = mann_whitney(*samples)
+                samples = [runs.loc[runs["split"] == paired.index[0], metric] for runs in (a, b)]
+                difference, by_ranks = mann_whitney(*samples), rank_biserial(*samples)
             elif design == "time":
                 difference = diebold_mariano(paired)
             else:
                 difference = corrected_t(paired, a["n_test"].mean() / a["n_train"].mean())
             failures = sum(results.failures(dataset, name) for name in pair)
             sign = results.metrics[metric].sign
-            family.append(Comparison(dataset, *pair, sign, difference, design, failures))
+            family.append(Comparison(dataset, *pair, sign, difference, design, failures, by_ranks))
     return with_holm(family)
 
 
@@ -109,12 +123,24 @@ class Matchup:
         self, results: Results, first: str, second: str, metric: str, tries: int = 1
     ) -> None:
         self.first, self.second, self.tries = first, second, tries
+        self.title = f"{results.label(first)} against {results.label(second)}"
         datasets = results.datasets_of(first)
         self.family = with_holm(compare(results, [(first, second)], datasets, metric), tries)
         self.failures = sum(results.failures(d, n) for d in datasets for n in (first, second))
         self.overall = hodges_lehmann([one.difference.estimate for one in self.family])
         self.p = min(self.overall.p * tries, 1)
         self.gain = -results.metrics[metric].sign * self.overall.estimate
+
+    @property
+    def finding(self) -> str:
+        """Over all its data sets: lead, lag, mixed, luck or untested."""
+        if self.p < ALPHA:
+            return "lead" if self.gain > 0 else "lag"
+        shown = {"lead" if one.better else "lag" for one in self.family if one.better or one.worse}
+        if shown:
+            return shown.pop() if len(self.family) == 1 else "mixed"
+        tested = not math.isnan(self.p) or any(one.tested for one in self.family)
+        return "luck" if tested else "untested"
 
 
 def comparison_table(results: Results, family: Sequence[Comparison], name: str) -> Tabular:

@@ -58,17 +58,22 @@ def _signed_rank_chances(ranks: np.ndarray) -> np.ndarray:
 
 
 def hodges_lehmann(differences: ArrayLike) -> Difference:
-    """The typical paired difference, with the interval and p-value of Wilcoxon's test."""
-    values = np.round(np.asarray(differences, dtype=float), _DIGITS)
+    """The typical paired difference, with the interval and p-value of Wilcoxon's test.
+
+    Like that test it drops zero differences, so that the three never disagree.
+    """
+    pairs = np.round(np.asarray(differences, dtype=float), _DIGITS)
+    p = wilcoxon(pairs).p if len(pairs) >= FEWEST_FOR_WILCOXON else math.nan
+    values = pairs[pairs != 0]
     if len(values) == 0:
-        return Difference(math.nan)
+        return Difference(0.0 if len(pairs) else math.nan, p=p)
     means = np.sort(np.add.outer(values, values)[np.triu_indices(len(values))]) / 2
     estimate = float(np.median(means))
     if len(values) < FEWEST_FOR_WILCOXON:
-        return Difference(estimate)
+        return Difference(estimate, p=p)
     chances = _signed_rank_chances(np.arange(1, len(values) + 1))
     tail = np.count_nonzero(chances.cumsum() <= ALPHA / 2)
-    return Difference(estimate, float(means[tail - 1]), float(means[-tail]), wilcoxon(values).p)
+    return Difference(estimate, float(means[tail - 1]), float(means[-tail]), p)
 
 
 def corrected_t(differences: ArrayLike, test_to_train: float) -> Difference:
@@ -136,6 +141,13 @@ def mann_whitney(first: ArrayLike, second: ArrayLike) -> Difference:
         # Even samples that don't overlap could not reach ALPHA.
         return Difference(float(np.median(a) - np.median(b)))
     return bootstrap_medians(np.subtract, a, b)._replace(p=_rank_sum_p(a, b))
+
+
+def rank_biserial(first: ArrayLike, second: ArrayLike) -> float:
+    """The effect that Mann and Whitney test, from -1 to 1. The medians may lie the other way."""
+    a, b = (np.round(np.asarray(sample, dtype=float), _DIGITS) for sample in (first, second))
+    ranks = stats.rankdata(np.concatenate([a, b]))
+    return 2 * float(ranks[: len(a)].mean() - ranks[len(a) :].mean()) / len(ranks)
 
 
 def _rank_sum_p(a: np.ndarray, b: np.ndarray) -> float:

@@ -83,9 +83,9 @@ def test_a_method_never_wins_by_the_runs_that_survived(study):
     answer, failures, overview, *_ = all_sections(study.write(), refit=None)
     *sentences, picture = answer.summary
     assert isinstance(picture, Picture)
-    assert len(sentences) == 5
+    assert len(sentences) == 4
     assert "steady has the best average rank" in sentences[0]
-    assert "counting only the runs that finished" in sentences[2]
+    assert sentences[2].startswith("Of the 4 comparisons, counting only the runs that finished")
     assert sentences[-1].startswith("Of 19 runs, 8 failed, in dead and lucky")
     assert [list(row.values()) for row in table(failures, "failures")] == [
         [method, dataset, count, 3, "Oops: no luck"]

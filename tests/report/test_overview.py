@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from gpcore.report.assemble import all_sections
 from gpcore.report.comparison import Comparison
 from gpcore.report.sections.overview import overview_section
 from gpcore.report.sections.record import record_section
@@ -197,3 +198,42 @@ def test_many_data_sets_are_drawn_and_tested_together(study):
     section = overview_section(study.write())
     assert section.summary[1].endswith("taken together, its lead is more than luck would explain.")
     assert len(pictures(section)) == 1
+
+
+@pytest.mark.parametrize(("error", "way"), [(0.1, "lead"), (0.3, "lag")])
+def test_ties_do_not_turn_the_direction_of_a_significant_gap(study, error, way):
+    study.config["comparisons"] = [["old", "new"]]
+    for index in range(24):
+        study.add(f"d{index}", "old", [0.2])
+        study.add(f"d{index}", "new", [error + index / 1000 if index < 7 else 0.2])
+    section = overview_section(study.write())
+    assert section.summary[1].endswith(f"its {way} is more than luck would explain.")
+    (caption,) = (e.caption for e in section.detail if getattr(e, "name", "") == "comparison_1")
+    typical = "−0.097" if way == "lead" else "+0.103"
+    assert f"where they differ, the typical difference is {typical}" in caption
+
+
+def test_a_test_of_ranks_is_told_in_the_direction_of_the_ranks(study):
+    study.config["comparisons"] = [["old", "new"]]
+    study.add("d", "old", [[0.2] * 11 + [0.4] * 10])
+    study.add("d", "new", [[0.1] * 10 + [0.201] * 11])  # the higher median, and the lower ranks
+    section = overview_section(study.write())
+    assert section.summary[1].startswith("The runs of new rank ahead of those of old")
+    outcome = table(section, "comparison_1")[0]["Outcome"]
+    assert outcome == "significantly better in rank, though not in median"
+
+
+@pytest.mark.parametrize("count", [4, 7])
+def test_the_answer_tells_every_comparison(study, count):
+    names = "abcdefg"[:count]
+    study.config["comparisons"] = [["old", name] for name in names]
+    study.add("d", "old", 0.2 + 2 * WOBBLE)
+    for name in names:
+        study.add("d", name, (0.3 if name == "d" else 0.1) + WOBBLE[::-1])
+    *sentences, _ = all_sections(study.write(), refit=None)[0].summary
+    assert len(sentences) <= 5
+    if count == 4:
+        assert sentences[-1].startswith("d is behind old by 0.098 on d, which is more than luck")
+    else:
+        assert sentences[-1].endswith("a lag is more than luck would explain for d against old.")
+        assert all(f"{name} against old" in sentences[-1] for name in names)

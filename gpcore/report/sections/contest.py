@@ -61,7 +61,7 @@ class League:
         if len(self.datasets) == 1:
             self.tests = with_holm(self.tests)
             whole = [one for one in self.tests if not one.failures]
-            return {o.second: o.corrected_p for o in whole}, {o.second: o.gain for o in whole}
+            return {o.second: o.corrected_p for o in whole}, {o.second: o.lean for o in whole}
         if len(self.datasets) < FEWEST_FOR_WILCOXON:
             return {}, {}
         tests = {rival: wilcoxon(self.leads(rival)) for rival in self.rivals}
