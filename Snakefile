@@ -10,11 +10,13 @@ from gpcore.study.settings.config import config_file
 configfile: str(config_file())
 
 
-STUDIES = Studies(config)
+include: "workflow/rules/internals.smk"
+
+
+STUDIES = Studies(config, ROOT, alone=HAS_OWN_CONFIG)
 REPORT = STUDIES.folder  # for rules of your own
 
 
-include: "workflow/rules/internals.smk"
 include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/runs.smk"
@@ -26,7 +28,7 @@ rule all:
     default_target: True
     input:
         all_data,
-        [REPORT / file for file in RESULT_FILES + REPORT_FILES],
+        exactly(REPORT / file for file in RESULT_FILES + REPORT_FILES),
     localrule: True
 
 
@@ -34,5 +36,5 @@ rule results:
     """The result tables, without a report."""
     input:
         all_data,
-        [REPORT / file for file in RESULT_FILES],
+        exactly(REPORT / file for file in RESULT_FILES),
     localrule: True

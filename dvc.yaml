@@ -5,15 +5,16 @@
 # their paths hold hashes of their settings, so Snakemake never takes an old file for a new one.
 vars:
   - config/config.yaml
-  - snakemake: snakemake --profile "\${SNAKEMAKE_PROFILE:-workflow/profiles/local}"
+  # Through sh, since DVC uses the login shell, and fish and tcsh have no such default.
+  - snakemake: sh -c 'exec snakemake --profile "\${SNAKEMAKE_PROFILE:-workflow/profiles/local}" "$@"' sh
 
 stages:
   # Always changed, since keys also cover packages, methods' code and users' tables. It takes a
-  # second, and the later stages run only if their keys have changed.
+  # second. The later stages depend on its keys, and on the settings for the sake of `--dry`.
   keys:
     foreach: ["${study}"]
     do:
-      cmd: gpcore keys
+      cmd: "gpcore keys # --dry skips this, so it cannot know whether code or tables have changed"
       always_changed: true
       params:
         - config/config.yaml:
@@ -21,25 +22,37 @@ stages:
       outs:
         - data/${item}/keys
 
+  # What an earlier stage made is named by a checksum under `params`, since `--dry` fails at a file
+  # under `deps` that has yet to be made.
   prepare:
     foreach: ["${study}"]
     do:
-      cmd: ${snakemake} --until prepare
-      deps:
-        - data/${item}/keys/prepare.json
+      cmd:
+        - ${snakemake} --until prepare
+        - gpcore keys --sum prepared
+      deps: &settings
+        - config/config.yaml
+        - config/studies/${item}.yaml
+      params:
+        - data/${item}/keys/prepare.json:
       outs:
         - data/${item}/raw: {persist: true}
         - data/${item}/prepared: {persist: true}
+        - data/${item}/prepared.json
 
   evolve:
     foreach: ["${study}"]
     do:
-      cmd: ${snakemake} --until tune evolve
-      deps:
-        - data/${item}/keys/evolve.json
-        - data/${item}/prepared
+      cmd:
+        - ${snakemake} --until tune evolve
+        - gpcore keys --sum runs
+      deps: *settings
+      params:
+        - data/${item}/keys/evolve.json:
+        - data/${item}/prepared.json:
       outs:
         - data/${item}/runs: {persist: true}
+        - data/${item}/runs.json
 
   report:
     foreach: ["${study}"]
@@ -50,9 +63,10 @@ stages:
       cmd:
         - ${snakemake} all
         - gpcore keys --check
-      deps:
-        - data/${item}/keys/report.json
-        - data/${item}/runs
+      deps: *settings
+      params:
+        - data/${item}/keys/report.json:
+        - data/${item}/runs.json:
       outs:
         - data/${item}/results: {persist: true}
         - data/${item}/report: {persist: true}

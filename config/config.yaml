@@ -6,3 +6,4 @@ seed: null
 splits: null
 runs: null
 datasets: null
+methods: null

@@ -5,7 +5,7 @@ from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
-from gpcore.study.fingerprint import _module
+import gpcore
 from gpcore.study.syntax import read_syntax
 
 ROOT = Path(__file__).parent.parent
@@ -22,12 +22,21 @@ LAYERS = [
 ]
 
 
+def module_of(path):
+    """The module that is, or holds, an import path."""
+    module, _, name = path.rpartition(".")
+    if module == "gpcore" and name in gpcore._MODULES:
+        return f"gpcore.estimators.{gpcore._MODULES[name]}"
+    stem = ROOT.joinpath(*path.split("."))
+    return path if stem.is_dir() or stem.with_suffix(".py").is_file() else module
+
+
 def import_graph():
     graph = {}
     for file in sorted(ROOT.glob("gpcore/*/**/*.py")):
         name = ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
         ours = (path for path in read_syntax(name, file).imports if path.startswith("gpcore."))
-        graph[name] = set(map(_module, ours)) - {name}
+        graph[name] = set(map(module_of, ours)) - {name}
     return graph
 
 

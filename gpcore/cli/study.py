@@ -3,14 +3,19 @@
 import shlex
 import shutil
 import subprocess
+from collections.abc import Iterator
+from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from gpcore.cli.terminal import aligned, note, tell
 from gpcore.shipped import SHIPPED
+
+if TYPE_CHECKING:
+    from gpcore.study.results.rerun import Rerun
 
 # What a user edits. The rules stay in the package, so that they always match its code.
 _COPIED = (
@@ -38,6 +43,11 @@ rule study:
     input:
         rules.all.input,
 '''
+
+
+class _Folder(StrEnum):
+    prepared = "prepared"
+    runs = "runs"
 
 
 def register(app: typer.Typer) -> None:
@@ -71,23 +81,59 @@ def init(
 
 
 def rerun(
-    run_id: Annotated[str, typer.Argument(help="From reports/STUDY/runs.parquet.")],
+    run_id: Annotated[str | None, typer.Argument(help="From reports/STUDY/runs.parquet.")] = None,
+    dataset: Annotated[
+        str | None, typer.Option(metavar="NAME", help="With --method, in place of a run's id.")
+    ] = None,
+    method: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A method, or one variant of it.")
+    ] = None,
+    study: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Or its folder of results, if several match.")
+    ] = None,
 ) -> None:
-    """Repeat one run of a study and compare it with its record. Fails if they differ."""
+    """Repeat one run, or a method's runs on a data set. Fails if they differ from their record."""
     _require_pipeline()
-    from gpcore.study.results.rerun import rerun
+    from gpcore.study.results.rerun import rerun, rerun_score
 
-    result = rerun(run_id)
-    recorded, repeated = result.recorded, result.repeated
-    shown = ("dataset", "variant", "split", "run", "seed", "test_error", "formula")
-    print(aligned((key, str(repeated[key])) for key in shown if repeated[key] is not None))
+    if run_id and not (dataset or method):
+        result = rerun(run_id, study)
+        repeated = result.runs[0].repeated
+        shown = ("dataset", "variant", "split", "run", "seed", "test_error", "formula", "failure")
+        print(aligned((key, str(repeated[key])) for key in shown if repeated[key] is not None))
+    elif dataset and method and not run_id:
+        result = rerun_score(dataset, method, study)
+        print(aligned(_scores(result)))
+    else:
+        raise ValueError("give a run's id, or else both --dataset and --method.")
     if not result.unchanged:
-        note("the code, a package or the data has changed since this run was recorded.")
-    if result.differences:
-        rows = [(key, str(recorded.get(key)), str(repeated[key])) for key in result.differences]
-        table = aligned([("", "recorded", "now"), *rows])
-        raise ValueError(f"the run differs from its record in the study {result.study}:\n{table}")
-    tell(f"The same as its record in the study {result.study}.")
+        note("the code, a package or the data has changed since the study was recorded.")
+    if differing := [run for run in result.runs if run.differences]:
+        recorded, repeated, columns = differing[0]
+        rows = [(key, str(recorded[key]), str(repeated[key])) for key in columns]
+        raise ValueError(
+            f"{len(differing)} of {len(result.runs)} differ from the record in the study "
+            f"{result.study}, first split {recorded['split']}, run {recorded['run']}:\n"
+            + aligned([("", "recorded", "now"), *rows])
+        )
+    each = f", in each of {len(result.runs)} runs" * (len(result.runs) > 1)
+    tell(f"The same as its record in the study {result.study}{each}.")
+
+
+def _scores(result: "Rerun") -> Iterator[tuple[str, ...]]:
+    """Rows of the scores that the report's tables show, from the record and from the new runs."""
+    import pandas as pd
+
+    from gpcore.report.results import score_of
+
+    was, now = (pd.DataFrame([run[side] for run in result.runs]) for side in (0, 1))
+    # A tuned method has one variant a split, and an untuned sweep has a score for each.
+    is_sweep = was.groupby("split")["variant"].nunique().max() > 1
+    yield "", "score", "recorded", "now"
+    for name, rows in was.groupby("variant" if is_sweep else "method", sort=False).groups.items():
+        for metric in dict.fromkeys([*result.metrics, "n_nodes", "fit_seconds"]):
+            scores = (score_of(t.loc[rows].astype({metric: float}), metric) for t in (was, now))
+            yield str(name), metric, *(f"{score:.6g}" for score in scores)
 
 
 def prune(
@@ -110,13 +156,20 @@ def prune(
 
 def keys(
     check: Annotated[bool, typer.Option("--check", help="Only fail if they have changed.")] = False,
+    summed: Annotated[
+        _Folder | None,
+        typer.Option("--sum", help="Only write a checksum of that folder."),
+    ] = None,
 ) -> None:
     """Write down what decides each stage of the chosen study. `dvc repro` calls this."""
     _require_pipeline()
-    from gpcore.pipeline.stages import keep_outputs, write_keys
+    from gpcore.pipeline.stages import keep_outputs, write_checksum, write_keys
 
-    keep_outputs()
-    write_keys(check)
+    if summed:
+        write_checksum(summed)
+    else:
+        keep_outputs()
+        write_keys(check)
 
 
 def _require_pipeline() -> None:

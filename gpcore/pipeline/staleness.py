@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from gpcore.study.fingerprint import digest, file_checksum
-from gpcore.study.syntax import NOTES
+from gpcore.study.plan import NOTES
 from gpcore.study.writing import writing
 
 ORIGIN = "blocks.txt"

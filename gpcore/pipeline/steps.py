@@ -21,10 +21,10 @@ from gpcore.study.settings.config import Config
 from gpcore.study.writing import writing
 
 
-def run(rule: str, output: Path, config: Config, wildcards: dict[str, str]) -> None:
+def run(rule: str, output: Path, config: Config, wildcards: dict[str, str], root: str = "") -> None:
     """Make `output`, unless new code or data would be filed under the key of the old."""
     key, dataset = wildcards["key"], wildcards.get("dataset", "")
-    plan = Plan(wildcards["study"], config, only=dataset)
+    plan = Plan(wildcards["study"], config, only=dataset, root=Path(root))
     if not plan.has(key, dataset):
         raise StudyError(f"The code or data of {output} has changed. Run the study again.")
     match rule:

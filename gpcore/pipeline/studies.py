@@ -10,25 +10,34 @@ from typing import Any
 
 from gpcore.report.roles import check_sections
 from gpcore.study.errors import exiting
-from gpcore.study.plan import REPORTS, Plan
-from gpcore.study.settings.config import find_study, read_config, study_files
+from gpcore.study.plan import NOTES, REPORTS, Plan
+from gpcore.study.settings.config import (
+    Config,
+    find_study,
+    read_config,
+    read_module_config,
+    study_files,
+)
 from gpcore.study.settings.study_file import load_study
-from gpcore.study.syntax import NOTES
 
 
 class Studies:
-    """The study that `config` chooses, and the others, which are read only if a file is wanted."""
+    """The study that `config` chooses, and the others, which are read only if a file is wanted.
+
+    A module with a `config` of its own stands `alone`: config/config.yaml is then not gpcore's.
+    """
 
     @exiting()
-    def __init__(self, config: Mapping[str, Any]) -> None:
-        (recorded, usual), (study, changes) = read_config(), read_config(config)
+    def __init__(self, config: Mapping[str, Any], root: Path = Path(), alone: bool = False) -> None:
+        study, changes = read_module_config(config) if alone else read_config(config)
+        recorded, usual = (study, changes) if alone else read_config()
         path = find_study(study)
-        self.folder = destination(path.stem, is_trial=changes != usual)
-        self.folders = {
+        self.folder = destination(root / REPORTS / path.stem, is_trial=changes != usual)
+        self.folders: dict[str, tuple[Path, Config]] = {
             name: (file, usual if name in (recorded, path.stem) else {})
             for name, file in (study_files() | {path.stem: path}).items()
         } | {self.folder.name: (path, changes)}
-        self.of_folder = cache(exiting()(lambda name: read_plan(*self.folders[name])))
+        self.of_folder = cache(exiting()(lambda name: read_plan(*self.folders[name], root=root)))
         self.chosen: Plan = self.of_folder(self.folder.name)
 
     def plan(self, wildcards: Mapping[str, str]) -> Plan:
@@ -38,12 +47,12 @@ class Studies:
         return self.chosen if is_chosen else self.of_folder(study)
 
 
-def read_plan(path: Path, changes: Mapping[str, Any]) -> Plan:
+def read_plan(path: Path, changes: Mapping[str, Any], root: Path = Path()) -> Plan:
     """The plan of a study file, once all that it names has been checked."""
     sys.path.insert(0, str(Path.cwd()))  # as in the jobs, for code of one's own
-    plan = Plan(path.stem, load_study(path, **changes))
+    plan = Plan(path.stem, load_study(path, **changes), root=root)
     if plan.config["report"]:
-        check_sections(load_study(path), path)
+        check_sections(load_study(path, looks_up_methods=False), path)
     checked = NOTES / "checked" / plan.results.name  # the check takes seconds of imports
     if not (checked.exists() or plan.results.exists()):
         from gpcore.study.runs.checking import check_imports
@@ -53,10 +62,10 @@ def read_plan(path: Path, changes: Mapping[str, Any]) -> Plan:
     return plan
 
 
-def destination(study: str, is_trial: bool) -> Path:
+def destination(folder: Path, is_trial: bool) -> Path:
     """A pass altered on the command line never replaces a report that is committed to git."""
-    command = ["git", "ls-files", "--", str(REPORTS / study / "README.md")]
+    command = ["git", "ls-files", "--", str(folder / "README.md")]
     tracked = (
         is_trial and shutil.which("git") and subprocess.run(command, capture_output=True).stdout
     )
-    return REPORTS / (f"{study}.trial" if tracked else study)
+    return folder.with_name(f"{folder.name}.trial") if tracked else folder

@@ -161,7 +161,7 @@ class Results:
 
     def label(self, contender: str) -> str:
         method = self._method_of.get(contender, contender)
-        return self._labels[method] + contender.removeprefix(method)
+        return self._labels.get(contender) or self._labels[method] + contender.removeprefix(method)
 
     @cached_property
     def _titles(self) -> dict[str, str]:
@@ -169,7 +169,10 @@ class Results:
 
     @cached_property
     def _labels(self) -> dict[str, str]:
-        return _told_apart({name: method.get("label") for name, method in self.methods.items()})
+        labels = {name: method.get("label") for name, method in self.methods.items()}
+        for name, method in self.methods.items():
+            labels |= {f"{name}[{swept}]": own for swept, own in method.get("labels", {}).items()}
+        return _told_apart(labels)
 
 
 def _by_name(runs: pd.DataFrame) -> dict[tuple[str, str], pd.DataFrame]:

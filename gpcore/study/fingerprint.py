@@ -1,14 +1,15 @@
 """Hashes of settings and of code, found without importing that code.
 
-The fingerprint of an import path covers its module and all that this imports: gpcore's modules
-and the user's own by their syntax, installed packages by their version.
+The fingerprint of an import path covers its module and all that this imports: the user's own
+modules by their syntax, installed packages by their version, and gpcore by its declared revisions.
 """
 
 import hashlib
 import json
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from importlib import metadata, util
 from importlib.machinery import PathFinder
@@ -17,27 +18,13 @@ from typing import Any
 
 import gpcore
 from gpcore.study.errors import StudyError, unknown
-from gpcore.study.syntax import Syntax, read_syntax, words
+from gpcore.study.syntax import read_syntax
 
-PACKAGE_PARENT = Path(gpcore.__file__).parent.parent
-# These save, show and export a model, or speed up compiling. They cannot change a result.
-AFTER_THE_FIT = (
-    "gpcore.estimators.loading",
-    "gpcore.estimators.plotting",
-    "gpcore.estimators.progress",
-    "gpcore.estimators.second_core",
-    "gpcore.files",
-    "gpcore.model.effects",
-    "gpcore.model.explanation",
-    "gpcore.model.export",
-    "gpcore.model.file",
-    "gpcore.tables.frames",
-)
-_SHOWING = (*AFTER_THE_FIT, "gpcore.report", "gpcore.study.runs.printing")
-# A run's code imports these for gpcore's estimators only, and so they count only for those.
-_BASE, _FORMULAS = "gpcore.estimators.base", "gpcore.study.runs.formulas"
-_FOR_OURS = {("gpcore.study.runs.fitting", _FORMULAS), ("gpcore.estimators.tuning", _BASE)}
-_PLUMBING = ("gpcore.study.errors", "gpcore.study.plan", "gpcore.study.writing")
+# A number for each part of gpcore. tests/study/pins.py raises it when that part's results change.
+REVISIONS: dict[str, int] = json.loads(Path(__file__).with_name("revisions.json").read_bytes())
+ESTIMATORS = [name for name in gpcore.__all__ if name.endswith("Classifier")]
+
+Closure = dict[str, Path | str]
 
 
 def digest(*parts: Any) -> str:
@@ -52,39 +39,61 @@ def file_checksum(path: Path) -> str:
 
 
 @cache
-def fingerprint(*paths: str, settings: str = "") -> str:
-    """Of the code behind these import paths. A primitive counts if it or `settings` names it."""
-    found = dict(closure(*paths))
-    sources = [part for part in found.values() if isinstance(part, Syntax)]
-    named = words(settings).union(*(source.words for source in sources))
-    rows = {name: row for source in sources for name, row in source.rows.items()}
-    while new := {name: rows.pop(name) for name in named & rows.keys()}:
-        found |= {f"primitive {name}": row for name, row in new.items()}
-        named = named.union(*(row.words for row in new.values()))
-    return digest({name: getattr(part, "digest", part) for name, part in found.items()})
+def fingerprint(*paths: str) -> str:
+    """Of the code behind these import paths."""
+    return _digest_of(closure(*paths))
 
 
 @cache
-def closure(*paths: str) -> dict[str, Syntax | str]:
-    """The syntax of each module that the paths lead to, and the version of each package."""
-    found: dict[str, Syntax | str] = {}
-    waiting = list(map(_required_module, paths))
+def file_fingerprint(path: Path) -> str | None:
+    """Of a file of code in any language, with all that it imports if it is Python."""
+    try:
+        if path.suffix == ".py":
+            with suppress(StudyError):  # it may be for another version of Python
+                syntax = read_syntax("", path)
+                return digest(syntax.digest, _digest_of(_follow(syntax.imports)))
+        return file_checksum(path)
+    except OSError:
+        return None
+
+
+def closure(*paths: str) -> Closure:
+    """The source of each module that the paths lead to, or else its version or revision."""
+    for path in paths:
+        _require(path)
+    return _follow(paths)
+
+
+def _follow(paths: Iterable[str]) -> Closure:
+    found: Closure = {}
+    waiting = list(paths)
     while waiting:
-        name = waiting.pop()
-        package = name.partition(".")[0]
-        if name in found or package in sys.stdlib_module_names:
+        path = waiting.pop()
+        name, package = _module(path), path.partition(".")[0]
+        if package == "gpcore":
+            found |= {f"gpcore.{own}": str(REVISIONS[own]) for own in _estimators_behind(path)}
+        elif name in found or package in sys.stdlib_module_names:
             continue
-        if source := _source(name):
-            syntax = found[name] = read_syntax(name, source)
-            waiting += (m for m in map(_module, syntax.imports) if _counts(m, importer=name))
-            if package != "gpcore" and "." in name:
-                waiting.append(name.rpartition(".")[0])
-            if name == _BASE and "gpcore.study.runs.fitting" in paths:
-                waiting.append(_FORMULAS)
+        elif source := _source(name):
+            found[name] = source
+            waiting += read_syntax(name, source).imports
+            waiting += [name.rpartition(".")[0]] if "." in name else []
         elif package not in found and (versions := distributions(package)):
-            found[package] = " ".join(versions.values())
+            found[package] = " ".join([*versions.values(), *filter(None, map(_build, versions))])
             waiting += ["gpcore"] if any(map(_needs_gpcore, versions)) else []
     return found
+
+
+def _digest_of(found: Closure) -> str:
+    sources = {n: read_syntax(n, own).digest for n, own in found.items() if isinstance(own, Path)}
+    return digest(found | sources)
+
+
+def _estimators_behind(path: str) -> list[str]:
+    """The one that an import of gpcore names, or else all of them."""
+    if f"{path}.".startswith("gpcore.operators."):
+        return ["SubsetGPClassifier"]
+    return [name for name in ESTIMATORS if name in path.split(".")] or ESTIMATORS
 
 
 def import_paths(value: Any) -> Iterator[str]:
@@ -98,7 +107,7 @@ def import_paths(value: Any) -> Iterator[str]:
             yield from import_paths(item)
     elif isinstance(value, str) and re.fullmatch(r"[^\W\d]\w*([.:]\w+)+", value):
         module = _module(path := value.replace(":", "."))
-        if _source(module) or distributions(module.partition(".")[0]):
+        if _source(module) or path.startswith("gpcore.") or distributions(path.partition(".")[0]):
             yield path
 
 
@@ -117,6 +126,15 @@ def distributions(package: str) -> dict[str, str]:
 _providers = cache(metadata.packages_distributions)
 
 
+def _build(distribution: str) -> str | None:
+    """A package installed from a folder or from git can change under one version."""
+    found = metadata.distribution(distribution)
+    if found.read_text("direct_url.json") is None:
+        return None
+    code = (file for file in found.files or () if file.suffix in (".py", ".so") and file.hash)
+    return digest(sorted(file.hash.value for file in code if file.hash))
+
+
 def _needs_gpcore(distribution: str) -> bool:
     return any(
         re.match(r"gpcore\b(?![-.])", need) for need in metadata.requires(distribution) or ()
@@ -125,17 +143,16 @@ def _needs_gpcore(distribution: str) -> bool:
 
 def _module(path: str) -> str:
     """The module that is, or holds, an import path."""
-    module, _, name = path.rpartition(".")
-    if module == "gpcore" and name in gpcore._MODULES:
-        return f"gpcore.estimators.{gpcore._MODULES[name]}"
+    module = path.rpartition(".")[0]
     return path if not module or _source(path) else module
 
 
-def _required_module(path: str) -> str:
+def _require(path: str) -> None:
     module, package = _module(path), path.partition(".")[0]
-    if module == "gpcore":
-        ours = [f"gpcore.{name}" for name in gpcore._MODULES if name.endswith("Classifier")]
-        raise unknown("estimator", path, ours)
+    if module == "gpcore" and path.partition(".")[2] not in ESTIMATORS:
+        raise unknown("estimator", path, [f"gpcore.{name}" for name in ESTIMATORS])
+    if package == "gpcore":
+        return
     if _root(package) and not _source(module):
         raise StudyError(f"Cannot find {path}: there is no module {module}.")
     if not (_root(package) or distributions(package) or package in sys.stdlib_module_names):
@@ -143,33 +160,18 @@ def _required_module(path: str) -> str:
             f"{path} needs {package}.py in the working folder, or a package of that name. Check "
             f"the spelling, or install it: pip install {package}"
         )
-    return module
-
-
-def _counts(module: str, importer: str) -> bool:
-    if importer.partition(".")[0] != "gpcore":
-        return True
-    # gpcore's results are meant not to depend on the versions of numpy, numba and the rest.
-    if not module.startswith("gpcore.") or (importer, module) in _FOR_OURS or module in _PLUMBING:
-        return False
-    return _is_within(importer, _SHOWING) or not _is_within(module, AFTER_THE_FIT)
-
-
-def _is_within(module: str, packages: tuple[str, ...]) -> bool:
-    return any(f"{module}.".startswith(f"{package}.") for package in packages)
 
 
 @cache
 def _root(package: str) -> Path | None:
     """The folder that holds a package's source, unless the package is an installed one."""
-    if package == "gpcore":
-        return PACKAGE_PARENT
-    if package in sys.stdlib_module_names:
+    if package == "gpcore" or package in sys.stdlib_module_names:
         return None
     # Jobs run as `python -m`, so they import from the working folder first.
     spec = PathFinder.find_spec(package, [str(Path.cwd())])
     if spec is None or spec.origin is None:
-        spec = util.find_spec(package) or spec
+        with suppress(ValueError):  # as for __main__
+            spec = util.find_spec(package) or spec
     if spec is None:
         return None
     location = Path(next(iter(spec.submodule_search_locations or [spec.origin or ""])))

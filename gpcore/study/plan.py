@@ -1,7 +1,7 @@
 """What a study consists of, and where each part is kept.
 
-Every path holds a key: a hash of all that decides the file's content. So a file that exists is
-valid, and neither dates nor Snakemake's records are needed to know what is stale.
+Every path holds a key: a hash of all that is known to decide the file's content. So neither dates
+nor Snakemake's records are needed to know what is stale.
 """
 
 import itertools
@@ -11,20 +11,27 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import gpcore
 from gpcore.datasets.catalogue import Entry
+from gpcore.study.environments import environment_key
 from gpcore.study.errors import StudyError, unknown
 from gpcore.study.fingerprint import (
-    PACKAGE_PARENT,
+    REVISIONS,
     digest,
     file_checksum,
+    file_fingerprint,
     fingerprint,
     import_paths,
 )
+from gpcore.study.runs.watching import source_files
 from gpcore.study.settings.config import Config, read_catalogue
 from gpcore.study.settings.study_file import combinations, variant_name
 
 DATA = Path("data")
 REPORTS = Path("reports")
+NOTES = Path(".snakemake", "gpcore")  # what gpcore can work out again
+# Formulas are printed, and the tables made, again for each release. That takes no run.
+PRINTER = f"{gpcore.__version__} {REVISIONS['results']}"
 BUILT_IN_METRICS = (
     *("test_error", "balanced_accuracy", "detection_rate", "false_positive_rate", "auc"),
     *("log_loss", "train_error", "fresh_error", "n_nodes", "fit_seconds", "evaluations"),
@@ -42,7 +49,7 @@ class NotPreparedError(Exception):
 class Data:
     """A data set of a study: an `entry` of the catalogue, or a user's `file`."""
 
-    study: str
+    home: Path  # the study's folder in data/
     name: str
     entry: Entry | None = None
     file: Config | None = None
@@ -62,11 +69,13 @@ class Data:
     @cached_property
     def key(self) -> str:
         if self.entry:
-            return digest(self.entry.recipe(), fingerprint("gpcore.study.prepare.catalogued"))
+            return digest(
+                self.entry.recipe(), REVISIONS["downloads" if self.entry.files else "generators"]
+            )
         assert self.file is not None
         how = {k: self.file[k] for k in self.file.keys() - {"path", "test", "title", "credit"}}
         suffixes = [path.suffixes[-2:] for path in self.own_files]
-        return digest(how, suffixes, self.checksum, fingerprint("gpcore.study.prepare.own"))
+        return digest(how, suffixes, self.checksum, REVISIONS["own_tables"])
 
     @property
     def raw_key(self) -> str:
@@ -74,7 +83,7 @@ class Data:
 
     @property
     def raw_folder(self) -> Path:
-        return DATA / self.study / "raw" / f"{self.name}-{self.raw_key}"
+        return self.home / "raw" / f"{self.name}-{self.raw_key}"
 
     @property
     def raw_files(self) -> list[Path]:
@@ -82,11 +91,11 @@ class Data:
 
     @property
     def prepared(self) -> Path:
-        return DATA / self.study / "prepared" / f"{self.name}-{self.key}.parquet"
+        return self.home / "prepared" / f"{self.name}-{self.key}.parquet"
 
     @property
     def runs_folder(self) -> Path:
-        return DATA / self.study / "runs" / self.name
+        return self.home / "runs" / self.name
 
     @property
     def has_fixed_split(self) -> bool:
@@ -114,17 +123,21 @@ class Series:
     row_order: str
     splitter: Config | None = None
     tune: list[Config] | None = None
+    environment: str | None = None
 
     @cached_property
     def code(self) -> list[str]:
-        """The import paths of all that its settings name."""
+        """The import paths that its settings name, but for those of another environment."""
+        if self.environment:
+            return sorted(import_paths(self.splitter))
         named = import_paths([self.params, self.splitter, self.tune])
         return sorted({self.estimator, *named})
 
     @cached_property
     def key(self) -> str:
-        step = f"gpcore.study.runs.{'tuning' if self.tune else 'fitting'}"
-        code = fingerprint(step, *self.code, settings=json.dumps([self.params, self.tune]))
+        steps = REVISIONS["runs"], self.tune and REVISIONS["tuning"]
+        environment = self.environment and environment_key(self.environment)
+        code = steps, environment, fingerprint(*self.code)
         rows = Path(self.prepared).name, self.seed, self.input, self.row_order, self.splitter
         return digest(rows, self.estimator, self.params, self.tune, code)[:12]
 
@@ -156,18 +169,19 @@ class Keeping(NamedTuple):
 class Plan:
     """The data sets, `variants` and `tunings` of a study, and the folders of its outcome.
 
-    A job plans `only` its own data set, since a user's table is read to find its key.
+    A job plans `only` its own data set, since a user's table is read to find its key. `root` holds
+    data/ and reports/.
     """
 
-    def __init__(self, name: str, config: Config, only: str = "") -> None:
-        self.name, self.config = name, config
+    def __init__(self, name: str, config: Config, only: str = "", root: Path = Path()) -> None:
+        self.name, self.config, self.root, self.home = name, config, root, root / DATA / name
         catalogue, methods = read_catalogue(), config["methods"]
         names = itertools.chain(config["datasets"], *(m["datasets"] for m in methods.values()))
         self.data: dict[str, Data] = {}
         for own in (own for own in names if only in ("", own)):
             if not (file := config["files"].get(own)) and own not in catalogue:
                 raise unknown("data set", own, catalogue, f"the study {name}")
-            self.data[own] = Data(name, own, None if file else catalogue[own], file)
+            self.data[own] = Data(self.home, own, None if file else catalogue[own], file)
         self.variants: list[Variant] = []
         self.tunings: list[Variant] = []
         self._split_counts: dict[str, int] = {}
@@ -182,6 +196,7 @@ class Plan:
         splits, splitter = (1, None) if data.has_fixed_split else (own["splits"], own["splitter"])
         rows = data.name, data.prepared.as_posix(), own["seed"]
         base = Series(*rows, own["estimator"], own["input"], params, own["row_order"], splitter)
+        base = replace(base, environment=method.get("environment"))
         whole = Variant(
             name, {}, base, splits and int(splits), int(own["runs"]), own.get("seconds")
         )
@@ -227,21 +242,19 @@ class Plan:
     def keeping(self) -> Keeping:
         metrics = [name for name in self.config["metrics"] if name not in BUILT_IN_METRICS]
         own = [name if "." in name else "sklearn.metrics.get_scorer" for name in metrics]
-        code = fingerprint("gpcore.study.runs.metrics", *own)
+        code = REVISIONS["runs"], fingerprint(*own)
         return Keeping(self.config["predictions"], metrics, digest(sorted(metrics), code))
 
     @cached_property
     def results(self) -> Path:
         series = [variant.series.key for variant in self.variants + self.tunings]
         captions: list[Any] = [data.caption for data in self.data.values()]
-        code = fingerprint("gpcore.study.results.aggregate"), self.keeping.key
+        code: list[Any] = [PRINTER, self.keeping.key]
+        if any("." in name for name in self.keeping.metrics):  # which may load any of these
+            code += map(file_fingerprint, source_files())
         # As text, since the order of the methods counts here.
-        key = digest(json.dumps(self.config), series, captions, code)
-        return DATA / self.name / "results" / key
+        return self.home / "results" / digest(json.dumps(self.config), series, captions, code)
 
     @cached_property
     def report(self) -> Path:
-        files = sorted((PACKAGE_PARENT / "gpcore" / "report").rglob("[!.]*.*"))
-        templates = [file_checksum(file) for file in files if file.suffix not in (".py", ".pyc")]
-        key = digest(self.results.name, fingerprint("gpcore.report"), templates)
-        return DATA / self.name / "report" / key
+        return self.home / "report" / digest(self.results.name, REVISIONS["report"])

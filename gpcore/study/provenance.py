@@ -9,7 +9,7 @@ from importlib import metadata
 from pathlib import Path
 
 from gpcore.shipped import SHIPPED
-from gpcore.study.fingerprint import PACKAGE_PARENT, closure, distributions
+from gpcore.study.fingerprint import closure, distributions
 
 PACKAGES = ("gpcore", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy", "snakemake")
 # A pass writes the first two, and study.json records all that the third decides.
@@ -26,7 +26,7 @@ def commit(folder: Path = Path()) -> str | None:
 
 def gpcore_commit() -> str | None:
     """Of gpcore's checkout, or of the one that its wheel was built from."""
-    if (built := PACKAGE_PARENT / "gpcore" / "COMMIT").exists():
+    if (built := Path(__file__).parents[1] / "COMMIT").exists():
         return built.read_text()
     return commit(SHIPPED) if (SHIPPED / ".git").exists() else None
 

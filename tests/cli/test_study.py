@@ -76,6 +76,30 @@ def test_rerun_succeeds_only_if_the_record_is_repeated():
     assert "No run has the id 'nothing'" in gpcore("rerun", "nothing").stderr
 
 
+def test_rerun_checks_a_score_with_its_tuning():
+    tuned = TREE | {"sweep": {"max_depth": [1, 9]}, "tune": "max_depth"}
+    runs = run_here(plan_of(methods={"tree": TREE, "tuned": tuned}))
+    chosen = runs[runs["chosen"] & (runs["method"] == "tuned")]
+    score = f"{chosen.groupby('split')['test_error'].median().mean():.6g}"
+    cell = "rerun", "--dataset", "own", "--method"
+    same = gpcore(*cell, "tuned")
+    assert same.stdout.splitlines()[1].split() == ["tuned", "test_error", score, score]
+    assert "in each of 4 runs" in same.stderr
+    assert "in each of 4 runs" in gpcore(*cell, "tuned[max_depth=9]").stderr
+    assert "Did you mean 'tuned'" in gpcore(*cell, "tunde").stderr
+    assert "both --dataset and --method" in gpcore(*cell[:3]).stderr
+
+    table = pq.read_table("reports/mini/runs.parquet")
+    column = table.schema.get_field_index("chosen")
+    flipped = table.set_column(column, table.field(column), [list(~runs["chosen"])])
+    pq.write_table(flipped, "reports/mini/runs.parquet")
+    assert gpcore(*cell, "tuned").stderr.split()[-3:] == ["chosen", "True", "False"]
+
+    run_here(plan_of("other", methods={"tuned": TREE}))
+    assert "mini, other. Add --study" in gpcore(*cell, "tuned").stderr
+    assert gpcore(*cell, "tuned", "--study", "other").exit_code == 0
+
+
 def test_keys_notice_a_study_that_was_edited_after_they_were_written():
     plan_of()
     Path("config/config.yaml").write_text("study: mini\n")

@@ -128,7 +128,7 @@ def test_formulas_are_printed_again_without_a_run_when_printing_changes(monkeypa
     plan = plan_of(methods={"vrm": VRM}, runs=1)
     before = run_here(plan)["formula"]
     fronts = read_table(plan.results / "fronts.parquet")["formula"]
-    monkeypatch.setattr(aggregate, "fingerprint", lambda _: "another printer")
+    monkeypatch.setattr(aggregate, "PRINTER", "another printer")
     monkeypatch.setattr(printing, "describe", lambda *given: describe(*given).upper())
     assert left_to_do(plan) == 0
     assert run_here(plan)["formula"].tolist() == before.str.upper().tolist() != before.tolist()

@@ -42,7 +42,7 @@ def test_a_link_into_a_cache_is_replaced_and_not_written_through(link):
 def test_a_trial_never_replaces_a_report_that_git_tracks():
     write("reports/vrm/README.md")
     subprocess.run(["git", "init", "--quiet"], check=True)
-    assert destination("vrm", is_trial=True) == Path("reports/vrm")
+    assert destination(Path("reports/vrm"), is_trial=True) == Path("reports/vrm")
     subprocess.run(["git", "add", "reports"], check=True)
-    assert destination("vrm", is_trial=True) == Path("reports/vrm.trial")
-    assert destination("vrm", is_trial=False) == Path("reports/vrm")
+    assert destination(Path("reports/vrm"), is_trial=True) == Path("reports/vrm.trial")
+    assert destination(Path("reports/vrm"), is_trial=False) == Path("reports/vrm")

@@ -14,7 +14,7 @@ from gpcore.pipeline import staleness, steps
 from gpcore.pipeline.jobs import blocks_of, survey
 from gpcore.pipeline.studies import read_plan
 from gpcore.shipped import SHIPPED
-from gpcore.study import fingerprint, syntax
+from gpcore.study import environments, fingerprint, syntax
 from gpcore.study.results.tables import SCHEMAS, read_table
 from gpcore.study.runs.metrics import find_scoring
 
@@ -61,7 +61,7 @@ def make_folder(folder, **keys):
 
 def forget_code():
     """For a test that edits a module, or works in another folder than the last."""
-    for owner in (fingerprint, syntax, staleness):
+    for owner in (environments, fingerprint, syntax, staleness):
         for function in vars(owner).values():
             if hasattr(function, "cache_clear") and function is not fingerprint._providers:
                 function.cache_clear()

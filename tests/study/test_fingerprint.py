@@ -1,5 +1,5 @@
 import ast
-import shutil
+import hashlib
 from pathlib import Path
 
 import pytest
@@ -9,7 +9,7 @@ from gpcore.study.errors import StudyError
 from gpcore.study.fingerprint import closure
 from gpcore.study.plan import Plan
 from gpcore.study.settings.study_file import load_study
-from gpcore.study.syntax import NOTES, _summary
+from gpcore.study.syntax import _spell
 from tests.study.folders import TREE, VRM, forget_code, write_module, write_study
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -38,66 +38,33 @@ def changed(before):
     return {name for name, key in keys().items() if key != before[name]}
 
 
-@pytest.fixture
-def package(folder, monkeypatch):
-    """A copy of gpcore's source that the keys are taken from."""
-    copy = folder / "elsewhere" / "gpcore"
-    ignored = shutil.ignore_patterns("__pycache__")
-    shutil.copytree(fingerprint.PACKAGE_PARENT / "gpcore", copy, ignore=ignored)
-    for module in ("study.fingerprint", "study.plan"):
-        monkeypatch.setattr(f"gpcore.{module}.PACKAGE_PARENT", copy.parent)
-    return copy
-
-
-OURS = "vrm vrm_tuning subset report"
-
-
 @pytest.mark.parametrize(
-    ("files", "addition", "stale"),
+    ("part", "stale"),
     [
-        ("search/pcgp.py engine/primitives.py study/runs/splits.py", '# Why.\n"""What."""', ""),
-        (
-            "estimators/additive.py estimators/coevolution.py cli/fit.py model/export/sql.py "
-            "estimators/plotting.py pipeline/jobs.py study/runs/performing.py",
-            "X = 1",
-            "",
-        ),
-        ("report/assemble.py", "X = 1", "report"),
-        ("report/papers/new.j2", "<p>", "report"),
-        ("study/results/tables.py", "X = 1", "report"),
-        ("model/export/text.py study/runs/printing.py model/file.py", "X = 1", "report"),
-        ("search/pcgp.py", "X = 1", "vrm vrm_tuning report"),
-        ("engine/primitives.py model/formula.py", "X = 1", OURS),
-        ("study/runs/formulas.py", "X = 1", "vrm subset report"),
-        ("study/runs/scores.py", "X = 1", "vrm tree subset report"),
-        ("datasets/parsing.py", "X = 1", f"data tree tree_tuning {OURS}"),
+        ("GPClassifier", ""),
+        ("own_tables", ""),
+        ("report", "report"),
+        ("VicinalGPClassifier", "vrm vrm_tuning report"),
+        ("tuning", "vrm_tuning tree_tuning report"),
+        ("runs", "vrm vrm_tuning tree tree_tuning subset report"),
+        ("downloads", "data vrm vrm_tuning tree tree_tuning subset report"),
     ],
 )
-def test_an_edit_makes_stale_just_what_depends_on_it(package, files, addition, stale):
+def test_a_revision_makes_stale_just_what_depends_on_it(monkeypatch, part, stale):
     before = keys()
-    for name in files.split():
-        (package / name).parent.mkdir(exist_ok=True)
-        with (package / name).open("a") as file:
-            file.write(f"\n{addition}\n")
+    monkeypatch.setitem(fingerprint.REVISIONS, part, 0)
     assert changed(before) == set(stale.split())
 
 
-def test_a_primitive_counts_only_for_the_methods_that_name_it(package):
-    file, user = package / "engine" / "primitives.py", SUBSET | {"params": {"primitives": ["cube"]}}
-    before, source = keys(), file.read_text()
-    end = source.index("\n}", source.index("PRIMITIVES: dict"))
-    found = []
-    for body in ("a * a * a", "a * a"):
-        file.write_text(f'{source[:end]}\n"cube": Primitive(1, lambda m, a: {body}),{source[end:]}')
-        assert changed(before) == set()
-        found.append(keys(user=user)["user"])
-    assert found[0] != found[1]
-    made_of_others = package / "model" / "definitions.py"
-    row = 'COMPOSITES = [\n"twice(a) = a + a",'
-    made_of_others.write_text(made_of_others.read_text().replace("COMPOSITES = [", row))
-    assert changed(before) == set()
-    file.write_text(source.replace("a + b", "b + a"))
-    assert changed(before) == set(OURS.split())
+@pytest.mark.parametrize(
+    ("line", "count"),
+    [("from gpcore import GPClassifier", 1), ("import gpcore", 4), ("import gpcore.engine", 4)],
+)
+def test_a_users_code_follows_the_revisions_that_it_may_use(line, count):
+    write_module(line)
+    ours = [name for name in closure("mine.Mine") if name.startswith("gpcore.")]
+    assert "gpcore.GPClassifier" in ours
+    assert len(ours) == count
 
 
 def test_an_operator_is_keyed_by_its_source():
@@ -118,7 +85,7 @@ def test_a_local_method_is_keyed_by_its_source_and_all_that_it_imports():
     Path("lab").mkdir()
     Path("lab/model.py").write_text("import os, sklearn.svm\nfrom . import helper\n")
     Path("lab/helper.py").write_text("def f():\n    from gpcore import VicinalGPClassifier\n")
-    assert {"lab.helper", "sklearn", "gpcore.search.pcgp"} <= closure("lab.model").keys()
+    assert {"lab.helper", "sklearn", "gpcore.VicinalGPClassifier"} <= closure("lab.model").keys()
     before = fingerprint.fingerprint("lab.model.Mine")
     Path("lab/helper.py").write_text("X = 1\n")
     forget_code()
@@ -147,20 +114,4 @@ class A(B):
         except E as error:
             raise F from None
 """
-    assert _summary(ast.parse(source), [], {}).digest[:16] == "558f6ea71d85bbd4"
-
-
-def test_notes_of_the_syntax_give_the_same_keys_and_never_outlast_an_edit(package, monkeypatch):
-    before = keys()
-    assert not NOTES.exists()
-    Path(".snakemake").mkdir()
-    assert changed(before) == set()
-    with monkeypatch.context() as patch:
-        patch.setattr("gpcore.study.syntax._parse", None)
-        assert changed(before) == set()
-    for note in (NOTES / "syntax").iterdir():
-        note.write_bytes(note.read_bytes()[:-1])
-    assert changed(before) == set()
-    with (package / "search" / "pcgp.py").open("a") as file:
-        file.write("EDITED = 1\n")
-    assert changed(before) == {"vrm", "vrm_tuning", "report"}
+    assert hashlib.sha256(_spell(ast.parse(source)).encode()).hexdigest()[:16] == "558f6ea71d85bbd4"

@@ -1,9 +1,13 @@
 """What a class from outside gpcore gets into the tables."""
 
 import json
+from pathlib import Path
 
 import pytest
 
+from gpcore.report import write_report
+from gpcore.study.errors import StudyError
+from gpcore.study.results.rerun import Refitter
 from gpcore.study.results.tables import read_table
 from tests.study.folders import plan_of, run_here, write_module
 
@@ -95,3 +99,18 @@ def test_a_history_ends_at_the_runs_own_figures(folder, target):
     last = history[history["class"].isna()].groupby("run_id", sort=False).last()
     for name in ("train_error", "test_error", "n_nodes", "evaluations"):
         assert last[name].tolist() == pytest.approx(runs[name].tolist()), name
+
+
+def test_a_subclass_gets_its_parents_figures_and_each_variant_its_label():
+    write_module("from gpcore import VicinalGPClassifier\nclass Mine(VicinalGPClassifier): pass")
+    method = {"estimator": "mine.Mine", "params": {"max_evaluations": 200}}
+    method |= {"sweep": {"sigma2": [0, 0.1]}, "labels": {"sigma2=0": "Plain risk"}}
+    plan = plan_of(datasets=["ripley"], methods={"own": method}, splits=1, runs=1)
+    run_here(plan)
+    write_report(plan.results, "out", Refitter(plan))
+    for name in ("fronts", "boundaries"):
+        assert "Plain risk" in Path("out", "figures", f"{name}.svg").read_text()
+    header = Path("out/tables/test_error.csv").read_text().splitlines()[0]
+    assert header.startswith("Data set,Plain risk,own[sigma2=0.1]")
+    with pytest.raises(StudyError, match=r"Did you mean 'sigma2=0\.1'"):
+        plan_of(methods={"own": method | {"labels": {"sigma2=0.10": "Vicinal"}}})

@@ -9,9 +9,9 @@ pytestmark = pytest.mark.usefixtures("folder")
 
 def test_a_rerun_agrees_until_the_data_changes(folder):
     run_id = run_here(plan_of())["run_id"].iloc[-1]
-    assert (rerun(run_id).differences, rerun(run_id).unchanged) == ([], True)
+    assert (rerun(run_id).runs[0].differences, rerun(run_id).unchanged) == ([], True)
     write_own_table(folder, seed=1)
-    assert rerun(run_id).differences
+    assert rerun(run_id).runs[0].differences
     assert not rerun(run_id).unchanged
 
 

@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from gpcore.study.results.tables import read_table
+from gpcore.study.runs.blocks import read_block
 from tests.study.folders import OWN, TREE, blocks, make_folder, tables, write_study
 from tests.workflow.commands import call, rules_run, snakemake
 
@@ -159,3 +160,64 @@ def test_a_pass_never_writes_through_a_link_into_the_cache(pulled, kind):
     snakemake(pulled, "results")
     assert read_table(copy)["run_id"].nunique() == 6
     assert all(path.read_bytes() == content for path, content in cache.items())
+
+
+def test_a_dry_run_follows_the_settings_and_says_what_it_cannot_know(pulled):
+    output = call(pulled, "dvc", "repro", "--dry")
+    assert stages_run(output) == ["keys"]
+    assert "cannot know whether code" in output
+    write_study(pulled, methods=methods(2))
+    assert "evolve" in stages_run(call(pulled, "dvc", "repro", "--dry"))
+
+
+def test_a_dry_run_in_a_fresh_clone_lists_every_stage(clone):
+    assert stages_run(call(clone, "dvc", "repro", "--dry")) == [
+        "keys",
+        "prepare",
+        "evolve",
+        "report",
+    ]
+
+
+@pytest.mark.parametrize("shell", ["fish", "tcsh"])
+def test_the_login_shell_need_not_be_sh(pulled, shell):
+    if not shutil.which(shell):
+        pytest.skip(f"needs {shell}")
+    output = call(pulled, "dvc", "repro", "--force", "prepare", SHELL=shutil.which(shell))
+    assert "Nothing to be done" in output
+    assert "workflow/profiles/local" in output.split("> sh")[1].split("\n", 1)[1]
+
+
+def test_an_edit_to_code_that_no_import_statement_names_reaches_the_record(tmp_path):
+    methods = {"own": {"estimator": "mine.Mine"}, "tree": TREE}
+    folder = make_folder(tmp_path / "study", methods=methods, splits=1, runs=1)
+    (folder / "mine.py").write_text(
+        "from gpcore import SubsetGPClassifier\n"
+        "class Mine(SubsetGPClassifier):\n"
+        "    def fit(self, X, y):\n"
+        "        self.set_params(generations=3, selection='ops.choose')\n"
+        "        return super().fit(X, y)\n"
+    )
+    choose = "def choose(errors, count, random):\n    return [errors.sum(1).{}()] * count\n"
+    (folder / "ops.py").write_text(choose.format("argmin"))
+    (folder / "plots.py").touch()
+    call(folder, "git", "init")
+    call(folder, "dvc", "repro")
+    before = blocks(folder)
+    (folder / "plots.py").write_text("UNRELATED = 1")
+    assert stages_run(call(folder, "dvc", "repro")) == ["keys"]
+    (folder / "ops.py").write_text(choose.format("argmax"))
+    rules = rules_run(call(folder, "dvc", "repro"))
+    assert [rule for rule in rules if "publish" not in rule] == [
+        "evolve",
+        "aggregate",
+        "report",
+        "all",
+    ]
+    (new,) = blocks(folder).keys() - before.keys()
+    [(_, record)] = read_block(folder / new)
+    runs = read_table(folder / "reports" / "mini" / "runs.parquet")
+    assert runs.loc[0, ["formula", "fit_seconds"]].tolist() == [
+        record["formula"],
+        record["fit_seconds"],
+    ]

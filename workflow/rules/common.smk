@@ -1,25 +1,42 @@
 import json
 import re
-import shlex
 import sys
 from functools import cache
+from pathlib import Path
 
 from gpcore.pipeline import costs
 from gpcore.pipeline.jobs import blocks_of
 from gpcore.pipeline.publishing import FOLDERS, REPORT_FILES, RESULT_FILES, outdated
 from gpcore.pipeline.staleness import ORIGIN, give_up, is_behind, stamp
+from gpcore.study.environments import is_conda
 from gpcore.study.errors import exiting
 from gpcore.study.plan import REPORTS, NotPreparedError
 
 # The study reaches a job as JSON on standard input, so the shell never reads a user's text.
-# Any edit to STEP makes Snakemake redo every user's finished runs.
-PYTHON = shlex.quote(sys.executable)
-STEP = "{PYTHON} -m gpcore.pipeline.steps {rule} {output[0]:q} {log:q} <<< {params.study:q}"
+# Any edit to STEP, or to a rule's `step`, makes Snakemake redo every user's finished runs.
+STEP = "{params.python:q} -m gpcore.pipeline.steps {params.step} {output[0]:q} {log:q} <<< {params.study:q}"
+
+
+def python(wildcards, output):
+    """It takes `output`, so that Snakemake goes by the key and does not compare earlier params."""
+    return sys.executable
 
 
 def study_json(wildcards, output):
-    """It takes `output`, so that Snakemake goes by the key and does not compare earlier params."""
-    return json.dumps({"config": STUDIES.plan(wildcards).config, "wildcards": dict(wildcards)})
+    """It takes `output` for the same reason."""
+    plan = STUDIES.plan(wildcards)
+    return json.dumps({"config": plan.config, "wildcards": dict(wildcards), "root": str(plan.root)})
+
+
+def conda_file(wildcards):
+    [variant, *_] = STUDIES.plan(wildcards).variants_of(wildcards.key)
+    if is_conda(environment := variant.series.environment):
+        return str(Path(environment).absolute())
+
+
+def exactly(files):
+    """A plan's paths have a module's prefix already, so Snakemake must not add it."""
+    return [local(str(file)) for file in files]
 
 
 def mem_mb(wildcards, attempt):
@@ -31,24 +48,29 @@ def runtime(wildcards, attempt):
     return costs.minutes(STUDIES.plan(wildcards), wildcards.key) * attempt
 
 
-def data(wildcards):
-    return STUDIES.plan(wildcards).data[wildcards.dataset]
+def raw_files(wildcards):
+    return ancient(exactly(STUDIES.plan(wildcards).data[wildcards.dataset].raw_files))
+
+
+def prepared_file(wildcards):
+    return ancient(exactly([STUDIES.plan(wildcards).data[wildcards.dataset].prepared]))
 
 
 @cache
 @exiting()
 def blocks(plan):
     """A study's existing blocks, and its new ones."""
+    deploy_conda(plan)
     try:
         return blocks_of(plan, local_jobs())
     except NotPreparedError as error:
-        checkpoints.wait_for.get(file=error.args[0])
+        checkpoints.wait_for.get(file=str(Path(error.args[0]).relative_to(ROOT)))
 
 
 def all_data(_):
     """Named even when the tables exist, or a file that was deleted would leave a hole."""
     sets = STUDIES.chosen.data.values()
-    return [file for own in sets for file in (*own.raw_files, own.prepared)]
+    return exactly(file for own in sets for file in (*own.raw_files, own.prepared))
 
 
 def following(files, plan, folder, outputs, differs=False):
@@ -56,8 +78,9 @@ def following(files, plan, folder, outputs, differs=False):
     if differs or is_behind(folder, *blocks(plan)[0]):
         for output in outputs:
             give_up(output)
-        return [*files, stamp()]
-    return [*(files if is_forced() else ancient(files)), ancient(stamp())]
+        return exactly([*files, stamp()])
+    files = exactly(files)
+    return [*(files if is_forced() else ancient(files)), *ancient(exactly([stamp()]))]
 
 
 def runs_to_aggregate(wildcards):
@@ -69,7 +92,7 @@ def runs_to_aggregate(wildcards):
 def tables_to_report(wildcards):
     plan = STUDIES.plan(wildcards)
     tables = [plan.results / file for file in (*RESULT_FILES, ORIGIN)]
-    return following(tables, plan, plan.report, plan.report.glob(".snakemake_timestamp"))
+    return following(tables, plan, plan.report, plan.report.glob(FOLDER_DATE))
 
 
 def keyed_file(wildcards, output=None):
@@ -80,7 +103,7 @@ def keyed_file(wildcards, output=None):
 
 def source_to_publish(wildcards):
     plan, file = STUDIES.of_folder(wildcards.folder), keyed_file(wildcards)
-    copy = REPORTS / wildcards.folder / wildcards.file
+    copy = ROOT / REPORTS / wildcards.folder / wildcards.file
     if wildcards.file in RESULT_FILES:
         return following([file], plan, plan.results, [copy], differs=outdated(file, copy))
     return following([plan.report], plan, plan.report, [copy], differs=outdated(file, copy))

@@ -7,6 +7,8 @@ rule download:
         "logs/{study}/download/{dataset}-{key}/{file}.log",
     localrule: True
     params:
+        step="download",
+        python=python,
         study=study_json,
     shell:
         STEP
@@ -15,7 +17,7 @@ rule download:
 rule prepare:
     """Parse, generate or read a data set."""
     input:
-        ancient(lambda wildcards: data(wildcards).raw_files),
+        raw_files,
     output:
         "data/{study,[^/]+}/prepared/{dataset}-{key,[0-9a-f]+}.parquet",
     log:
@@ -25,6 +27,8 @@ rule prepare:
         mem_mb=mem_mb,
         runtime=runtime,
     params:
+        step="prepare",
+        python=python,
         study=study_json,
     shell:
         STEP

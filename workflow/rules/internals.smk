@@ -1,8 +1,18 @@
-# The one place that goes past Snakemake's public interface, for three things that it does not
-# offer. tests/workflow/test_snakemake.py has a test for each.
+# The one place that goes past Snakemake's public interface, for what it does not offer.
+# tests/workflow has a test for each.
+
+from pathlib import Path
+
+from snakemake.settings.types import DeploymentMethod
 
 from gpcore.pipeline import costs
 from gpcore.pipeline.machine import most_jobs
+from gpcore.study.environments import is_conda
+
+# As a module: its `prefix`, and whether it was given a `config`.
+ROOT = Path(workflow.modifier.path_modifier.replace_prefix("data")).parent
+HAS_OWN_CONFIG = workflow.modifier.skip_configfile
+FOLDER_DATE = ".snakemake_timestamp"  # the file by which Snakemake dates an output folder
 
 
 def local_jobs():
@@ -18,6 +28,17 @@ def is_forced():
     return bool(workflow.dag_settings.forcerun or workflow.dag_settings.forcetargets)
 
 
+def deploy_conda(plan):
+    """Imply `--software-deployment-method conda` if a method cannot run without it."""
+    if not any(is_conda(variant.series.environment) for variant in plan.variants):
+        return
+    workflow.deployment_settings.imply_deployment_method(DeploymentMethod.CONDA)
+    # gpcore may be on PYTHONPATH. The job itself hides that from the method.
+    workflow.deployment_settings.conda_not_block_search_path_envvars = True
+    shell.conda_block_conflicting_envvars = False
+
+
+# Snakemake skips this in a module, since the workflow around it decides how many jobs run.
 onstart:
     if workflow.local_exec:
         # `--cores 32` would start 32 jobs of several hundred megabytes on any laptop.

@@ -10,6 +10,8 @@ rule aggregate:
         mem_mb=mem_mb,
         runtime=runtime,
     params:
+        step="aggregate",
+        python=python,
         study=study_json,
     shell:
         STEP
@@ -33,6 +35,8 @@ rule report:
         mem_mb=mem_mb,
         runtime=runtime,
     params:
+        step="report",
+        python=python,
         study=study_json,
     shell:
         STEP
@@ -49,9 +53,10 @@ rule publish:
         file="|".join(RESULT_FILES + REPORT_FILES + [name + "/.+" for name in FOLDERS]),
     localrule: True
     params:
+        python=python,
         source=keyed_file,
     shell:
-        "{PYTHON} -m gpcore.pipeline.publishing {params.source:q} {output:q}"
+        "{params.python:q} -m gpcore.pipeline.publishing {params.source:q} {output:q}"
 
 
 use rule publish as publish_folder with:

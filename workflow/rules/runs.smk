@@ -5,15 +5,19 @@
 rule tune:
     """Cross-validate a method's parameters inside the training rows of some splits."""
     input:
-        ancient(lambda wildcards: data(wildcards).prepared),
+        prepared_file,
     output:
         "data/{study}/runs/{dataset}/{method}/{key}/tuning.{cells,splits[^/]+}.parquet",
     log:
         "logs/{study}/tune/{dataset}/{method}/{key}.{cells}.log",
+    conda:
+        conda_file
     resources:
         mem_mb=mem_mb,
         runtime=runtime,
     params:
+        step="tune",
+        python=python,
         study=study_json,
     shell:
         STEP
@@ -22,15 +26,19 @@ rule tune:
 rule evolve:
     """Split, normalise, fit and score."""
     input:
-        ancient(lambda wildcards: data(wildcards).prepared),
+        prepared_file,
     output:
         "data/{study}/runs/{dataset}/{method}/{key}/{cells,splits[^/]+}.parquet",
     log:
         "logs/{study}/evolve/{dataset}/{method}/{key}.{cells}.log",
+    conda:
+        conda_file
     resources:
         mem_mb=mem_mb,
         runtime=runtime,
     params:
+        step="evolve",
+        python=python,
         study=study_json,
     shell:
         STEP

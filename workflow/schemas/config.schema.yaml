@@ -11,12 +11,16 @@ properties:
   failures: {enum: [stop, record]}
   splits: {type: [integer, "null"], minimum: 1, maximum: 100000}
   runs: {type: [integer, "null"], minimum: 1, maximum: 100000}
-  datasets:
+  datasets: {$ref: "#/$defs/names"}
+  methods: {$ref: "#/$defs/names"}
+  own:
+    description: Settings for rules of your own. gpcore does not read them.
+    type: object
+
+$defs:
+  names:
     description: A list of names, or names joined by commas.
     type: [array, string, "null"]
     items: {type: string}
     minItems: 1
     minLength: 1
-  own:
-    description: Settings for rules of your own. gpcore does not read them.
-    type: object

@@ -100,7 +100,9 @@ $defs:
     properties:
       estimator: {$ref: "#/$defs/import_path"}
       row_order: {$ref: "#/$defs/row_order"}
+      environment: {type: string, minLength: 1}
       label: {type: string}
+      labels: {type: object, additionalProperties: {type: string}}
       input: {title: input, enum: [raw, normalised, standardised]}
       params: {$ref: "#/$defs/params"}
       sweep:

@@ -33,8 +33,9 @@ def models_section(results: Results, refit: Refit) -> Section | None:
     if runs.empty:
         return None
     # Another package's front may be no Pareto front, and its fit may be too slow to repeat.
-    ours = runs[runs["estimator"].str.startswith("gpcore.")]
-    fronts = ours[~ours["estimator"].str.endswith(_WITHOUT_PARETO_FRONT)]
+    bases = runs["method"].map(results.study["bases"])
+    ours = runs[bases.notna()]
+    fronts = ours[~bases.dropna().isin(_WITHOUT_PARETO_FRONT)]
     fronts = fronts[["run_id", "dataset", "contender"]].merge(results.fronts, on="run_id")
     fronts = fronts[fronts["dataset"].isin(fronts["dataset"].unique()[:_MOST_PANELS])]
     fits = _fits_in_a_plane(results, ours, refit)

@@ -88,7 +88,7 @@ def _method_table(results: Results) -> Tabular:
         settings = [_setting(method.get("params") or {})]
         settings += [
             f"{key}: {_setting(method[key])}"
-            for key in ("sweep", "tune", "input", "row_order")
+            for key in ("sweep", "tune", "input", "row_order", "environment")
             if method.get(key)
         ]
         settings += [
@@ -134,12 +134,19 @@ def _speed_ups(results: Results) -> dict[tuple[str | int, ...], list[str]]:
 
 def _provenance_table(results: Results) -> Tabular:
     origin = results.study["provenance"]
-    packages = ", ".join(f"{name} {version}" for name, version in origin["packages"].items())
+
+    def versions(packages: dict[str, str]) -> str:
+        return ", ".join(f"{name} {version}" for name, version in packages.items())
+
     rows = [
         ["Study", f"{results.study['name']}, seed {results.config['seed']}"],
         ["Commit", origin["commit"] or "not run in a git checkout"],
         *([["gpcore's commit", origin["gpcore_commit"]]] if origin["gpcore_commit"] else []),
         ["CPU", origin["cpu"]],
-        ["Packages", packages],
+        ["Packages", versions(origin["packages"])],
+        *(
+            [f"Packages of {results.label(n)}", versions(p)]
+            for n, p in origin["environments"].items()
+        ),
     ]
     return Tabular("provenance", ["Item", "Value"], rows)

@@ -1,1 +1,1 @@
-"""From raw files to one parquet file a data set. An edit to this code reruns every study."""
+"""From raw files to one parquet file a data set."""

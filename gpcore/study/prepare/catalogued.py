@@ -16,7 +16,8 @@ def prepare_entry(entry: Entry, raw_folder: Path) -> Prepared:
     part = np.full(len(X), POOL) if is_test is None else np.where(is_test, TEST, POOL)
     checksum = " ".join(file.sha256 for file in entry.files)
     if not checksum:
-        checksum = hashlib.sha256(X.to_numpy("<f8").tobytes()).hexdigest()
+        codes = {name: column.cat.codes for name, column in X.select_dtypes("category").items()}
+        checksum = hashlib.sha256(X.assign(**codes).to_numpy("<f8").tobytes()).hexdigest()
     if fresh:
         X, y = pd.concat([X, fresh[0]]), pd.concat([y, fresh[1]])
         part = np.append(part, np.full(len(fresh[1]), FRESH))

@@ -8,20 +8,21 @@ from typing import Any
 import pyarrow as pa
 
 from gpcore.study.errors import StudyError, reading
-from gpcore.study.fingerprint import fingerprint
-from gpcore.study.plan import Cell, Data, Plan, Variant
+from gpcore.study.plan import PRINTER, Cell, Data, Plan, Variant
 from gpcore.study.prepare.file import read_prepared, read_summary
 from gpcore.study.provenance import commit, gpcore_commit, package_versions
 from gpcore.study.results.rows import Row, history_table, prediction_table, run_row, tuning_rows
 from gpcore.study.results.tables import FORMAT_VERSION, make_table, table_writer, write_table
-from gpcore.study.runs.blocks import find_runs, read_block
+from gpcore.study.runs.blocks import find_blocks, find_runs, read_block
 from gpcore.study.writing import writing
+
+_OF_A_METHOD = ("input", "base", "packages")
 
 
 def aggregate(plan: Plan) -> None:
     """Write `plan.results`. study.json comes last, and so shows that the rest is there."""
     tables: dict[str, list[pa.Table]] = {n: [] for n in ("runs", "fronts", "history", "tuning")}
-    cpus, inputs = set(), {}
+    cpus, methods = set(), dict[str, Row]()
     with table_writer("predictions", plan.results) as keep:
         for data in plan.data.values():
             records, scorer, choices = _Records(plan, data), _scorer(plan, data), {}
@@ -35,7 +36,8 @@ def aggregate(plan: Plan) -> None:
                     choice = choices.get((variant.method, cell[0]))
                     rows.append(run_row(plan, variant, cell, record, choice) | scorer(record))
                     cpus.add(record["cpu"])
-                    inputs[variant.method] = record["input"]
+                    facts = {key: record[key] for key in _OF_A_METHOD if record.get(key)}
+                    methods.setdefault(variant.method, {}).update(facts)
                 members = [
                     member | {"run_id": row["run_id"], "member": position}
                     for row in rows
@@ -48,7 +50,7 @@ def aggregate(plan: Plan) -> None:
                     keep(prediction_table(rows))
     for name, parts in tables.items():
         write_table(name, parts, plan.results)
-    text = json.dumps(_describe(plan, cpus, inputs), indent=1, ensure_ascii=False)
+    text = json.dumps(_describe(plan, cpus, methods), indent=1, ensure_ascii=False)
     with writing(plan.results / "study.json") as path:
         path.write_text(text + "\n", encoding="utf-8")
 
@@ -65,7 +67,7 @@ class _Records:
         for cell in self._plan.cells(variant):
             run = variant.series.key, cell
             if (block := self._blocks.get(run)) is None:
-                raise StudyError(f"Runs of {variant.name} are missing. Run the study again.")
+                raise self._missing(variant)
             if block.path not in self._held:
                 self._held[block.path] = earlier.get(block.path) or dict(read_block(block.path))
             record = self._held[block.path][run]
@@ -74,11 +76,21 @@ class _Records:
                     f"{variant.name} failed on {variant.series.dataset} with {record['failure']} "
                     f"Set `failures: record` to go on, or delete {block.path} to try it again."
                 )
-            if block.printer not in ("", fingerprint("gpcore.study.runs.printing")):
+            if block.printer not in ("", PRINTER):
                 from gpcore.study.runs.printing import reprinted
 
                 record = reprinted(record)
             yield cell, record
+
+    def _missing(self, variant: Variant) -> StudyError:
+        blocks = find_blocks(self._plan.data[variant.series.dataset].runs_folder)
+        edited = {name for b in blocks if variant.series.key in b.keys for name in b.edited}
+        if not edited:
+            return StudyError(f"Runs of {variant.name} are missing. Run the study again.")
+        return StudyError(
+            f"Runs of {variant.name} are stale, since {', '.join(sorted(edited))} changed. Run the "
+            "study again. If the method itself writes code, have it use a temporary folder."
+        )
 
 
 def _scorer(plan: Plan, data: Data) -> Callable[[Row], Row]:
@@ -101,7 +113,7 @@ def _scorer(plan: Plan, data: Data) -> Callable[[Row], Row]:
     return scores
 
 
-def _describe(plan: Plan, cpus: set[str], inputs: dict[str, str]) -> Row:
+def _describe(plan: Plan, cpus: set[str], methods: dict[str, Row]) -> Row:
     code = {path for variant in plan.variants for path in variant.series.code}
     datasets, metrics = {}, {}
     for name, data in plan.data.items():
@@ -117,13 +129,19 @@ def _describe(plan: Plan, cpus: set[str], inputs: dict[str, str]) -> Row:
         "format": FORMAT_VERSION,
         "name": plan.name,
         "config": plan.config,
-        "inputs": inputs,
+        "inputs": {name: own["input"] for name, own in methods.items()},
+        "bases": {name: own["base"] for name, own in methods.items() if "base" in own},
         "datasets": datasets,
         "metrics": metrics,
         "provenance": {
             "commit": commit(),
             "gpcore_commit": gpcore_commit(),
             "packages": package_versions(*code, *(name for name in metrics if "." in name)),
+            "environments": {
+                name: json.loads(own["packages"])
+                for name, own in methods.items()
+                if "packages" in own
+            },
             "cpu": "; ".join(sorted(cpus)),
         },
     }

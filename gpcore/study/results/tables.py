@@ -123,7 +123,14 @@ def read_study(folder: Path) -> dict[str, Any]:
     with reading(folder / "study.json") as path:
         study = json.loads(path.read_text(encoding="utf-8"))
     _check_version(path, study["format"])
-    return _from_version_1(study) if study["format"] == 1 else study
+    study = _from_version_1(study) if study["format"] == 1 else study
+    # Keys that version 2 gained later.
+    paths = {name: own["estimator"] for name, own in study["config"]["methods"].items()}
+    ours = {
+        name: path.rpartition(".")[2] for name, path in paths.items() if path.startswith("gpcore.")
+    }
+    study["provenance"].setdefault("environments", {})
+    return {"bases": ours} | study
 
 
 def _check_version(path: str | Path, version: int) -> None:

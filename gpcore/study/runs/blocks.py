@@ -1,15 +1,16 @@
 """Finished runs on disk. A block is a parquet file with a row for each run of one job.
 
-Its footer says which runs it holds, so planning reads nothing else.
+Its footer says which runs it holds and which code they ran, so planning reads nothing else.
 """
 
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gpcore.study.errors import reading
+from gpcore.study.fingerprint import file_fingerprint
 from gpcore.study.plan import Cell, Keeping
 from gpcore.study.writing import writing
 
@@ -21,7 +22,15 @@ class RunBlock(NamedTuple):
     keys: list[str]  # of its series, each of which has a run for every cell
     cells: list[Cell]
     kept: str  # "predictions", "tuning", or the key of the metrics that it has in their place
-    printer: str  # the fingerprint of the code that printed its formulas
+    printer: str  # the release and revision that printed its formulas
+    sources: Sequence[tuple[str, str | None]] = ()  # the user's files that ran, beyond its keys
+
+    @property
+    def edited(self) -> list[str]:
+        """Those of its sources that have changed or gone."""
+        return [
+            name for name, was in self.sources if not was or file_fingerprint(Path(name)) != was
+        ]
 
     def serves(self, keeping: Keeping) -> bool:
         if self.kept in ("predictions", "tuning"):
@@ -65,13 +74,14 @@ def read_block(path: Path) -> Iterator[tuple[Run, dict[str, Any]]]:
 def find_runs(folder: Path, keeping: Keeping) -> dict[Run, RunBlock]:
     """The block that holds each finished run of a data set, whatever its method was called."""
     found: dict[Run, RunBlock] = {}
-    for block in _blocks(sorted(folder.glob("*/*/[!.]*.parquet"))):
-        if block.serves(keeping):
+    for block in find_blocks(folder):
+        if block.serves(keeping) and not block.edited:
             found = {(key, cell): block for key in block.keys for cell in block.cells} | found
     return found
 
 
-def _blocks(paths: Iterable[Path]) -> Iterator[RunBlock]:
+def find_blocks(folder: Path) -> Iterator[RunBlock]:
+    paths = sorted(folder.glob("*/*/[!.]*.parquet"))
     for path in filter(Path.exists, paths):  # a link into DVC's cache may lead nowhere
         import pyarrow as pa
         import pyarrow.parquet as pq

@@ -1,10 +1,13 @@
-"""From an import path and parameters to an estimator."""
+"""From an import path and parameters to an estimator.
 
+A rival's environment imports this too, with any version of scikit-learn or none.
+"""
+
+from __future__ import annotations
+
+import sys
 from importlib import import_module
 from typing import Any
-
-from sklearn.multiclass import OneVsRestClassifier
-from sklearn.utils import get_tags
 
 
 def find_class(path: str) -> Any:
@@ -38,10 +41,18 @@ def build_for_run(path: str, params: dict[str, Any], seed: int, n_classes: int) 
             estimator.set_params(**{name: seed})
         elif hasattr(value, "get_n_splits") and getattr(value, "random_state", 0) is None:
             value.random_state = seed  # a cross-validation splitter, which has no `set_params`
-    tags = get_tags(estimator).classifier_tags if hasattr(estimator, "__sklearn_tags__") else None
-    if n_classes > 2 and tags and not tags.multi_class:
+    if n_classes > 2 and _takes_only_two_classes(estimator):
+        from sklearn.multiclass import OneVsRestClassifier
+
         return OneVsRestClassifier(estimator)
     return estimator
+
+
+def _takes_only_two_classes(estimator: Any) -> bool:
+    if hasattr(sys.modules.get("sklearn.utils"), "get_tags"):
+        tags = estimator.__sklearn_tags__() if hasattr(estimator, "__sklearn_tags__") else None
+        return bool(tags and tags.classifier_tags and not tags.classifier_tags.multi_class)
+    return hasattr(estimator, "_get_tags") and estimator._get_tags()["binary_only"]  # before 1.6
 
 
 def _value(value: Any) -> Any:

@@ -2,21 +2,27 @@
 
 import inspect
 import pkgutil
+import warnings
 from importlib import import_module
 from typing import Any
 
 from sklearn.metrics import get_scorer_names
 
+from gpcore.study.environments import is_conda
 from gpcore.study.errors import StudyError, unknown
-from gpcore.study.plan import BUILT_IN_METRICS, Plan
+from gpcore.study.plan import BUILT_IN_METRICS, Plan, Variant
 from gpcore.study.runs.building import build
+from gpcore.study.runs.fitting import make_estimator
 from gpcore.study.runs.metrics import find_scoring
+from gpcore.study.runs.remote import close_workers
 
 
 def check_imports(plan: Plan) -> None:
-    methods = [(v.method, v.series.estimator, v.series.params) for v in plan.variants]
-    for method in {repr(own): own for own in methods}.values():
-        check_method(*method)
+    for variant in {(v.method, repr(v.series.params)): v for v in plan.variants}.values():
+        if not variant.series.environment:
+            check_method(variant.method, variant.series.estimator, variant.series.params)
+        elif not is_conda(variant.series.environment):  # which Snakemake has yet to make
+            _check_elsewhere(variant)
     if splitter := plan.config["splitter"]:
         built = _check_estimator(splitter["estimator"], splitter.get("params", {}), "the splitter")
         if not (hasattr(built, "split") and hasattr(built, "get_n_splits")):
@@ -38,6 +44,22 @@ def check_method(name: str, path: str, params: dict[str, Any]) -> None:
     tags = estimator.__sklearn_tags__() if hasattr(estimator, "__sklearn_tags__") else None
     if (kind := tags and tags.estimator_type) not in ("classifier", None):
         raise StudyError(f"Correct {where}: {path} is a {kind}, not a classifier.")
+
+
+def _check_elsewhere(variant: Variant) -> None:
+    series = variant.series
+    try:
+        with warnings.catch_warnings(action="ignore"):  # its jobs' logs get them
+            make_estimator(series, series.params, seed=0, n_classes=2).get_params()
+    except StudyError:
+        raise
+    except Exception as error:
+        raise StudyError(
+            f"Correct the method {variant.method!r}: in {series.environment}, building "
+            f"{series.estimator} raised {type(error).__name__}: {error}"
+        ) from None
+    finally:
+        close_workers()
 
 
 def _check_estimator(path: str, params: dict[str, Any], where: str) -> Any:

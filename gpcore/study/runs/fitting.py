@@ -1,6 +1,6 @@
 """Fitting an estimator on a split, and recording all that the result tables say of the run."""
 
-import time
+import os
 from contextlib import suppress
 from typing import Any
 
@@ -9,26 +9,42 @@ import numpy as np
 from gpcore.study.plan import Cell, Series
 from gpcore.study.runs.building import build_for_run, our_base
 from gpcore.study.runs.convergence import trace
+from gpcore.study.runs.remote import RemoteEstimator, living_seconds
 from gpcore.study.runs.scores import Judge, Outputs, by_class
 from gpcore.study.runs.seeds import run_seed
-from gpcore.study.runs.sizes import count_evaluations, count_nodes, stated_formula
+from gpcore.study.runs.sizes import count_evaluations, count_nodes, describe, stated_formula
 from gpcore.study.runs.splits import ScoredSplit
+from gpcore.study.runs.watching import has_child, own_seconds
 
 Record = dict[str, Any]
+
+
+def make_estimator(series: Series, params: dict[str, Any], seed: int, n_classes: int) -> Any:
+    if series.environment:
+        return RemoteEstimator(series.environment, series.estimator, params, seed, n_classes)
+    return build_for_run(series.estimator, params, seed, n_classes)
 
 
 def fit(series: Series, split: ScoredSplit, cell: Cell) -> tuple[Any, Record]:
     """The fitted estimator of a series for one (split, run), with its seed and its time."""
     seed = run_seed(series.seed, series.dataset, *cell)
-    estimator = build_for_run(series.estimator, series.params, seed, split.n_classes)
+    estimator = make_estimator(series, series.params, seed, split.n_classes)
     if series.row_order == "each_run":
         split = split.training_on(np.random.RandomState(seed).permutation(len(split.y_train)))
     X, y = split.X_train, split.y_train
     if split.names is None:  # so that an estimator which alters its table spoils no later run
         X = X.copy(deep=our_base(type(estimator)) is not type(estimator))
-    start = time.process_time()
-    estimator.fit(X, y.copy())
-    return estimator, {"seed": seed, "fit_seconds": round(time.process_time() - start, 5)}
+    if series.environment:
+        seconds = estimator.fit(X, y).seconds
+    else:
+        others, start = _living_seconds(), own_seconds()
+        estimator.fit(X, y.copy())
+        seconds = own_seconds() - start + _living_seconds() - others
+    return estimator, {"seed": seed, "fit_seconds": round(max(seconds, 0), 5)}
+
+
+def _living_seconds() -> float:
+    return living_seconds(os.getpid()) if has_child() else 0  # listing processes is slow
 
 
 def record_run(series: Series, split: ScoredSplit, cell: Cell) -> Record:
@@ -39,14 +55,16 @@ def record_run(series: Series, split: ScoredSplit, cell: Cell) -> Record:
     estimator, record = fit(series, split, cell)
     judge = Judge(split)
     record |= {"n_train": len(split.train_rows), "n_test": len(split.test_rows)}
-    record |= {"n_nodes": count_nodes(estimator), **count_evaluations(estimator)}
-    if our_base(type(estimator)):
+    if base := our_base(type(estimator)):
         from gpcore.study.runs.formulas import judge_ours
 
         outputs, columns = judge_ours(estimator, split, judge, _ask)
+        record |= {"base": base.__name__, "n_nodes": count_nodes(estimator)}
+        record |= count_evaluations(estimator) | (columns or {"formula": stated_formula(estimator)})
     else:
-        outputs, columns = _ask(estimator, split), {}
-    record |= judge.scores(outputs) | (columns or {"formula": stated_formula(estimator)})
+        outputs = _ask(estimator, split)
+        record |= estimator.description if series.environment else describe(estimator)
+    record |= judge.scores(outputs)
     return record | {
         "outputs": outputs.of(split.places["test"]),
         "history": trace(estimator, split),

@@ -1,6 +1,6 @@
 """The text of a run's formulas.
 
-No run is keyed by this code. A block keeps the models too, so that they can be printed again.
+A block keeps the models too, so that they can be printed again.
 """
 
 import json

@@ -1,12 +1,23 @@
-"""What a fitted classifier of any library says of itself: its size, its cost and its formula."""
+"""What a fitted classifier of any library says of itself: its size, its cost and its formula.
+
+A rival's environment imports this too, with any version of scikit-learn or none.
+"""
+
+from __future__ import annotations
 
 import inspect
 from numbers import Real
 from typing import Any
 
 import numpy as np
-from sklearn.multiclass import OneVsRestClassifier
-from sklearn.pipeline import Pipeline
+
+_FORMULAS = ("formula_", "formula", "_program", "sexpr_")  # the last are gplearn's and HROCH's
+
+
+def describe(estimator: Any) -> dict[str, Any]:
+    """Its columns of runs.parquet."""
+    found = {"n_nodes": count_nodes(estimator), "formula": stated_formula(estimator)}
+    return {**found, **count_evaluations(estimator)}
 
 
 def count_nodes(estimator: Any) -> int | None:
@@ -43,10 +54,10 @@ def count_evaluations(estimator: Any) -> dict[str, int | None]:
 
 
 def stated_formula(estimator: Any) -> str | None:
-    """Its `formula_`, `formula` or gplearn program. With one for each class, a line each."""
+    """The text that it gives of its formula. With one for each class, a line each."""
     texts = []
     for part in _parts(estimator):
-        stated = (getattr(part, name, None) for name in ("formula_", "formula", "_program"))
+        stated = (getattr(part, name, None) for name in _FORMULAS)
         formula = next((own for own in stated if own is not None), None)
         if formula is None:
             return None
@@ -54,12 +65,16 @@ def stated_formula(estimator: Any) -> str | None:
     return "\n".join(texts)
 
 
+def _is(estimator: Any, name: str) -> bool:
+    return any(base.__name__ == name for base in type(estimator).__mro__)
+
+
 def _innermost(estimator: Any) -> Any:
     if hasattr(estimator, "best_estimator_"):
         return _innermost(estimator.best_estimator_)
-    return _innermost(estimator.steps[-1][1]) if isinstance(estimator, Pipeline) else estimator
+    return _innermost(estimator.steps[-1][1]) if _is(estimator, "Pipeline") else estimator
 
 
 def _parts(estimator: Any) -> list[Any]:
-    estimator = _innermost(estimator) if isinstance(estimator, Pipeline) else estimator
-    return estimator.estimators_ if isinstance(estimator, OneVsRestClassifier) else [estimator]
+    estimator = _innermost(estimator) if _is(estimator, "Pipeline") else estimator
+    return estimator.estimators_ if _is(estimator, "OneVsRestClassifier") else [estimator]

@@ -7,7 +7,7 @@ import numpy as np
 from gpcore.estimators.tuning import FOLDS, cross_validate_parameter
 from gpcore.evaluation.splits import Split, split_by_group, split_by_time
 from gpcore.study.plan import Cell, Series
-from gpcore.study.runs.building import build_for_run
+from gpcore.study.runs.fitting import make_estimator
 from gpcore.study.runs.seeds import tuning_seed
 from gpcore.study.runs.splits import ScoredSplit
 from gpcore.study.runs.splitters import splitter_kind
@@ -18,7 +18,7 @@ def record_tuning(series: Series, split: ScoredSplit, cell: Cell) -> dict[str, A
     assert series.tune
     seed, first = tuning_seed(series.seed, series.dataset, cell[0]), series.tune[0]
     estimator, *_ = built = [
-        build_for_run(series.estimator, series.params | candidate, seed, split.n_classes)
+        make_estimator(series, series.params | candidate, seed, split.n_classes)
         for candidate in series.tune
     ]
     inside = "" if first.keys() <= estimator.get_params().keys() else "estimator__"  # a wrapper

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,20 @@ def read_config(given: Mapping[str, Any] | None = None) -> tuple[str, Config]:
     validate(config, schema, str(file))
     config |= given or {}
     validate(config, schema, "--config")
+    return _split(config)
+
+
+def read_module_config(given: Mapping[str, Any]) -> tuple[str, Config]:
+    """The same from the `config` of a Snakemake module, less the keys of the workflow around it."""
+    schema = SCHEMAS / "config.schema.yaml"
+    ours = read_yaml(schema)["properties"]
+    # A key that is nearly one of ours is kept, to be refused as a mistake.
+    config = {k: v for k, v in given.items() if get_close_matches(str(k), ours, cutoff=0.85)}
+    validate(config, schema, "the config of gpcore's module")
+    return _split(config)
+
+
+def _split(config: Config) -> tuple[str, Config]:
     config.pop("own", None)
     return config.pop("study"), {key: value for key, value in config.items() if value is not None}
 

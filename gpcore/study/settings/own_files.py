@@ -28,17 +28,19 @@ def own_files(item: Config, study_file: Path) -> list[tuple[str, Config]]:
         return [(name, how | {"path": str(path)}) for name, path in kept]
     if "test" in item and "split" in item:
         raise StudyError(f"The data set {item['name']!r} has both `test` and `split`. Remove one.")
-    found = {key: _find(item[key], study_file) for key in ("path", "test") if key in item}
+    found = {
+        key: find_file("data file", item[key], study_file)
+        for key in ("path", "test")
+        if key in item
+    }
     return [(item["name"], how | found)]
 
 
-def _find(name: str, study_file: Path) -> str:
+def find_file(what: str, name: str, study_file: Path) -> str:
     for path in (Path(name).expanduser(), study_file.parent / name):
         if path.is_file():
             return str(path)
-    raise StudyError(
-        f"There is no data file {name!r}, named in {study_file}. Give its path {_WHERE}."
-    )
+    raise StudyError(f"There is no {what} {name!r}, named in {study_file}. Give its path {_WHERE}.")
 
 
 def _matches(pattern: str, study_file: Path) -> list[Path]:

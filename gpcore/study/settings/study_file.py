@@ -13,7 +13,7 @@ from typing import Any
 from gpcore.study.errors import StudyError, unknown
 from gpcore.study.fingerprint import closure
 from gpcore.study.settings.config import SCHEMAS, Config, read_catalogue
-from gpcore.study.settings.own_files import own_files
+from gpcore.study.settings.own_files import find_file, own_files
 from gpcore.study.settings.schema import read_yaml, validate
 
 COUNTS = ("splits", "runs")
@@ -31,12 +31,15 @@ DEFAULTS: Config = {
 }
 
 
-def load_study(path: Path, **changes: Any) -> Config:
-    """The study in the file `path`, with the `changes` of config.yaml and `--config`."""
+def load_study(path: Path, looks_up_methods: bool = True, **changes: Any) -> Config:
+    """The study in the file `path`, with the `changes` of config.yaml and `--config`.
+
+    Only the methods that are left are looked up, so the others need not be installed.
+    """
     written = read_yaml(path)
     validate(written, SCHEMAS / "study.schema.yaml", str(path))
     counts = {key: int(changes.pop(key)) for key in COUNTS if key in changes}
-    datasets = changes.pop("datasets", None)
+    datasets, methods = changes.pop("datasets", None), changes.pop("methods", None)
     study = _fill(written | changes, path)
     known = {*read_catalogue(), *study["files"]}
     _check_names(study, known, path)
@@ -44,12 +47,24 @@ def load_study(path: Path, **changes: Any) -> Config:
         _check_sweep(method, f"the method {name!r} of {path}")
     for key, count in counts.items():
         _set_count(study, key, count)
+    if methods is not None:
+        _set_methods(study, _names(methods))
     if datasets is not None:
-        names = datasets.split(",") if isinstance(datasets, str) else datasets
-        _set_datasets(study, list(dict.fromkeys(name.strip() for name in names)), known)
+        _set_datasets(study, _names(datasets), known)
+    study["comparisons"] = [
+        pair
+        for pair in study["comparisons"]
+        if all(name.partition("[")[0] in study["methods"] for name in pair)
+    ]
     for method in study["methods"].values():
         for key in ("datasets", "row_order", *COUNTS):
             method.setdefault(key, study[key])
+    if methods is not None:  # so that no other data set is fetched
+        used = {name for method in study["methods"].values() for name in method["datasets"]}
+        study["datasets"] = [name for name in study["datasets"] if name in used]
+    if looks_up_methods:
+        for method in study["methods"].values():
+            _look_up(method, path)
     return study
 
 
@@ -79,7 +94,7 @@ def _fill(written: Config, path: Path) -> Config:
     study["methods"] = {
         name: {
             "label": name,
-            "input": _usual_input(method["estimator"]),
+            "input": None,
             "params": {},
             "sweep": {},
             "tune": None,
@@ -93,11 +108,15 @@ def _fill(written: Config, path: Path) -> Config:
     return study
 
 
-def _usual_input(estimator: str) -> str | None:
-    """None for a class that may extend one of ours, which only importing it will show."""
-    if estimator.startswith("gpcore."):
-        return "raw"
-    return None if "gpcore.estimators.base" in closure(estimator) else "standardised"
+def _look_up(method: Config, study_file: Path) -> None:
+    """Find its environment and its usual input, which stays None if it may extend one of ours."""
+    if "environment" in method:
+        method["environment"] = find_file("conda file or Python", method["environment"], study_file)
+        method["input"] = method["input"] or "standardised"
+    elif method["estimator"].startswith("gpcore."):
+        method["input"] = method["input"] or "raw"
+    elif not any(name.startswith("gpcore.") for name in closure(method["estimator"])):
+        method["input"] = method["input"] or "standardised"
 
 
 def _check_names(study: Config, known: set[str], path: Path) -> None:
@@ -124,6 +143,12 @@ def _check_sweep(method: Config, where: str) -> None:
             f"Correct {where}: `tune` needs a sweep over {', '.join(tuned)} and no other "
             "parameter. To tune several, list them all, as in `tune: [C, gamma]`."
         )
+    variants = [variant_name("", swept)[1:-1] for swept in combinations(method["sweep"])]
+    for name in method.get("labels", {}):
+        if not method["sweep"]:
+            raise StudyError(f"Correct {where}: `labels` needs a sweep. Did you mean `label`?")
+        if name not in variants:
+            raise unknown("variant", name, variants, f"the labels of {where}")
     for own in (method, *method["overrides"].values()):
         if both := sorted(method["sweep"].keys() & own.get("params", {}).keys()):
             raise StudyError(f"Correct {where}: {both[0]!r} is in both sweep and params.")
@@ -137,6 +162,18 @@ def _set_count(study: Config, key: str, count: int) -> None:
                 if key in own:
                     own[key] = min(own[key], count)
     study[key] = count
+
+
+def _names(given: str | list[str]) -> list[str]:
+    names = given.split(",") if isinstance(given, str) else given
+    return list(dict.fromkeys(name.strip() for name in names))
+
+
+def _set_methods(study: Config, names: list[str]) -> None:
+    for name in names:
+        if name not in study["methods"]:
+            raise unknown("method", name, study["methods"], "`methods`")
+    study["methods"] = {name: own for name, own in study["methods"].items() if name in names}
 
 
 def _set_datasets(study: Config, names: list[str], known: set[str]) -> None:
@@ -153,6 +190,3 @@ def _set_datasets(study: Config, names: list[str], known: set[str]) -> None:
         raise StudyError(f"No method of the study runs on {', '.join(names)}. Change `datasets`.")
     study["datasets"] = names
     study["files"] = {name: file for name, file in study["files"].items() if name in names}
-    study["comparisons"] = [
-        pair for pair in study["comparisons"] if all(n.partition("[")[0] in methods for n in pair)
-    ]

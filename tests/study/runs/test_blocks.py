@@ -15,7 +15,7 @@ RECORDS = [
 @pytest.fixture
 def block(tmp_path):
     block = RunBlock(
-        tmp_path / "method/a/splits.parquet", ["a"], [(0, 1), (2, 0)], "predictions", ""
+        tmp_path / "method/a/splits.parquet", ["a"], [(0, 1), (2, 0)], "predictions", "", []
     )
     write_block(block, RECORDS)
     return block
