@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gpcore.estimators.additive import GPClassifier
     from gpcore.estimators.coevolution import CoevolutionGPClassifier
+    from gpcore.estimators.custom import SearchClassifier
     from gpcore.estimators.loading import load
     from gpcore.estimators.subset import SubsetGPClassifier
     from gpcore.estimators.vicinal import VicinalGPClassifier
@@ -14,6 +15,7 @@ __version__ = "0.2.0"
 __all__ = [
     "CoevolutionGPClassifier",
     "GPClassifier",
+    "SearchClassifier",
     "SubsetGPClassifier",
     "VicinalGPClassifier",
     "load",
@@ -23,6 +25,7 @@ __all__ = [
 _MODULES = {
     "CoevolutionGPClassifier": "coevolution",
     "GPClassifier": "additive",
+    "SearchClassifier": "custom",
     "SubsetGPClassifier": "subset",
     "VicinalGPClassifier": "vicinal",
     "load": "loading",

@@ -36,10 +36,12 @@ def test_python_examples_run(page, tmp_path, monkeypatch, capsys):
     assert "risk" in capsys.readouterr().out
 
 
-def test_the_operators_examples_run_and_learn(capsys):
-    exec("\n".join(blocks(ROOT / "docs/operators.md", "python")), {})
+@pytest.mark.parametrize("page", ["docs/operators.md", "docs/own-search.md"])
+def test_the_recipes_run_and_learn(page, capsys):
+    code = "\n".join(blocks(ROOT / page, "python"))
+    exec(code, {})
     scores = re.findall(r"^accuracy (.*)", capsys.readouterr().out, re.M)
-    assert len(scores) == 3
+    assert len(scores) == code.count('print("accuracy"')
     assert min(map(float, scores)) > 0.85
 
 

@@ -11,13 +11,14 @@ import sys
 
 import numpy as np
 
-from benchmarks.speed import PAGE, operators, pipeline, profile, rates, runs, start
+from benchmarks.speed import PAGE, operators, pipeline, profile, rates, recipes, runs, start
 
 TABLES = {
     "evaluator": rates.table,
     "runs": runs.table,
     "profile": profile.table,
     "operators": operators.table,
+    "recipes": recipes.table,
     "start": start.table,
     "pipeline": pipeline.table,
     "passes": pipeline.first_passes,

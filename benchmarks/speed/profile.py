@@ -72,7 +72,7 @@ def profile(early_exit: bool, seed: int) -> dict[str, float]:
     drawing = ROWS, LABELS, np.ones(len(ROWS)), settings.sigma2, settings.samples_per_row, 0, seed
     vicinity, draw = draw_vicinity(*drawing), _seconds(draw_vicinity, *drawing)
     language = pcgp.language_of(settings, ROWS.shape[1])
-    state = pcgp.new_state(settings, language, seed)
+    state = pcgp.new_state(settings, language, ROWS, seed)
     work = (
         new_evaluator(vicinity.columns, pcgp.CONSTANTS, settings.max_nodes),
         new_meter(vicinity, "binned"),
@@ -85,7 +85,7 @@ def profile(early_exit: bool, seed: int) -> dict[str, float]:
     ]
     search, evaluated, binned, counted = np.sum(turns, axis=0)
     front = pcgp._undominated(state, settings.population_size)
-    rescore = _seconds(list, pcgp._rescored(front, vicinity, language))
+    rescore = _seconds(pcgp._rescored, front, vicinity, language)
     return {
         "Drawing the samples": draw,
         "Evaluating trees": evaluated,

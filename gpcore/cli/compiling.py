@@ -10,7 +10,7 @@ from gpcore.cli.terminal import tell
 def compile_ahead(
     estimators: Annotated[
         list[str] | None,
-        typer.Argument(help="Class names, such as GPClassifier.", show_default="all four"),
+        typer.Argument(help="Class names, such as GPClassifier.", show_default="all"),
     ] = None,
 ) -> None:
     """Compile for this CPU now, so that no fit has to, even where it cannot write."""

@@ -10,6 +10,7 @@ from functools import cached_property, partial
 from importlib import import_module
 from typing import Any, TypeVar, cast
 
+from numba import typeof
 from numba.core import types
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
@@ -35,6 +36,14 @@ def entry(function: Function) -> Function:
     dispatcher: Any = _Entry(function, {}, _OPTIONS, EntryCompiler)
     dispatcher._cache = CodeCache(function)
     return dispatcher
+
+
+def bound(function: Any, *arguments: Any) -> Callable[..., Any]:
+    """An entry for arguments of just the types of these, which it takes on trust.
+
+    numba finds the type of a named tuple anew in each call, which can take longer than the kernel.
+    """
+    return function.compile(tuple(map(typeof, arguments)))
 
 
 class _Dispatcher(CPUDispatcher):

@@ -1,7 +1,7 @@
-"""Pareto ranks on (risk, size), kept up to date as members come and go.
+"""Pareto ranks on (risk, complexity), kept up to date as members come and go.
 
-A member's rank is the number of members that dominate it. A repeat of an older member's risk and
-size counts as dominated by it, or the population could collapse into copies of single nodes.
+A member's rank is the number of members that dominate it. A repeat of an older member's two values
+counts as dominated by it, or the population could collapse into copies of single nodes.
 """
 
 from typing import NamedTuple
@@ -15,7 +15,7 @@ class Ranking(NamedTuple):
     """The members are the first `count` entries of each array."""
 
     risks: np.ndarray
-    sizes: np.ndarray
+    complexities: np.ndarray
     ranks: np.ndarray
 
 
@@ -30,23 +30,23 @@ NO_BARS = Bars(np.inf, np.inf)
 
 
 @kernel
-def rank_of(ranking: Ranking, count: int, risk: float, size: int) -> int:
+def rank_of(ranking: Ranking, count: int, risk: float, complexity: float) -> int:
     """The rank that a newcomer would have."""
     rank = 0
     for member in range(count):
-        rank += (ranking.risks[member] <= risk) & (ranking.sizes[member] <= size)
+        rank += (ranking.risks[member] <= risk) & (ranking.complexities[member] <= complexity)
     return rank
 
 
 @kernel
 def admit(ranking: Ranking, count: int, risk: float) -> None:
-    """Rank the newcomer at index `count`, whose size is already there, among the members."""
-    risks, sizes, ranks = ranking
-    size = sizes[count]
-    risks[count], ranks[count] = risk, rank_of(ranking, count, risk, size)
+    """Rank the newcomer at index `count`, whose complexity is there, among the members."""
+    risks, complexities, ranks = ranking
+    complexity = complexities[count]
+    risks[count], ranks[count] = risk, rank_of(ranking, count, risk, complexity)
     for member in range(count):
-        no_worse = (risk <= risks[member]) & (size <= sizes[member])
-        ranks[member] += no_worse & ((risk < risks[member]) | (size < sizes[member]))
+        no_worse = (risk <= risks[member]) & (complexity <= complexities[member])
+        ranks[member] += no_worse & ((risk < risks[member]) | (complexity < complexities[member]))
 
 
 @kernel
@@ -67,17 +67,17 @@ def weakest(ranking: Ranking, count: int) -> int:
 
 
 @kernel
-def bars_for(ranking: Ranking, count: int, size: int, rival: int) -> Bars:
-    """For a newcomer of this size, who survives by being stronger than the member `rival`."""
-    risks, sizes, ranks = ranking
+def bars_for(ranking: Ranking, count: int, complexity: float, rival: int) -> Bars:
+    """For a newcomer of this complexity, who survives by being stronger than the member `rival`."""
+    risks, complexities, ranks = ranking
     safe, survival, front = -np.inf, np.inf, np.inf
     for member in range(count):
-        if sizes[member] <= size and risks[member] < front:
+        if complexities[member] <= complexity and risks[member] < front:
             front = risks[member]
     for member in range(count):  # a bisection, with the members' risks as the probes
         risk = risks[member]
         if safe < risk < survival:
-            rank = rank_of(ranking, count, risk, size)
+            rank = rank_of(ranking, count, risk, complexity)
             if rank > ranks[rival] or (rank == ranks[rival] and risk >= risks[rival]):
                 survival = risk
             else:

@@ -54,7 +54,7 @@ def evaluate_forest(loader: Loader, forest: Forest, pool: np.ndarray, outputs: n
 
 
 def evaluate_trees(loader: Loader, trees: Sequence[Sequence[str | int | float]]) -> np.ndarray:
-    """The values of a model's trees on all of the loader's rows, a tree a row."""
+    """From each tree's postfix symbols, a row of its values on all of the loader's rows."""
     n_features, n_rows = loader.evaluator.columns.shape
     outputs = np.empty((len(trees), n_rows))
     if len(trees):

@@ -49,7 +49,7 @@ def defined_code(index: int, n_operands: int) -> int:
 def encode(
     trees: Sequence[Sequence[str | int | float]], n_features: int
 ) -> tuple[Forest, np.ndarray]:
-    """A model's trees as a forest, and its pool, in which each constant has a place of its own."""
+    """From each tree's postfix symbols, a forest and a pool with a place for each constant."""
     sizes, nodes = np.array([len(tree) for tree in trees]), list(chain.from_iterable(trees))
     places = count(n_features)
     codes = np.zeros((len(trees), sizes.max()), np.int32)
@@ -63,7 +63,7 @@ def encode(
 def decode(
     tree: np.ndarray, n_features: int, constants: np.ndarray
 ) -> tuple[str | int | float, ...]:
-    """The tree as a model holds it: primitives' names, features' indices and constants' values."""
+    """The tree's postfix symbols: primitives' names, features' indices and constants' values."""
     return tuple(
         NAMES[-1 - code]
         if code < 0

@@ -1,4 +1,4 @@
-"""The augmented training set of vicinal risk: Gaussian samples around each row.
+"""The augmented training set of vicinal risk: samples around each row.
 
 Samples are stored replicate by replicate, one around every row and then the next, with the rows
 shuffled. Any prefix is then a fair sample of the whole, which is what early exit needs.
@@ -17,6 +17,8 @@ from gpcore.engine.evaluation import new_columns
 MAX_SAMPLES = 500_000
 MAX_CELLS = 30_000_000
 _FLOAT32_LIMIT = 1e38
+_WIDEST = 1e18  # times the largest noise is still within float32
+_CELLS_AT_ONCE = 16_384  # are transposed within the cache
 
 
 class Vicinity(NamedTuple):
@@ -27,6 +29,12 @@ class Vicinity(NamedTuple):
     head: int  # the replicates stored as such; each row's other samples follow side by side
 
 
+def affordable(features: np.ndarray, samples_per_row: int) -> int:
+    """How many samples each row gets."""
+    n_rows, n_features = features.shape
+    return max(1, min(samples_per_row, min(MAX_SAMPLES, MAX_CELLS // n_features) // n_rows))
+
+
 def draw_vicinity(
     features: np.ndarray,
     labels: np.ndarray,
@@ -35,28 +43,66 @@ def draw_vicinity(
     samples_per_row: int,
     head: int,
     seed: int,
+    widths: np.ndarray | None = None,
 ) -> Vicinity:
-    """With `sigma2` of 0, the rows themselves. A `head` of 0 stands for all the replicates."""
+    """Gaussian samples or, with `sigma2` of 0, the rows themselves.
+
+    A `head` of 0 stands for all the replicates. `widths` multiply each row's standard deviation.
+    """
     n_rows, n_features = features.shape
-    affordable = min(MAX_SAMPLES, MAX_CELLS // n_features) // n_rows
-    replicates = max(1, min(samples_per_row, affordable)) if sigma2 else 1
+    replicates = affordable(features, samples_per_row) if sigma2 else 1
     head = min(head, replicates) or replicates
     rng = np.random.default_rng(seed)
     order = rng.permutation(n_rows)
-    rows = np.concatenate([np.tile(order, head), np.repeat(order, replicates - head)])
+    rows = _stored(np.broadcast_to(order, (replicates, n_rows)), head)
 
     columns = new_columns(n_features, len(rows), np.float32)
     samples = columns[:, : len(rows)]
     centres = features[order].clip(-_FLOAT32_LIMIT, _FLOAT32_LIMIT).astype(np.float32)
     noise = _normal_quantiles() * np.float32(np.sqrt(min(sigma2, _FLOAT32_LIMIT)))
+    factors = None if widths is None else widths.clip(0, _WIDEST).astype(np.float32)[rows]
     for centre, column in zip(centres.T, samples, strict=True):
         column[: head * n_rows].reshape(head, n_rows)[:] = centre
         column[head * n_rows :].reshape(n_rows, -1)[:] = centre[:, None]
         if sigma2:
             picks = rng.integers(len(noise), size=len(rows), dtype=np.uint16)
-            column += noise.take(picks, mode="wrap")  # the mode with the cheapest check
+            steps = noise.take(picks, mode="wrap")  # the mode with the cheapest check
+            column += steps if factors is None else steps * factors
     exact = samples.T if sigma2 else np.asfortranarray(features[rows])
     return Vicinity(exact, columns, signed_weights(labels, weights)[rows], n_rows, head)
+
+
+def vicinity_from(
+    samples: np.ndarray, labels: np.ndarray, weights: np.ndarray, head: int, seed: int
+) -> Vicinity:
+    """From finite samples of replicates x rows x features, in any order.
+
+    Each row's samples are shuffled apart from the others'. They may come sorted, mirrored in pairs
+    or with one draw for a whole replicate, and a prefix would then be no fair sample.
+    """
+    replicates, n_rows, n_features = samples.shape
+    head = min(head, replicates) or replicates
+    rng = np.random.default_rng(seed)
+    order = rng.permutation(n_rows)
+    places = _stored(rng.permuted(order + n_rows * np.c_[:replicates], axis=0), head)
+
+    flat = samples.reshape(-1, n_features)
+    columns = new_columns(n_features, len(places), np.float32)
+    narrow = columns[:, : len(places)]
+    exact = narrow if np.can_cast(samples.dtype, np.float32) else np.empty(narrow.shape)
+    length = 16 + _CELLS_AT_ONCE // n_features
+    for start in range(0, len(places), length):
+        part = slice(start, start + length)
+        exact[:, part] = flat.take(places[part], axis=0).T
+        if exact is not narrow:
+            exact[:, part].clip(-_FLOAT32_LIMIT, _FLOAT32_LIMIT, narrow[:, part])
+    signed = signed_weights(labels, weights)[places % n_rows]
+    return Vicinity(exact.T, columns, signed, n_rows, head)
+
+
+def _stored(table: np.ndarray, head: int) -> np.ndarray:
+    """A table of replicates x rows, in the order of `Vicinity`."""
+    return np.concatenate([table[:head].ravel(), table[head:].T.ravel()])
 
 
 @cache

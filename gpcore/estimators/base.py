@@ -1,4 +1,4 @@
-"""What the four estimators share: everything between the user's data and a search.
+"""What the estimators share: everything between the user's data and a search.
 
 A subclass lists its parameters in `__init__` and `_parameter_constraints`, and overrides:
 
@@ -13,6 +13,7 @@ A subclass lists its parameters in `__init__` and `_parameter_constraints`, and 
 
 import copy
 from collections.abc import Callable, Sequence
+from itertools import zip_longest
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -104,7 +105,10 @@ class FormulaClassifier(FittedClassifier):
         scorers, options, histories = [], [], []
         for position, outcome in zip(positions, outcomes, strict=True):
             scorers.append(calibrated(Scorer(outcome.rules), sample, position))
-            options += [Option((Scorer((rule,)),), risk, position) for rule, risk in outcome.front]
+            options += [
+                Option((Scorer((rule,)),), risk, position, complexity=complexity)
+                for (rule, risk), complexity in zip_longest(outcome.front, outcome.complexities)
+            ]
             if outcome.history is not None:
                 histories.append(History(outcome.history, sample, position))
         return Found(

@@ -10,9 +10,17 @@ from gpcore.estimators.generational import (
     MAX_ROWS_A_GENERATION,
     GenerationalClassifier,
 )
-from gpcore.estimators.parameters import one_of, whole
+from gpcore.estimators.parameters import real, whole
 from gpcore.search.coevolution import PRUNING_RULES, CoevolutionSettings, evolve
+from gpcore.search.operators import Function, resolve
 from gpcore.search.task import Outcome, Proceed, Task
+from gpcore.search.vicinities import VICINITIES
+
+_BUILT_IN = {
+    "learner_pruning": PRUNING_RULES,
+    "point_pruning": PRUNING_RULES,
+    "vicinity": VICINITIES,
+}
 
 
 class CoevolutionGPClassifier(GenerationalClassifier):
@@ -20,6 +28,8 @@ class CoevolutionGPClassifier(GenerationalClassifier):
 
     The cost of a fit hardly depends on the number of rows. The defaults are the paper's;
     `fit_threshold=True, fresh_rows=200, tournament_size=4` is far more accurate.
+
+    A function of your own may also be given by its import path. See docs/operators.md.
 
     Parameters
     ----------
@@ -29,8 +39,13 @@ class CoevolutionGPClassifier(GenerationalClassifier):
         Rows drawn in each generation, half from each class.
     max_learners, max_points : int
         The sizes of the two archives.
-    learner_pruning, point_pruning : "paper", "random" or "none"
-        What leaves a full archive. With "none", it grows without limit.
+    learner_pruning, point_pruning : "paper", "random", "none" or function
+        What leaves a full archive. With "none", it grows without limit. `f(outcomes, random)` gives
+        the learner to drop, and `f(outcomes, X, y, random)` the point.
+    sigma2 : float
+        Above 0, the points are samples from a cloud of this variance around each row.
+    vicinity : "gaussian", "local" or function
+        The kind of cloud, as in `VicinalGPClassifier`.
     archive_parents : bool
         Archived learners may be parents.
     prune_newcomers : bool
@@ -52,8 +67,8 @@ class CoevolutionGPClassifier(GenerationalClassifier):
         "fresh_rows": [whole(2, MAX_ROWS_A_GENERATION)],
         "max_learners": [whole(1)],
         "max_points": [whole(2, 10_000)],
-        "learner_pruning": [one_of(*PRUNING_RULES)],
-        "point_pruning": [one_of(*PRUNING_RULES)],
+        "sigma2": [real(0)],
+        **{role: [str, callable] for role in _BUILT_IN},
         "archive_parents": ["boolean"],
         "prune_newcomers": ["boolean"],
     }
@@ -66,8 +81,10 @@ class CoevolutionGPClassifier(GenerationalClassifier):
         fresh_rows: int = 25,
         max_learners: int = 25,
         max_points: int = 25,
-        learner_pruning: str = "paper",
-        point_pruning: str = "paper",
+        learner_pruning: str | Function = "paper",
+        point_pruning: str | Function = "paper",
+        sigma2: float = 0.0,
+        vicinity: str | Function = "gaussian",
         archive_parents: bool = True,
         prune_newcomers: bool = True,
         fit_threshold: bool = False,
@@ -90,6 +107,8 @@ class CoevolutionGPClassifier(GenerationalClassifier):
         self.max_points = max_points
         self.learner_pruning = learner_pruning
         self.point_pruning = point_pruning
+        self.sigma2 = sigma2
+        self.vicinity = vicinity
         self.archive_parents = archive_parents
         self.prune_newcomers = prune_newcomers
         self.fit_threshold = fit_threshold
@@ -109,4 +128,5 @@ class CoevolutionGPClassifier(GenerationalClassifier):
         return self.generations * self.fresh_rows  # twice what a run draws from a class
 
     def _search(self, task: Task, seed: int, proceed: Proceed) -> Outcome:
-        return evolve(task, self._settings(CoevolutionSettings), seed, proceed)
+        own = {role: resolve(role, getattr(self, role), names) for role, names in _BUILT_IN.items()}
+        return evolve(task, self._settings(CoevolutionSettings, **own), seed, proceed)

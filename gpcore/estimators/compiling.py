@@ -15,6 +15,12 @@ _OPERATORS = {
     "variation": lambda parents, toolbox, random: [toolbox.grow(random, 2) for _ in parents],
 }
 
+
+def _one_evaluation(X: np.ndarray, y: np.ndarray, toolbox: Any, random: Any) -> Any:
+    toolbox.evaluate(trees := toolbox.ramped(random, 1), X)
+    return trees[0]
+
+
 # For each estimator, settings that between them call all the kernels that any settings can.
 _SETTINGS: dict[str, list[dict[str, Any]]] = {
     "GPClassifier": [
@@ -27,6 +33,7 @@ _SETTINGS: dict[str, list[dict[str, Any]]] = {
         _VICINAL,
         _VICINAL | _DEFINED | {"sigma2": 0.0},
         _VICINAL | {"jump_out": 2},
+        _VICINAL | {"complexity": lambda tree, X: tree.depth},
         _VICINAL | {"threshold_search": "exact"},
         _VICINAL | {"threshold_search": "golden", "early_exit": False},
     ],
@@ -40,11 +47,12 @@ _SETTINGS: dict[str, list[dict[str, Any]]] = {
         _GENERATIONAL | {"selection": "lexicase", "sampling": "full"},
         _GENERATIONAL | _OPERATORS,
     ],
+    "SearchClassifier": [{"search": _one_evaluation}],
 }
 
 
 def compile_kernels(names: Iterable[str] | None = None) -> None:
-    """Compile what the estimators with these class names need, or all four, unless it is cached.
+    """Compile what the estimators with these class names need, or all, unless it is cached.
 
     Several processes may call this at once, since each file of the cache is written atomically.
     """

@@ -19,6 +19,7 @@ class Option(NamedTuple):
     scorers: tuple[Scorer, ...]
     risk: float
     position: int | None = None
+    complexity: float | None = None  # what the search minimised beside the risk, if not the size
 
     @property
     def size(self) -> int:
@@ -51,7 +52,8 @@ class Front:
     def select(self, model: Model, row: int) -> Model:
         if not -len(self.options) <= row < len(self.options):
             raise IndexError(f"front_ has rows 0 to {len(self.options) - 1}, but not {row}.")
-        scorers, _, position = self._finished(self.options[row])
+        option = self._finished(self.options[row])
+        scorers, position = option.scorers, option.position
         if position is not None:
             scorers = model.scorers[:position] + scorers + model.scorers[position + 1 :]
         return hold_dates(replace(model, scorers=scorers))
@@ -61,6 +63,8 @@ class Front:
             [(option.size, option.risk, self._formula(option, model)) for option in self.options],
             columns=["size", "risk", "formula"],
         )
+        if self.options[0].complexity is not None:
+            table.insert(1, "complexity", [option.complexity for option in self.options])
         positions = [option.position for option in self.options if option.position is not None]
         if positions:
             table.insert(0, "class", [model.classes[position] for position in positions])

@@ -72,7 +72,7 @@ def to_saved(params: dict[str, Any]) -> dict[str, Any]:
 
 def from_saved(params: dict[str, Any]) -> dict[str, Any]:
     restored = {name: tuple(v) if isinstance(v, list) else v for name, v in params.items()}
-    for name in "class_weight", "monotonic_cst":
+    for name in "class_weight", "monotonic_cst", "options":
         pairs = restored.get(name)
         if isinstance(pairs, tuple) and all(isinstance(pair, list) for pair in pairs):
             restored[name] = dict(pairs)

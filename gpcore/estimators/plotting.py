@@ -85,22 +85,26 @@ def _scale(shown: list[Curve]) -> tuple[float, float]:
 def plot_front(options: Sequence[Option], model: Model, ax: Any) -> Any:
     ax = ax or pyplot.subplots(layout="constrained")[1]
     for position in dict.fromkeys(option.position for option in options):
-        own = [option for option in options if option.position == position]
+        own = [_point(option) for option in options if option.position == position]
         # matplotlib reads $...$ as maths, and hides a label that starts with an underscore.
         name = None if position is None else f" {model.classes[position]}".replace("$", r"\$")
-        is_front = all(a.size < b.size and a.risk > b.risk for a, b in pairwise(own))
+        is_front = all(a[0] < b[0] and a[1] > b[1] for a, b in pairwise(own))
         style = "o-" if is_front else "o"
-        sizes, risks = [option.size for option in own], [option.risk for option in own]
-        ax.plot(sizes, risks, style, drawstyle="steps-post", markersize=4, label=name)
+        ax.plot(*zip(*own, strict=True), style, drawstyle="steps-post", markersize=4, label=name)
     for row, option in enumerate(options):
-        point = (option.size, option.risk)
-        ax.annotate(row, point, (5, 5), textcoords="offset points", fontsize="x-small")
-    if used := [(o.size, o.risk) for o in options if _in_use(o, model)]:
+        ax.annotate(row, _point(option), (5, 5), textcoords="offset points", fontsize="x-small")
+    if used := [_point(option) for option in options if _in_use(option, model)]:
         ax.scatter(*zip(*used, strict=True), s=130, c="none", edgecolors="k", label=" in use")
         ax.legend(frameon=False)
-    ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
-    ax.set(xlabel="Size (nodes); points are numbered by row of front_", ylabel="Risk")
+    by_size = options[0].complexity is None
+    ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=by_size, steps=[1, 2, 5, 10]))
+    objective = "Size (nodes)" if by_size else "Complexity"
+    ax.set(xlabel=f"{objective}; points are numbered by row of front_", ylabel="Risk")
     return ax
+
+
+def _point(option: Option) -> tuple[float, float]:
+    return option.size if option.complexity is None else option.complexity, option.risk
 
 
 def _in_use(option: Option, model: Model) -> bool:

@@ -13,7 +13,7 @@ from gpcore.estimators.generational import (
 from gpcore.estimators.parameters import one_of, whole
 from gpcore.search.canonical import SAMPLINGS, CanonicalSettings
 from gpcore.search.lexicase import lexicase
-from gpcore.search.operators import Operator, resolve
+from gpcore.search.operators import Function, Operator, resolve
 from gpcore.search.subsets import evolve
 from gpcore.search.task import Outcome, Proceed, Task
 
@@ -78,9 +78,9 @@ class SubsetGPClassifier(GenerationalClassifier):
         dss_difficulty: str = "wrong",
         fit_threshold: bool = False,
         tournament_size: int | None = None,
-        selection: str | Operator | None = None,
-        fitness: str | Operator | None = None,
-        variation: str | Operator | None = None,
+        selection: str | Function | None = None,
+        fitness: str | Function | None = None,
+        variation: str | Function | None = None,
         crossover_rate: float = 0.8,
         mutation_rate: float = 0.2,
         record_history: bool = False,
@@ -130,7 +130,7 @@ class SubsetGPClassifier(GenerationalClassifier):
         if self.selection == "tournament":
             found.update(selection=None, tournament_size=self.tournament_size or TOURNAMENT_SIZE)
         elif self.selection == "lexicase":
-            found.update(selection=lexicase)
+            found.update(selection=Operator("selection", lexicase))
         elif self.selection is not None:
             found.update(selection=resolve("selection", self.selection, SELECTIONS))
         return found

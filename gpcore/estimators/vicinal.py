@@ -14,8 +14,11 @@ from gpcore.estimators.parameters import COMMON_CONSTRAINTS, one_of, real, share
 from gpcore.estimators.rows import Rows
 from gpcore.estimators.tuning import FOLDS, Choice, cross_validate_parameter
 from gpcore.model.encoding import Encoding, fit_encoding
+from gpcore.search.complexity import COMPLEXITIES
+from gpcore.search.operators import Function, Operator, resolve
 from gpcore.search.pcgp import SteadyStateSettings, evolve
 from gpcore.search.task import Outcome, Proceed, Task
+from gpcore.search.vicinities import VICINITIES
 
 SIGMA2_GRID = (0.001, 0.01, 0.1, 1.0)
 UNTUNED_SIGMA2 = 0.01  # where there is no time, or no row, to cross-validate
@@ -28,13 +31,20 @@ class VicinalGPClassifier(FormulaClassifier):
     """One tree and a threshold, evolved to be right on a cloud of points around each row.
 
     Each feature is divided by its standard deviation. The search keeps a Pareto front of risk
-    against size, and its member of least risk predicts.
+    against complexity, and its member of least risk predicts.
+
+    A function of your own may also be given by its import path. See docs/operators.md.
 
     Parameters
     ----------
     sigma2 : float or "cv"
         The variance of the cloud. 0 is plain training error. "cv" chooses among 0.001, 0.01, 0.1
         and 1 by five-fold cross-validation, which takes 20 more searches.
+    vicinity : "gaussian", "local" or function
+        Clouds of one width, or of widths that follow each row's distance to its neighbours.
+        `f(X, y, count, random)` gives samples of count x rows x features, in scaled units.
+    complexity : "nodes", "smoothness" or function
+        What is minimised beside the risk. `f(tree, X)` gives a number.
     samples_per_row : int
         Points in each row's cloud; fewer on large tables.
     population_size, max_evaluations, max_depth : int
@@ -54,14 +64,16 @@ class VicinalGPClassifier(FormulaClassifier):
 
     Attributes
     ----------
-    sigma2_ : float
-        The variance that was used.
+    sigma2_ : float or None
+        The variance that was used; None with a vicinity of your own that does not ask for it.
     """
 
     _rehearsal = "vicinal"
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **COMMON_CONSTRAINTS,
         "sigma2": [real(0), one_of("cv")],
+        "vicinity": [str, callable],
+        "complexity": [str, callable],
         "samples_per_row": [whole(1)],
         "population_size": [whole(2, 100_000)],
         "max_evaluations": [whole(1)],
@@ -78,6 +90,8 @@ class VicinalGPClassifier(FormulaClassifier):
         self,
         sigma2: float | str = "cv",
         *,
+        vicinity: str | Function = "gaussian",
+        complexity: str | Function = "nodes",
         samples_per_row: int = 200,
         population_size: int = 100,
         max_evaluations: int = 10_000,
@@ -97,6 +111,8 @@ class VicinalGPClassifier(FormulaClassifier):
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.sigma2 = sigma2
+        self.vicinity = vicinity
+        self.complexity = complexity
         self.samples_per_row = samples_per_row
         self.population_size = population_size
         self.max_evaluations = max_evaluations
@@ -125,8 +141,10 @@ class VicinalGPClassifier(FormulaClassifier):
         return int(ROWS_PER_CLASS_AND_SECOND * max(self.max_time, 1))
 
     def _search_all(self, training: Training, seed: int, budget: Budget) -> Found:
-        if self.sigma2 != "cv":
-            self.sigma2_ = float(self.sigma2)
+        vicinity = self._operators()["vicinity"]
+        has_width = not isinstance(vicinity, Operator) or "sigma2" in vicinity.asks
+        if self.sigma2 != "cv" or not has_width:
+            self.sigma2_ = float(self.sigma2) if has_width else None
             return super()._search_all(training, seed, budget)
 
         final_work = 1 / (FOLDS * len(SIGMA2_GRID) + 1)
@@ -153,5 +171,11 @@ class VicinalGPClassifier(FormulaClassifier):
 
     def _search(self, task: Task, seed: int, proceed: Proceed) -> Outcome:
         settings = {field.name: getattr(self, field.name) for field in fields(SteadyStateSettings)}
-        settings.update(sigma2=self.sigma2_, primitives=tuple(self.primitives))
-        return evolve(task, SteadyStateSettings(**settings), seed, proceed)
+        settings.update(sigma2=self.sigma2_ or 0.0, primitives=tuple(self.primitives))
+        return evolve(task, SteadyStateSettings(**settings | self._operators()), seed, proceed)
+
+    def _operators(self) -> dict[str, Any]:
+        return {
+            "vicinity": resolve("vicinity", self.vicinity, VICINITIES),
+            "complexity": resolve("complexity", self.complexity, COMPLEXITIES),
+        }

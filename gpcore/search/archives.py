@@ -31,6 +31,10 @@ class Contest(NamedTuple):
         old = np.bitwise_count(self.old & packed(points[None, :first])).sum(axis=1, dtype=np.int64)
         return old + (self.fresh & points[first:]).sum(axis=1)
 
+    def outcomes(self) -> np.ndarray:
+        """Where each learner is right, on every point."""
+        return np.hstack([unpacked(self.old, self.first_fresh_point), self.fresh])
+
     def archived(self) -> np.ndarray:
         """The packed outcomes of the archived learners on the archived points."""
         old, first = self.old[self.learners], self.first_fresh_point

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpcore.search import archives, generational
-from gpcore.search.generational import Bench, Breeder, Learners, fit_thresholds, rescore
+from gpcore.search.generational import Bench, Breeder, Learners, fit_thresholds, offers_of, rescore
 from gpcore.search.history import Recorder
+from gpcore.search.operators import Offers, Operator
 from gpcore.search.probe import probed
 from gpcore.search.sampling import balanced_subsets
 from gpcore.search.task import Outcome, Proceed, Task, always
+from gpcore.search.vicinities import sampled_task
 
 PRUNING_RULES = ("paper", "random", "none")
 
@@ -23,10 +25,12 @@ class CoevolutionSettings(generational.GenerationalSettings):
     fresh_rows: int = 25
     max_learners: int = 25
     max_points: int = 25
-    learner_pruning: str = "paper"
-    point_pruning: str = "paper"
+    learner_pruning: str | Operator = "paper"
+    point_pruning: str | Operator = "paper"
     archive_parents: bool = True
     prune_newcomers: bool = True
+    sigma2: float = 0.0
+    vicinity: str | Operator = "gaussian"
 
 
 class Coevolution:
@@ -42,6 +46,7 @@ class Coevolution:
         self.archive = self.population.take(np.arange(0))
         self.points = self.scored_points = np.arange(0)
         self.right = np.zeros((0, 0), np.uint64)
+        self.generation = 0
 
     def advance(self) -> None:
         """One generation."""
@@ -51,10 +56,13 @@ class Coevolution:
         contest = self._contest(features, labels)
         learners = self.archive.join(self.population)
 
-        update_archives(contest, features, labels, self.settings, self.rng)  # step 3
+        rows = Task(features, self.task.labels[points], np.ones(len(points)))
+        offers = offers_of(learners, self.language, rows, self.generation)
+        update_archives(contest, features, labels, self.settings, self.rng, offers)  # step 3
         self.archive, self.points = learners.take(contest.learners), points[contest.points]
         self.right = contest.archived()
         self.scored_points = points
+        self.generation += 1
 
         parents = slice(0 if self.settings.archive_parents else n_members, None)  # step 2
         errors = float(len(points)) - contest.scores(np.ones(len(points), bool))[parents]
@@ -86,6 +94,7 @@ def update_archives(
     labels: np.ndarray,
     settings: CoevolutionSettings,
     rng: np.random.Generator,
+    offers: Offers,
 ) -> None:
     """Entry, removal and pruning.
 
@@ -95,18 +104,63 @@ def update_archives(
     settled = contest.first_new_learner if settings.point_pruning == "none" else 0
     archives.admit_and_drop(contest, features, labels, settled)
 
-    if settings.point_pruning == "paper":
+    if isinstance(settings.point_pruning, Operator):
+        _prune_points(contest, settings.point_pruning, settings.max_points, offers, rng)
+    elif settings.point_pruning == "paper":
         archives.prune_closest_points(contest, features, labels, settings.max_points)
     elif settings.point_pruning == "random":
         archives.prune_at_random(
             contest.points, settings.max_points, contest.first_fresh_point, rng
         )
 
-    if settings.learner_pruning == "paper":
+    spared = len(contest.learners) if settings.prune_newcomers else contest.first_new_learner
+    if isinstance(settings.learner_pruning, Operator):
+        _prune_learners(
+            contest, settings.learner_pruning, settings.max_learners, spared, offers, rng
+        )
+    elif settings.learner_pruning == "paper":
         archives.prune_worst_learners(contest, settings.max_learners, not settings.prune_newcomers)
     elif settings.learner_pruning == "random":
-        spared = len(contest.learners) if settings.prune_newcomers else contest.first_new_learner
         archives.prune_at_random(contest.learners, settings.max_learners, spared, rng)
+
+
+def _prune_points(
+    contest: archives.Contest, rule: Operator, limit: int, offers: Offers, rng: np.random.Generator
+) -> None:
+    learners = np.flatnonzero(contest.learners)
+    outcomes, X, y = contest.outcomes()[learners], offers["X"](), offers["y"]()
+    while len(points := np.flatnonzero(contest.points)) > limit:
+        shown = _narrowed(offers, learners, points)
+        result = rule(shown, outcomes[:, points], X[points], y[points], rng)
+        contest.points[points[rule.index(result, len(points), "point")]] = False
+
+
+def _prune_learners(
+    contest: archives.Contest,
+    rule: Operator,
+    limit: int,
+    first_spared: int,
+    offers: Offers,
+    rng: np.random.Generator,
+) -> None:
+    """Learners from `first_spared` on are shown to the rule only when no others are left."""
+    points = np.flatnonzero(contest.points)
+    outcomes = contest.outcomes()[:, points]
+    while len(learners := np.flatnonzero(contest.learners)) > limit:
+        if learners[0] < first_spared:
+            learners = learners[learners < first_spared]
+        result = rule(_narrowed(offers, learners, points), outcomes[learners], rng)
+        contest.learners[learners[rule.index(result, len(learners), "learner")]] = False
+
+
+def _narrowed(offers: Offers, learners: np.ndarray, points: np.ndarray) -> Offers:
+    return {
+        "trees": lambda: [*map(offers["trees"]().__getitem__, learners)],
+        "outputs": lambda: offers["outputs"]()[learners][:, points],
+        "X": lambda: offers["X"]()[points],
+        "y": lambda: offers["y"]()[points],
+        "generation": offers["generation"],
+    }
 
 
 def evolve(
@@ -114,7 +168,9 @@ def evolve(
 ) -> Outcome:
     """Run PGPC; the learner archive predicts by vote."""
     recorder = Recorder[Learners](settings.generations)
-    run = Coevolution(task, settings, seed)
+    draws = settings.generations * settings.fresh_rows
+    points = sampled_task(task, settings.vicinity, settings.sigma2, draws, seed)
+    run = Coevolution(points, settings, seed)
     evaluations = 0
     for generation in range(1, settings.generations + 1):
         evaluations += len(run.archive.sizes) + settings.population_size
@@ -125,7 +181,7 @@ def evolve(
         if not proceed(generation / settings.generations):
             break
     last = run.scored_points
-    last_rows = Task(task.features[last], task.labels[last], np.ones(len(last)))
+    last_rows = Task(points.features[last], points.labels[last], np.ones(len(last)))
     voters = rescore(run.archive, run.language, last_rows)
     rules = tuple(voter.rule for voter in voters)
     history = probed(recorder, run.language, task) if settings.record_history else None

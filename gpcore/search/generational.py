@@ -6,6 +6,7 @@ float64, since the attributes are raw and exp of them leaves float32's range at 
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from gpcore.engine.trees import Forest, new_forest, put, tree_at
 from gpcore.engine.variation import Grammar, cross, graft, grow, pick_point, ramped
 from gpcore.model.formula import Rule, margins_of
 from gpcore.search.language import Language
+from gpcore.search.operators import Offers
 from gpcore.search.task import Member, Task
 
 MUTATION_DEPTH = 4
@@ -224,6 +226,25 @@ class Bench:
             run_forest(self._evaluator, self._graph.roots[:n_trees], start, stop, self._outputs)
             self.rows_evaluated += n_trees * (stop - start)
             yield self._outputs[:n_trees]
+
+
+def offers_of(learners: Learners, language: Language, rows: Task, generation: int) -> Offers:
+    """What an operator may ask about these learners on these rows."""
+
+    @cache
+    def outputs() -> np.ndarray:
+        bench = Bench(language)
+        bench.set_rows(rows.features)
+        return learners.margins(bench.outputs(learners))
+
+    rules = cache(lambda: rules_of(learners, language))
+    return {
+        "trees": lambda: [rule.tree for rule in rules()],
+        "outputs": outputs,
+        "X": lambda: rows.features,
+        "y": lambda: rows.labels,
+        "generation": lambda: generation,
+    }
 
 
 def fit_thresholds(learners: Learners, outputs: np.ndarray, weights: np.ndarray) -> None:

@@ -1,36 +1,45 @@
-"""Pareto-converging GP on (risk, node count), after Ni and Rockett, section 3.1.
+"""Pareto-converging GP on (risk, complexity), after Ni and Rockett, section 3.1.
 
 The population is the first `population_size` trees of one forest. The two places after them hold
 the children of the current step.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
+from textwrap import shorten
 from typing import NamedTuple
 
 import numpy as np
 
 from gpcore.engine.evaluation import Evaluator, load_tree, new_evaluator
-from gpcore.engine.jit import entry, kernel
+from gpcore.engine.jit import bound, entry, kernel
 from gpcore.engine.pareto import NO_BARS, Ranking, admit, bars_for, weakest
 from gpcore.engine.references import by_reference
 from gpcore.engine.risk import Meter, new_meter, risk_of
 from gpcore.engine.streams import below, new_stream, uniform
 from gpcore.engine.trees import Forest, new_forest, put, tree_at
 from gpcore.engine.variation import Grammar, cross, graft, grow, ramped, write_out
-from gpcore.engine.vicinity import Vicinity, draw_vicinity
+from gpcore.engine.vicinity import Vicinity
+from gpcore.expression.evaluation import evaluate
+from gpcore.expression.tree import Node
 from gpcore.model.formula import Scorer
+from gpcore.search.complexity import GIVEN, NODES, SMOOTHNESS, Gauge, bending, new_gauge
 from gpcore.search.history import Recorder, Step
 from gpcore.search.language import Language
+from gpcore.search.operators import Offers, Operator
 from gpcore.search.rescoring import front_of, rescored
 from gpcore.search.task import Member, Outcome, Proceed, Task, always
+from gpcore.search.vicinities import vicinity_of
 
 CONSTANTS = np.arange(100) / 100
 MUTATION_DEPTH = 4
 BRANCHING = 0.5
 SAMPLES_PER_STEP = 20_000_000  # some tens of milliseconds between returns to Python
 LEAST_RECORDED_STEPS = 25
+MOST_CALLS_PER_STEP = 20  # of a user's complexity, which may be slow
+
+Undominated = dict[bytes, float]  # the complexity of each tree on the front, by its codes
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,8 @@ class SteadyStateSettings:
     crossover_rate: float = 1.0
     mutation_rate: float = 1.0
     record_history: bool = False
+    vicinity: str | Operator = "gaussian"
+    complexity: str | Operator = "nodes"
 
     def __post_init__(self) -> None:
         if self.jump_out and self.threshold_search != "binned":
@@ -62,7 +73,9 @@ class State(NamedTuple):
     early_exit: bool
     rates: tuple[float, float]  # of crossover and mutation
     trees: Forest
+    sizes: np.ndarray  # with definitions written out
     ranking: Ranking
+    gauge: Gauge
     crossed: Forest  # the two children before mutation
     grammar: Grammar
     stream: np.ndarray
@@ -72,12 +85,12 @@ def evolve(
     task: Task, settings: SteadyStateSettings, seed: int, proceed: Proceed = always
 ) -> Outcome:
     """Run PCGP; the member of lowest risk predicts."""
-    recorder = Recorder[list[bytes]](settings.max_evaluations)
-    vicinity = draw_vicinity(
-        *task, settings.sigma2, settings.samples_per_row, settings.jump_out, seed
+    recorder = Recorder[Undominated](settings.max_evaluations)
+    vicinity = vicinity_of(
+        task, settings.vicinity, settings.sigma2, settings.samples_per_row, settings.jump_out, seed
     )
     language = language_of(settings, task.features.shape[1])
-    state = new_state(settings, language, seed)
+    state = new_state(settings, language, task.features, seed)
     evaluator = new_evaluator(vicinity.columns, np.array(language.constants), settings.max_nodes)
     meter = new_meter(vicinity, settings.threshold_search)
 
@@ -87,19 +100,25 @@ def evolve(
     )
     if settings.record_history:
         stride = min(stride, budget // LEAST_RECORDED_STEPS)
+    step: Callable[..., tuple[int, int]] = partial(advance, state, evaluator, meter)
+    if isinstance(settings.complexity, Operator):
+        step = _advancing_with(settings.complexity, task, language, state, evaluator, meter)
+        stride = min(stride, MOST_CALLS_PER_STEP)
     done = rows_evaluated = 0
     while done < budget and (done == 0 or proceed(done / budget)):
-        done, rows = advance(state, evaluator, meter, done, done + max(1, stride), budget)
+        done, rows = step(done, done + max(1, stride), budget)
         rows_evaluated += rows
         members = min(done, settings.population_size)
         if settings.record_history:
-            best, mean = state.ranking.risks[:members].min(), state.ranking.sizes[:members].mean()
+            best, mean = state.ranking.risks[:members].min(), state.sizes[:members].mean()
             columns = {"best_risk": float(best), "mean_nodes": float(mean)}
             recorder.record(_undominated(state, members), done, done, **columns)
 
-    front = front_of(_rescored(_undominated(state, members), vicinity, language))
-    history = partial(_steps, recorder, vicinity, language) if settings.record_history else None
-    return Outcome((front[-1].rule,), front, done, rows_evaluated, history)
+    last, by_size = _undominated(state, members), state.gauge.kind == NODES
+    front, complexities = _front(last, _rescored(last, vicinity, language), by_size)
+    steps = partial(_steps, recorder, vicinity, language, by_size)
+    history = steps if settings.record_history else None
+    return Outcome((front[-1].rule,), front, done, rows_evaluated, history, complexities)
 
 
 def language_of(settings: SteadyStateSettings, n_features: int) -> Language:
@@ -107,7 +126,9 @@ def language_of(settings: SteadyStateSettings, n_features: int) -> Language:
     return Language(settings.primitives, n_features, *limits, BRANCHING, CONSTANTS)
 
 
-def new_state(settings: SteadyStateSettings, language: Language, seed: int) -> State:
+def new_state(
+    settings: SteadyStateSettings, language: Language, features: np.ndarray, seed: int
+) -> State:
     """With the first population grown, and not yet scored."""
     size, stream = int(settings.population_size), new_stream(seed)
     trees = new_forest(size + 2, settings.max_nodes)
@@ -119,7 +140,9 @@ def new_state(settings: SteadyStateSettings, language: Language, seed: int) -> S
         bool(settings.early_exit),
         (float(settings.crossover_rate), float(settings.mutation_rate)),
         trees,
-        Ranking(np.zeros(size + 2), *np.zeros((2, size + 2), np.int64)),
+        np.zeros(size + 2, np.int64),
+        Ranking(np.zeros(size + 2), np.zeros(size + 2), np.zeros(size + 2, np.int64)),
+        new_gauge(settings.complexity, features, language, seed),
         new_forest(2, settings.max_nodes),
         language.grammar,
         stream,
@@ -130,7 +153,10 @@ def new_state(settings: SteadyStateSettings, language: Language, seed: int) -> S
 def advance(
     state: State, evaluator: Evaluator, meter: Meter, done: int, pause: int, budget: int
 ) -> tuple[int, int]:
-    """Go on from `done` evaluations until `pause`. Returns the new count, and the samples read."""
+    """Go on from `done` evaluations until `pause`. Returns the new count, and the samples read.
+
+    Where complexities are `GIVEN`, the caller has bred the children and filled theirs in.
+    """
     trees, ranking, size = state.trees, state.ranking, state.population_size
     rows = 0
     while done < min(pause, budget):
@@ -139,7 +165,8 @@ def advance(
         if done < size:
             newcomers = 1
         else:
-            _breed(state)
+            if state.gauge.kind != GIVEN:
+                _breed(state)
             newcomers = min(2, budget - done)
             if state.early_exit and len(meter.stages) > 1:
                 rival = weakest(ranking, size)
@@ -148,8 +175,13 @@ def advance(
             tree = tree_at(trees, child)
             if len(state.grammar.bodies):
                 tree = state.grammar.plain[: write_out(state.grammar, tree)]
-            ranking.sizes[child] = len(tree)
-            bars = NO_BARS if rival < 0 else bars_for(ranking, child, len(tree), rival)
+            state.sizes[child] = len(tree)
+            if state.gauge.kind == NODES:
+                ranking.complexities[child] = len(tree)
+            elif state.gauge.kind == SMOOTHNESS:
+                ranking.complexities[child] = bending(state.gauge, tree)
+            complexity = ranking.complexities[child]
+            bars = NO_BARS if rival < 0 else bars_for(ranking, child, complexity, rival)
             load_tree(evaluator, tree)
             risk, read = risk_of(evaluator, meter, bars)
             admit(ranking, child, risk)
@@ -160,6 +192,51 @@ def advance(
     return done, rows
 
 
+def _advancing_with(
+    complexity: Operator,
+    task: Task,
+    language: Language,
+    state: State,
+    evaluator: Evaluator,
+    meter: Meter,
+) -> Callable[[int, int, int], tuple[int, int]]:
+    """The steps of `advance`, with a return to Python for the complexity of each newcomer."""
+    (codes, sizes), size, (X, y, _) = state.trees, state.population_size, task
+    breed, score = bound(_breed, state), bound(advance, state, evaluator, meter, 0, 0, 0)
+
+    def tree_of(member: int) -> Node:
+        return language.tree(codes[member, : sizes[member]])
+
+    def measure(tree: Node, done: int) -> float:
+        offers: Offers = {
+            "X": lambda: X,
+            "trees": lambda: [tree_of(member) for member in range(size) if sizes[member]],
+            "outputs": lambda: evaluate(tree, X),
+            "y": lambda: y,
+            "generation": lambda: done // size,
+        }
+        value = float(complexity.array(complexity(offers, tree, X), "biuf", (), "one number"))
+        if not value > -np.inf:
+            raise complexity.fault(
+                f"{value} for {shorten(repr(tree), 80)}. A complexity must be a number, or inf for "
+                "the worst"
+            )
+        return value
+
+    def step(done: int, pause: int, budget: int) -> tuple[int, int]:
+        rows = 0
+        while done < min(pause, budget):
+            if done >= size:
+                breed(state)
+            for child in [done] if done < size else range(size, size + min(2, budget - done)):
+                state.ranking.complexities[child] = measure(tree_of(child), done)
+            done, read = score(state, evaluator, meter, done, done + 1, budget)
+            rows += read
+        return done, rows
+
+    return step
+
+
 @kernel
 def _select(state: State) -> int:
     """The better ranked of two random members, which is selection linear in rank."""
@@ -168,7 +245,7 @@ def _select(state: State) -> int:
     return first if state.ranking.ranks[first] <= state.ranking.ranks[second] else second
 
 
-@kernel
+@entry
 def _breed(state: State) -> None:
     """One draw decides on crossover and mutation. The paper always applies both, with no draw."""
     grammar, stream = state.grammar, state.stream
@@ -196,25 +273,40 @@ def _discard_weakest(state: State, count: int) -> None:
     if loser != last:
         put(state.trees, loser, tree_at(state.trees, last))
         state.ranking.risks[loser] = state.ranking.risks[last]
-        state.ranking.sizes[loser] = state.ranking.sizes[last]
+        state.sizes[loser] = state.sizes[last]
+        state.ranking.complexities[loser] = state.ranking.complexities[last]
         state.ranking.ranks[loser] = state.ranking.ranks[last]
 
 
-def _undominated(state: State, members: int) -> list[bytes]:
-    """The codes of each tree on the front."""
-    codes, sizes = state.trees
-    front = np.flatnonzero(state.ranking.ranks[:members] == 0)
-    return [codes[index, : sizes[index]].tobytes() for index in front]
+def _undominated(state: State, members: int) -> Undominated:
+    (codes, sizes), (_, complexities, ranks) = state.trees, state.ranking
+    front = np.flatnonzero(ranks[:members] == 0)
+    return {codes[i, : sizes[i]].tobytes(): float(complexities[i]) for i in front}
 
 
-def _rescored(trees: Iterable[bytes], vicinity: Vicinity, language: Language) -> Iterator[Member]:
-    return rescored([language.tree(np.frombuffer(codes, np.int32)) for codes in trees], vicinity)
+def _rescored(
+    trees: Collection[bytes], vicinity: Vicinity, language: Language
+) -> dict[bytes, Member]:
+    decoded = [language.tree(np.frombuffer(codes, np.int32)) for codes in trees]
+    return dict(zip(trees, rescored(decoded, vicinity), strict=True))
 
 
-def _steps(recorder: Recorder[list[bytes]], vicinity: Vicinity, language: Language) -> list[Step]:
+def _front(
+    trees: Undominated, known: Mapping[bytes, Member], by_size: bool
+) -> tuple[tuple[Member, ...], tuple[float, ...]]:
+    """Those that are still undominated once rescored, and their complexities unless `by_size`."""
+    members = [known[tree] for tree in trees]
+    values = [member.rule.n_nodes for member in members] if by_size else [*trees.values()]
+    front = front_of(members, values)
+    return tuple(members[i] for i in front), () if by_size else tuple(values[i] for i in front)
+
+
+def _steps(
+    recorder: Recorder[Undominated], vicinity: Vicinity, language: Language, by_size: bool
+) -> list[Step]:
     distinct = dict.fromkeys(tree for trees, _ in recorder.kept() for tree in trees)
-    members = dict(zip(distinct, _rescored(distinct, vicinity, language), strict=True))
+    known = _rescored(distinct, vicinity, language)
     return [
-        Step(columns, (Scorer((front_of(members[tree] for tree in trees)[-1].rule,)),))
+        Step(columns, (Scorer((_front(trees, known, by_size)[0][-1].rule,)),))
         for trees, columns in recorder.kept()
     ]

@@ -1,6 +1,6 @@
 """From trees that were scored in float32 to rules with exact thresholds and risks."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -47,10 +47,10 @@ def _on_vectors(trees: Sequence[Node], features: np.ndarray) -> Iterator[np.ndar
         yield outputs[0, :n_rows]
 
 
-def front_of(members: Iterable[Member]) -> tuple[Member, ...]:
-    """Those that no other dominates, by rising size."""
-    front: list[Member] = []
-    for member in sorted(members, key=lambda member: (member.rule.n_nodes, member.risk)):
-        if not front or member.risk < front[-1].risk:
-            front.append(member)
-    return tuple(front)
+def front_of(members: Sequence[Member], complexities: Sequence[float]) -> list[int]:
+    """The positions of those that no other dominates, from the simplest on."""
+    front: list[int] = []
+    for place in sorted(range(len(members)), key=lambda i: (complexities[i], members[i].risk)):
+        if not front or members[place].risk < members[front[-1]].risk:
+            front.append(place)
+    return front

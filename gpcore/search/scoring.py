@@ -10,10 +10,11 @@ import numpy as np
 
 from gpcore.engine.bins import signed_weights
 from gpcore.engine.jit import entry
-from gpcore.search import operators, sampling
+from gpcore.search import sampling
 from gpcore.search.canonical import CanonicalSettings
-from gpcore.search.generational import Bench, Learners, fit_thresholds
+from gpcore.search.generational import Bench, Learners, fit_thresholds, offers_of
 from gpcore.search.language import Language
+from gpcore.search.operators import Offers, Operator
 from gpcore.search.task import MAX_OUTPUTS, Task
 
 CHUNK_ROWS = 512  # the outputs of some hundreds of learners stay in the second-level cache
@@ -136,13 +137,14 @@ class ErrorMatrix:
         self, task: Task, settings: CanonicalSettings, language: Language, seed: int
     ) -> None:
         self.bench = Bench(language)
+        self._language, self._generations = language, count()
         self._task, self._settings = task._replace(weights=_relative(task.weights)), settings
         n_rows, size = len(task.labels), settings.subset_size
         self._subsets: Iterator[np.ndarray] | None = None
         if settings.sampling == "full":
             if (cells := n_rows * settings.population_size) > MAX_OUTPUTS:
                 raise ValueError(
-                    f"With this selection or fitness, population_size times the {n_rows:,} rows is "
+                    f"With these operators, population_size times the {n_rows:,} rows is "
                     f"{cells:,} errors, and the limit is {MAX_OUTPUTS:,}, to fit in memory. "
                     'Lower it, or use sampling="random".'
                 )
@@ -170,7 +172,8 @@ class ErrorMatrix:
             if settings.fit_threshold:
                 fit_thresholds(learners, outputs, self._signed[None])
             margins = learners.margins(outputs)
-            self.matrix = operators.measure(settings.fitness, margins, labels)
+            offers = offers_of(learners, self._language, self.last_rows, next(self._generations))
+            self.matrix = _measure(settings.fitness, offers, margins, labels)
             with np.errstate(over="ignore"):
                 self.matrix *= weights
                 totals = self.matrix.sum(axis=1)
@@ -188,6 +191,21 @@ class ErrorMatrix:
         if (weights != 1).any():
             self.matrix *= weights.astype(np.float32)
         return totals * weights.sum() / np.abs(signed).sum(dtype=np.int64)
+
+
+def _measure(
+    fitness: Operator, offers: Offers, outputs: np.ndarray, labels: np.ndarray
+) -> np.ndarray:
+    """Each tree's error on each row, in float64."""
+    result = fitness(offers, outputs, labels)
+    errors = fitness.array(result, "biuf", outputs.shape, "a number for each tree and row")
+    if not errors.min() > -np.inf:
+        tree, row = np.argwhere(~(errors > -np.inf))[0]
+        raise fitness.fault(
+            f"{errors[tree, row]} for an output of {outputs[tree, row]:g} and a label of "
+            f"{labels[row]}. An error must be a number, or inf for the worst"
+        )
+    return errors.astype(np.float64)
 
 
 def _relative(weights: np.ndarray) -> np.ndarray:

@@ -24,7 +24,7 @@ def evolve(
     full = settings.sampling == "full"
     language = settings.language(task.features.shape[1])
     data: ErrorMatrix | FullData | Subsets
-    if settings.selection is not None or settings.fitness is not None:
+    if settings.shows_rows:
         data = ErrorMatrix(task, settings, language, seed)
     elif full:
         data = FullData(task, settings, language)
@@ -45,7 +45,9 @@ def evolve(
         if not proceed(generation / settings.generations) or generation == settings.generations:
             break
         matrix = data.matrix if isinstance(data, ErrorMatrix) else errors[:, None]
-        population = reproduction.children_of(population, errors, matrix)
+        population = reproduction.children_of(
+            population, errors, matrix, data.last_rows, generation - 1
+        )
     voters = rescore(best, language, data.last_rows)
     evaluations = generation * settings.population_size
     rows = data.bench.rows_evaluated if full else evaluations * settings.subset_size

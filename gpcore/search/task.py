@@ -39,7 +39,8 @@ class Outcome(NamedTuple):
     """What a two-class search found."""
 
     rules: tuple[Rule | Sum | RuleList, ...]  # what predicts: one rule, or the voters
-    front: tuple[Member, ...]  # the Pareto front by rising size, or the voters
+    front: tuple[Member, ...]  # the Pareto front from the simplest on, or the voters
     evaluations: int
     rows_evaluated: int
     history: Steps | None = None
+    complexities: tuple[float, ...] = ()  # of the front's members, where that is not their size

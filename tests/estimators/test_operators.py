@@ -1,4 +1,5 @@
 import pickle
+from functools import partial
 from itertools import permutations
 
 import numpy as np
@@ -123,6 +124,47 @@ def test_a_variation_sees_the_trees_that_were_scored_and_its_own_are_scored():
         np.testing.assert_array_equal([value(tree) for tree in trees], scored)
 
 
+@pytest.mark.parametrize("sampling", ["full", "cycling", "dss"])
+def test_any_operator_may_ask_for_the_trees_their_outputs_the_rows_and_the_generation(sampling):
+    seen = []
+
+    def note(role, trees, outputs, X, y, generation):
+        assert np.array_equal(outputs, gpcore.operators.evaluate(trees, X))
+        assert X.shape == (80 if sampling == "full" else 50, 4) == (len(y), 4)
+        seen.append(f"{role}{generation}")
+
+    def fitness(outputs, y, *, trees, X, generation):
+        note("f", trees, outputs, X, y, generation)
+        return wrong(outputs, y)
+
+    def selection(errors, count, random, trees, outputs, X, y, generation=None):
+        note("s", trees, outputs, X, y, generation)
+        assert np.array_equal(errors, wrong(outputs, y))
+        return best_half(errors, count, random)
+
+    def variation(parents, toolbox, random, *, trees, outputs, X, y, generation):
+        note("v", trees, outputs, X, y, generation)
+        assert np.array_equal(outputs, toolbox.evaluate(parents, X))
+        return mutate(parents, toolbox, random)
+
+    options = {
+        "sampling": sampling,
+        "generations": 3,
+        "primitives": ["add", "lean(a, b) = a - b/2"],
+    }
+    fit(fitness=fitness, selection=selection, variation=variation, **options)
+    fit(variation=variation, **options)
+    assert " ".join(seen) == "f0 s0 v0 f1 s1 v1 f2 v0 v1"
+
+
+def test_a_parameter_that_has_a_value_of_its_own_keeps_it():
+    def fitness(outputs, y, X="mine", *, trees):
+        assert X == trees == "mine"
+        return wrong(outputs, y)
+
+    assert fit(fitness=partial(fitness, trees="mine")).model_ == fit().model_
+
+
 def test_a_tree_with_a_constant_reaches_the_model():
     tree = Node("add", X0, Node("mul", Node(0.5), X1))
     model = fit(variation=always(tree), record_history=True)
@@ -167,6 +209,7 @@ def nested(name, depth, operands=1):
         ("fitness", "math.pi", "'math.pi' is a float"),
         ("fitness", 3, "'fitness' parameter"),
         ("selection", wrong, "selection operator wrong raised TypeError: .*2 positional"),
+        ("selection", lambda e, n, r, *, sizes: 0, "needs 'sizes'.* by name for trees, outputs, X"),
         ("selection", lambda e, n, r: e.sort(), "read-only. Its input must not be changed"),
         ("selection", lambda e, n, r: None, "returned None, but must return the parents' indices"),
         ("selection", lambda e, n, r: [0], r"shape \(1,\), but .* \(10,\)"),

@@ -69,7 +69,9 @@ def test_the_result_does_not_depend_on_how_often_python_steps_in(monkeypatch):
 
 def test_ranks_kept_step_by_step_equal_ranks_computed_afresh():
     vicinity = draw_vicinity(*TASK, 0.1, 20, 0, 0)
-    state = pcgp.new_state(SteadyStateSettings(), pcgp.language_of(SteadyStateSettings(), 4), 0)
+    state = pcgp.new_state(
+        SteadyStateSettings(), pcgp.language_of(SteadyStateSettings(), 4), ROWS, 0
+    )
     evaluator = new_evaluator(vicinity.columns, pcgp.CONSTANTS, 1000)
     pcgp.advance(state, evaluator, new_meter(vicinity, "binned"), 0, 3000, 3000)
     risks, sizes, ranks = (array[:100] for array in state.ranking)
@@ -80,7 +82,7 @@ def test_ranks_kept_step_by_step_equal_ranks_computed_afresh():
 def test_early_exit_leaves_no_estimate_on_the_front():
     vicinity = draw_vicinity(*TASK, 0.1, 200, 0, 0)
     state, meter = (
-        pcgp.new_state(SteadyStateSettings(), pcgp.language_of(SteadyStateSettings(), 4), 0),
+        pcgp.new_state(SteadyStateSettings(), pcgp.language_of(SteadyStateSettings(), 4), ROWS, 0),
         new_meter(vicinity, "binned"),
     )
     evaluator = new_evaluator(vicinity.columns, pcgp.CONSTANTS, 1000)
