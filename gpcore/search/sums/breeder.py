@@ -138,8 +138,8 @@ def steer(
 def sign_of(breeder: TermBreeder, term: np.ndarray) -> int:
     """What is sure of the term's sign, or -1 if a divisor or a logarithm could meet a zero.
 
-    `expression.ranges` would tell more, but it takes about 20 µs for a term of five nodes, and a
-    term's whole trial takes about 2 µs.
+    `expression.ranges` would tell more, but it takes about 13 µs for a term of five nodes, and a
+    whole fit takes about 3 µs for each term that it tries.
     """
     stack, top, n_features = breeder.drafts[3], 0, len(breeder.signs)
     for code in term:
