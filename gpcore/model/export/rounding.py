@@ -9,12 +9,13 @@ move by a small part of what the rows with little slack allow.
 import math
 from decimal import Decimal
 from functools import cache, lru_cache, partial
+from typing import Any
 
 import numpy as np
 
-from gpcore.expression.evaluation import evaluate_all
+from gpcore.expression.evaluation import apply
 from gpcore.expression.rounding import NOISE, is_short, shortest
-from gpcore.expression.tree import CONDITIONS, Call, Constant, Node, Variable, distinct_subtrees
+from gpcore.expression.tree import CONDITIONS, Call, Constant, Node, Variable, unknown_subtrees
 from gpcore.model.encoding import Column, Encoding, Feature
 
 PROBES = 256
@@ -44,7 +45,7 @@ def with_short_numbers(tree: Node, encoding: Encoding | None, kept: set[float]) 
     """
     if not (long := {value for value in tree.constants if not is_short(value)} - kept):
         return tree
-    slacks = _slacks_of_constants(tree, encoding) if encoding else {}
+    slacks = _slacks_of(long, tree, encoding) if encoding else {}
     short = {value: within(value, _tolerance(slacks.get(value))) for value in long}
     return tree.with_constants(short.get(value, value) for value in tree.constants)
 
@@ -59,27 +60,35 @@ def _tolerance(slack: np.ndarray | None) -> float:
     return float(min(math.inf, *limits))  # no NaN is less than the first
 
 
-def _slacks_of_constants(tree: Node, encoding: Encoding) -> dict[float, np.ndarray]:
-    """Empty if a column's spread is unknown."""
-    probes = np.empty((PROBES, len(encoding.features)), order="F")
-    for index in tree.features:
-        feature = encoding.features[index]
-        if (cells := _probes(feature, encoding.columns[feature.column])) is None:
-            return {}
-        probes[:, index] = cells
-    nodes = distinct_subtrees([tree])
-    values = dict(zip(nodes, evaluate_all(nodes, probes), strict=True))
+def _slacks_of(numbers: set[float], tree: Node, encoding: Encoding) -> dict[float, np.ndarray]:
+    """For those of the tree's constants. Empty if a column's spread is unknown."""
+    values: dict[Node, Any] = {}
+    holders: dict[Node, None] = {}  # the subtrees with one of the numbers inside, operands first
+    for node in unknown_subtrees(tree, values):
+        if isinstance(node, Variable):
+            feature = encoding.features[node.symbol]
+            values[node] = _probes(feature, encoding.columns[feature.column])
+            if values[node] is None:
+                return {}
+        elif isinstance(node, Constant):
+            values[node] = np.full(PROBES, node.symbol)
+            holders |= {node: None} if node.symbol in numbers else {}
+        else:
+            values[node] = apply(node.symbol, *[values[child] for child in node.children])
+            if not holders.keys().isdisjoint(node.children):
+                holders[node] = None
     slacks: dict[Node, np.ndarray] = {}
 
     def pass_down(node: Node, slack: np.ndarray, is_whole_sum: bool) -> None:
+        if node not in holders:
+            return
         if is_whole_sum and _may_cancel(node, encoding):
             slack = slack / _CANCELLING
-        if not isinstance(node, Variable):
-            slacks[node] = np.fmin(slacks.get(node, slack), slack)
+        slacks[node] = np.fmin(slacks[node], slack) if node in slacks else slack
 
     with np.errstate(all="ignore"):
         pass_down(tree, _own_slack(values[tree]), True)
-        for node in filter(lambda node: isinstance(node, Call), reversed(nodes)):
+        for node in filter(lambda node: node.children, reversed(holders)):
             operands = [values[child] for child in node.children]
             own = _operand_slacks(node.symbol, values[node], operands, slacks[node])
             if node.symbol == "less" and _may_cancel(node, encoding):
