@@ -99,6 +99,14 @@ def fit(
         Method,
         _option(SEARCH, "gp, or a paper's method: vicinal, coevolution or subset.", "NAME"),
     ] = Method.GP,
+    form: Annotated[
+        settings.FormName | None,
+        _option(SEARCH, "rules, law or sum. Otherwise, whichever is best.", "NAME"),
+    ] = None,
+    max_terms: Annotated[
+        int | None,
+        _option(SEARCH, "Cap the terms of a sum, or the conditions of rules.", "N", min=1),
+    ] = None,
     parsimony: Annotated[
         float | None,
         _option(SEARCH, "Above 1, a shorter and surer formula; below, a closer fit.", "X", min=0),
@@ -136,6 +144,9 @@ def fit(
         raise ValueError(f"--test needs rows that the fit does not see, but {test} is the data.")
     cut_off = settings.cut_off(threshold, cost_ratio, balanced)
     parameters = settings.search_settings(method, parsimony, primitives, max_nodes)
+    settings.check_method(method, {"--form": form, "--max-terms": max_terms})
+    parameters |= {"form": form.value} if form else {}
+    parameters |= {"max_terms": max_terms} if max_terms else {}
     settings.check_method(method, {"--increasing": increasing, "--decreasing": decreasing})
     settings.check_method(method, {"--no-interactions": no_interactions, "--term": term})
     how: dict[str, Any] = {"decimal": decimal, "dates": dates, "encoding": encoding}

@@ -18,6 +18,13 @@ class Method(StrEnum):
     SUBSET = "subset"
 
 
+class FormName(StrEnum):
+    AUTO = "auto"
+    RULES = "rules"
+    LAW = "law"
+    SUM = "sum"
+
+
 class Weighting(StrEnum):
     COUNTS = "counts"
     RELATIVE = "relative"

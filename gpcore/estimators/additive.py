@@ -1,10 +1,11 @@
-"""`GPClassifier`: a law, or a short sum of evolved terms, which needs no settings."""
+"""`GPClassifier`: rules, a law or a short sum of evolved terms, with no settings needed."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from gpcore.estimators.base import CALIBRATION_ROWS_PER_CLASS, FormulaClassifier, Found, Training
 from gpcore.estimators.budget import Budget
@@ -12,14 +13,13 @@ from gpcore.estimators.front import Front, Option
 from gpcore.estimators.gaps import allowing_for_gaps
 from gpcore.estimators.history import History
 from gpcore.estimators.knowledge import checked_terms, given_sources, read_constraints
-from gpcore.estimators.parameters import COMMON_CONSTRAINTS, one_of, real
+from gpcore.estimators.parameters import COMMON_CONSTRAINTS, one_of, real, whole
 from gpcore.estimators.rows import Rows, as_observations
 from gpcore.expression.definitions import read_primitives
 from gpcore.expression.tree import Node
 from gpcore.model.encoding import Encoding, Feature, fit_encoding
-from gpcore.model.formula import Law
-from gpcore.model.rules import RuleList
-from gpcore.search.chooser import search
+from gpcore.model.formula import form_of
+from gpcore.search.chooser import FORMS, search
 from gpcore.search.forms.levels import FeatureOrigin, choose_features
 from gpcore.search.forms.settings import FormSettings
 from gpcore.search.sums.constraints import Constraints
@@ -34,15 +34,18 @@ MOST_CATEGORIES = 1000  # the commonest of a column; a model does not keep a lis
 
 
 class GPClassifier(FormulaClassifier):
-    """A law such as `kg/m^2 > 30` where one explains the labels, and otherwise a short sum.
+    """Rules or a law such as `kg/m^2 > 30` where they explain the labels, else a short sum.
 
-    Both are evolved, in the table's own units, and measured against a teacher made of far longer
-    formulas. A term or a column stays only if it earns its penalty. `terms_` lists the terms and
-    `front_` the shorter formulas. With more than two classes there is one formula a class.
-    See docs/gpclassifier.md.
+    All are evolved, in the table's own units, and measured against a teacher made of far longer
+    formulas. A term or a column stays only if it earns its penalty. `form_` says which form won,
+    `terms_` lists the terms, and `front_` holds the other formulas. See docs/gpclassifier.md.
 
     Parameters
     ----------
+    form : "auto", "rules", "law" or "sum"
+        Any but "auto" gives the best of that form, even if another explains the labels better.
+    max_terms : int
+        The most terms of a class's sum, or conditions of rules or of a law.
     primitives : sequence of str
         What terms are made of: names, or definitions such as "cube(a) = a*a*a".
         The sum itself needs "add" and "mul".
@@ -69,6 +72,8 @@ class GPClassifier(FormulaClassifier):
     _rehearsal = "forms"
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **COMMON_CONSTRAINTS,
+        "form": [one_of("auto", *FORMS)],
+        "max_terms": [whole(1), None],
         "parsimony": [real(0)],
         "monotonic_cst": [dict, "array-like", None],
         "interaction_cst": [one_of("no_interactions", "pairwise"), list, tuple, None],
@@ -80,6 +85,8 @@ class GPClassifier(FormulaClassifier):
     def __init__(
         self,
         *,
+        form: str = "auto",
+        max_terms: int | None = None,
         primitives: Sequence[str] = PRIMITIVES,
         max_nodes: int = 120,
         parsimony: float = 1.0,
@@ -94,6 +101,8 @@ class GPClassifier(FormulaClassifier):
         verbose: int | Callable[[float], object] = 0,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
+        self.form = form
+        self.max_terms = max_terms
         self.primitives = primitives
         self.max_nodes = max_nodes
         self.parsimony = parsimony
@@ -107,6 +116,12 @@ class GPClassifier(FormulaClassifier):
         self.n_jobs = n_jobs
         self.verbose = verbose
         self.random_state = random_state
+
+    @property
+    def form_(self) -> str:
+        """Which form predicts: "rules", "law" or "sum". A constant is a sum of no terms."""
+        check_is_fitted(self)
+        return form_of(self.model_.scorers)
 
     def _encode(self, table: Any) -> Encoding:
         return fit_encoding(table, categories="code", flag_missing=True, most_codes=MOST_CATEGORIES)
@@ -130,6 +145,14 @@ class GPClassifier(FormulaClassifier):
                     f"A term with {name} needs {body.size + OVERHEAD} nodes, but max_nodes is "
                     f"{self.max_nodes}."
                 )
+        if given and self.form not in ("auto", "sum"):
+            raise ValueError(
+                f"Given terms are parts of a sum, so they cannot go with form={self.form!r}."
+            )
+        if len(given) > (self.max_terms or len(given)):
+            raise ValueError(f"{len(given)} terms are given, but max_terms is {self.max_terms}.")
+        if self.form == "rules" and "less" not in names:
+            raise ValueError("Rules are made of comparisons, so primitives must include 'less'.")
         parts = [name for _, body in definitions.values() for name in body.operations]
         return FormSettings(
             tuple(name for name in (*names, *parts) if name not in definitions),
@@ -139,6 +162,8 @@ class GPClassifier(FormulaClassifier):
             given,
             tuple(definitions.values()),
             bool(self.record_history),
+            self.max_terms and int(self.max_terms),
+            "sum" if given else self.form,
         )
 
     def _search_all(self, training: Training, seed: int, budget: Budget) -> Found:
@@ -152,14 +177,14 @@ class GPClassifier(FormulaClassifier):
         given = checked_terms(terms, trees, wanted, features, task, constraints, self.max_nodes)
         if self.record_history:  # whose seconds are those of one thread
             budget = replace(budget, threads=1)
-        (chosen, members, work), steps = search(
-            task, features, self._settings(constraints, given), seed, budget
+        result, steps = search(task, features, self._settings(constraints, given), seed, budget)
+        sample = Rows(*task).sample(CALIBRATION_ROWS_PER_CLASS, seed)
+        encoding, options = allowing_for_gaps(
+            [Option(*member) for member in result.front],
+            encoding,
+            sample._replace(table=features.derive(sample.table)),
         )
-        row, options = members.index(chosen), [Option(*member) for member in members]
-        if any(isinstance(scorer.rules[0], Law | RuleList) for scorer in chosen.scorers):
-            sample = Rows(*task).sample(CALIBRATION_ROWS_PER_CLASS, seed)
-            sample = sample._replace(table=features.derive(sample.table))
-            encoding, options = allowing_for_gaps(options, encoding, sample)
+        row, work = result.front.index(result.chosen), result.work
         histories = [History(steps)] if self.record_history else []
         counts = work.evaluations, work.rows_evaluated
         return Found(options[row].scorers, Front(options), *counts, histories, encoding)

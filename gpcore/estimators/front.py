@@ -9,7 +9,7 @@ import pandas as pd
 
 from gpcore.estimators.rows import Rows
 from gpcore.model.calibration import fit_link
-from gpcore.model.formula import Model, Scorer, count_nodes, lists_of
+from gpcore.model.formula import Model, Scorer, count_nodes, form_of, lists_of
 from gpcore.model.trends import hold_dates
 
 
@@ -65,6 +65,9 @@ class Front:
         )
         if self.options[0].complexity is not None:
             table.insert(1, "complexity", [option.complexity for option in self.options])
+        forms = [form_of(option.scorers) for option in self.options]
+        if "tree" not in forms:
+            table["form"] = forms
         positions = [option.position for option in self.options if option.position is not None]
         if positions:
             table.insert(0, "class", [model.classes[position] for position in positions])

@@ -16,7 +16,7 @@ from gpcore.estimators.front import Option
 from gpcore.estimators.rows import Rows
 from gpcore.model.calibration import fit_factor, fit_sides
 from gpcore.model.encoding import Encoding, Feature
-from gpcore.model.formula import Discount, Scorer, lists_of
+from gpcore.model.formula import Discount, Scorer, form_of, lists_of
 
 LEAST_FACTOR, NEGLIGIBLE_FACTOR = 0.01, 0.9
 FACTORS = (LEAST_FACTOR, 0.03, 0.06, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8, 1.0)
@@ -26,11 +26,13 @@ FEWEST_WHOLE_ROWS = 30  # with fewer, the rows that have gaps are used too
 def allowing_for_gaps(
     options: Sequence[Option], encoding: Encoding, sample: Rows
 ) -> tuple[Encoding, list[Option]]:
-    """The options with their discounts, and the encoding with the flags that those read.
+    """The options, with discounts for laws and rules, and an encoding with the flags for those.
 
     `sample` holds the features of training rows.
     """
-    read = {index for option in options for own in option.scorers for index in own.features}
+    if not (sharp := [option for option in options if form_of(option.scorers) != "sum"]):
+        return encoding, list(options)
+    read = {index for option in sharp for own in option.scorers for index in own.features}
     numbers = {
         encoding.features[i].column for i in read if encoding.features[i].kind in ("value", "hour")
     }
@@ -42,6 +44,8 @@ def allowing_for_gaps(
     )
 
     def discounted(scorers: tuple[Scorer, ...]) -> tuple[Scorer, ...]:
+        if form_of(scorers) == "sum":
+            return scorers
         if len(lists_of(scorers)) > 1:
             return _discounted_alike(scorers, encoding, sample)
         labels = [1] if len(scorers) == 1 else range(len(scorers))

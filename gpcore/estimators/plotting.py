@@ -12,7 +12,7 @@ from gpcore.estimators.effect_plots import draw_curve, draw_map, short, usual_va
 from gpcore.estimators.front import Option
 from gpcore.model.effects import Curve, curves
 from gpcore.model.explanation import typical_row
-from gpcore.model.formula import Label, Model
+from gpcore.model.formula import Label, Model, form_of
 
 MOST_PANELS = 30
 _PANEL = 3.5, 2.8  # inches
@@ -84,10 +84,11 @@ def _scale(shown: list[Curve]) -> tuple[float, float]:
 
 def plot_front(options: Sequence[Option], model: Model, ax: Any) -> Any:
     ax = ax or pyplot.subplots(layout="constrained")[1]
-    for position in dict.fromkeys(option.position for option in options):
-        own = [_point(option) for option in options if option.position == position]
-        # matplotlib reads $...$ as maths, and hides a label that starts with an underscore.
-        name = None if position is None else f" {model.classes[position]}".replace("$", r"\$")
+    names = _series(options, model)
+    for name in dict.fromkeys(names):
+        own = [
+            _point(option) for option, series in zip(options, names, strict=True) if series == name
+        ]
         is_front = all(a[0] < b[0] and a[1] > b[1] for a, b in pairwise(own))
         style = "o-" if is_front else "o"
         ax.plot(*zip(*own, strict=True), style, drawstyle="steps-post", markersize=4, label=name)
@@ -105,6 +106,17 @@ def plot_front(options: Sequence[Option], model: Model, ax: Any) -> Any:
 
 def _point(option: Option) -> tuple[float, float]:
     return option.size if option.complexity is None else option.complexity, option.risk
+
+
+def _series(options: Sequence[Option], model: Model) -> list[str | None]:
+    """For each option, its class or, if there are several, its form."""
+    if options[0].position is not None:
+        # matplotlib reads $...$ as maths, and hides a label that starts with an underscore.
+        return [f" {model.classes[own.position or 0]}".replace("$", r"\$") for own in options]
+    forms = [form_of(option.scorers) for option in options[1:]]  # the first may be a constant
+    if len(set(forms)) < 2:
+        return [None] * len(options)
+    return [f" {form}" for form in (max(forms, key=forms.count), *forms)]
 
 
 def _in_use(option: Option, model: Model) -> bool:

@@ -76,6 +76,7 @@ def _scorer_record(scorer: Scorer) -> dict[str, Any]:
         "link": scorer.link and _link_record(scorer.link),
         "rules": [*map(_rule_record, scorer.rules)],
         **({"discounts": discounts} if discounts else {}),
+        **({"approximate": True} if scorer.is_approximate else {}),
     }
 
 
@@ -159,13 +160,13 @@ def _classes(field: Field) -> tuple[Label, ...]:
 
 
 def _scorer(field: Field, encoding: Encoding) -> Scorer:
-    field.only("link", "rules", "discounts")
+    field.only("link", "rules", "discounts", "approximate")
     rules = tuple(_rule(item, encoding) for item in field["rules"].items())
     discounts = tuple(_discount(item, encoding) for item in field.get("discounts", []).items(0))
     field.get("discounts").require(len(rules) == 1 or not discounts, "cannot go with a vote")
     link = _link(field["link"], "below")
     field["link"].require(not (link and isinstance(rules[0], RuleList)), "cannot go with clauses")
-    return Scorer(rules, link, discounts)
+    return Scorer(rules, link, discounts, field.get("approximate", False).choice(True, False))
 
 
 def _link(field: Field, *more_keys: str) -> Link | None:

@@ -126,6 +126,9 @@ class Sum:
         return Sum, (self.intercept, self.terms)  # without the cached tree
 
 
+_FORMS: dict[type, str] = {RuleList: "rules", Law: "law", Sum: "sum", Rule: "tree"}
+
+
 def margins_of(
     rules: Sequence[Rule | Sum | RuleList], features: np.ndarray
 ) -> Iterator[np.ndarray]:
@@ -172,6 +175,12 @@ class Scorer:
     rules: tuple[Rule | Sum | RuleList, ...]
     link: Link | None = None
     discounts: tuple[Discount, ...] = ()
+    is_approximate: bool = False  # of a law or rules that are unlikely to be the true ones
+
+    @property
+    def form(self) -> str:
+        """One of `GPClassifier`'s forms, "rules", "law" and "sum", or else "tree"."""
+        return _FORMS[type(self.rules[0])]
 
     @property
     def n_nodes(self) -> int:
@@ -186,7 +195,8 @@ class Scorer:
     def renumbered(self, places: Mapping[int, int] | Sequence[int]) -> "Scorer":
         """The scorer that reads feature `places[i]` where this one reads feature `i`."""
         rules = tuple(rule.with_trees(lambda tree: tree.renumbered(places)) for rule in self.rules)
-        return Scorer(rules, self.link, tuple(Discount(places[i], f) for i, f in self.discounts))
+        discounts = tuple(Discount(places[flag], factor) for flag, factor in self.discounts)
+        return replace(self, rules=rules, discounts=discounts)
 
     def margin(self, features: np.ndarray) -> np.ndarray:
         """The only rule's margin, or the yes votes less half of all the votes."""
@@ -226,6 +236,11 @@ class Scorer:
 def lists_of(scorers: Sequence[Scorer]) -> list[RuleList]:
     lone = (scorer.rules[0] for scorer in scorers if len(scorer.rules) == 1)
     return [rule for rule in lone if isinstance(rule, RuleList)]
+
+
+def form_of(scorers: Sequence[Scorer]) -> str:
+    """Of a whole model. Beside laws, the class that is "otherwise" has a constant sum."""
+    return min((scorer.form for scorer in scorers), key=[*_FORMS.values()].index)
 
 
 def count_nodes(scorers: Sequence[Scorer]) -> int:

@@ -4,10 +4,12 @@
 2. Train a teacher for each class, and measure its loss on rows that it did not see.
 3. Search for rules and for a law. Of those that rival the teacher, the shorter description wins.
 4. If neither does, distil the teacher into a sum.
+5. Put the best of each form that lost on the winner's front.
 """
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -17,7 +19,7 @@ from gpcore.engine.logistic import log_sum_exp
 from gpcore.expression.rounding import count_digits
 from gpcore.model.formula import lists_of
 from gpcore.search.forms import tuning
-from gpcore.search.forms.candidates import Candidate, SearchResult, Work, best_constant
+from gpcore.search.forms.candidates import Candidate, SearchResult, Work, best_constant, scored
 from gpcore.search.forms.evidence import feature_evidence
 from gpcore.search.forms.history import Log, Watch
 from gpcore.search.forms.interactions import quantile_bins
@@ -34,16 +36,16 @@ from gpcore.search.task import Proceed, Task
 
 
 class Form(NamedTuple):
-    """`find` gives its formulas, or None if they do not rival the teacher; and its work."""
+    """`find` gives its best formulas, and whether they rival the teacher."""
 
-    find: Callable[[Problem, np.random.Generator, Proceed, Watch], tuple[SearchResult | None, Work]]
+    find: Callable[[Problem, np.random.Generator, Proceed, Watch], SearchResult]
     share: float  # of a fit's work, and of its time limit
 
 
 FORMS = {
     "rules": Form(find_rules, tuning.RULES_SHARE),
     "law": Form(find_laws, tuning.LAW_SHARE),
-    "sum": Form(find_sums, tuning.SUM_SHARE),  # which always gives a result
+    "sum": Form(find_sums, tuning.SUM_SHARE),  # the last resort
 }
 
 
@@ -54,19 +56,44 @@ def search(
 
     A history needs a schedule of one thread.
     """
-    log, share_left = Log(settings.record_history), 1 - tuning.TEACHER_SHARE
+    log = Log(settings.record_history)
     problem = _pose(task, features, settings, np.random.default_rng(seed), schedule, log)
-    results: dict[str, SearchResult] = {}
-    for number, (name, (find, share)) in enumerate(FORMS.items()):
-        if results and (name == "sum" or _are_grades(results["rules"].chosen)):
+    names = [*FORMS] if settings.form == "auto" else [settings.form]
+    results: list[SearchResult] = []
+    for at, name in enumerate(names):
+        if _is_needless(name, results):
             break
-        proceed = schedule.part(share, min(share / share_left, 1.0)).proceed
-        result, work = find(problem, np.random.default_rng([seed, number]), proceed, log.watch)
-        log.work, share_left = log.work + work, share_left - share
-        results |= {name: result} if result else {}
-    best = min(results.values(), key=lambda own: _description_length(own.chosen, problem.training))
-    log.watch(Work(), lambda: best.chosen)
-    return best._replace(work=log.work), log.steps
+        share = FORMS[name].share / sum(FORMS[own].share for own in names)
+        of_rest = FORMS[name].share / sum(FORMS[own].share for own in names[at:])
+        proceed = schedule.part(share * (1 - tuning.TEACHER_SHARE), of_rest).proceed
+        random = np.random.default_rng([seed, [*FORMS].index(name)])
+        results.append(FORMS[name].find(problem, random, proceed, log.watch))
+        log.work += results[-1].work
+    # Under a limit no form may reach the teacher, and a sum has no better claim than the others.
+    rivals = [own for own in results if own.wins or settings.is_restricted]
+    best = min(rivals, key=lambda own: _description_length(own.chosen, problem.training))
+    result = _with_losers(best, [own.chosen for own in results if own is not best])
+    log.watch(Work(), lambda: result.chosen)
+    return result._replace(work=log.work), log.steps
+
+
+def _is_needless(form: str, earlier: list[SearchResult]) -> bool:
+    winners = [own.chosen for own in earlier if own.wins]
+    return bool(winners) and (form == "sum" or _are_grades(winners[0]))
+
+
+def _with_losers(result: SearchResult, losers: list[Candidate]) -> SearchResult:
+    """With those on its front too. All rules and laws but a winner are marked as approximations."""
+
+    def marked(candidate: Candidate) -> Candidate:
+        if candidate is result.chosen and result.wins:
+            return candidate
+        scorers = (replace(own, is_approximate=own.form != "sum") for own in candidate.scorers)
+        return candidate._replace(scorers=tuple(scorers))
+
+    others = [scored(loser.scorers, result.sample) for loser in losers if loser.features]
+    front = sorted([*result.front, *others], key=lambda candidate: candidate.size)
+    return result._replace(chosen=marked(result.chosen), front=[*map(marked, front)])
 
 
 def _are_grades(candidate: Candidate) -> bool:

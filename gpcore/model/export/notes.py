@@ -12,6 +12,9 @@ from gpcore.model.formula import Label, Model
 
 _FILL_TOLERANCE = 1e-6  # in spreads; tight, as every missing cell moves with the fill
 _LOW = f"a number below {SMALLEST_DIVISOR:g}, such as zero or a negative one, counts as that"
+_APPROXIMATE = (
+    "This is an approximation, not the rule behind the labels. Use it within the training ranges."
+)
 _NOTES = {
     "indicator": "[condition] is 1 where it holds, else 0.",
     "div": "A division by zero gives 1.",
@@ -30,6 +33,8 @@ def label_text(label: Label) -> str:
 
 def notes_on(model: Model, formulas: Formulas) -> list[str]:
     nodes, notes = distinct_subtrees(formulas.shown), []
+    if any(scorer.is_approximate for scorer in model.scorers):
+        notes.append(_APPROXIMATE)
     if model.threshold != 0.5:
         notes.append(f"The cut-off is P({label_text(model.classes[1])}) > {model.threshold:.6g}.")
     used = {name for node in nodes for name in _notes_for(node, formulas)}

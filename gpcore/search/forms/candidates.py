@@ -66,9 +66,18 @@ class Work:
 
 
 class SearchResult(NamedTuple):
+    """The best of one form. It is a constant if the search found nothing of that form."""
+
     chosen: Candidate
     front: list[Candidate]  # by rising size and falling risk, from a constant on
+    sample: Sample  # that the risks were measured on
     work: Work = Work()
+    wins: bool = True  # whether it rivals the teacher
+
+
+def nothing_found(training: Sample, work: Work) -> SearchResult:
+    constant = best_constant(training)
+    return SearchResult(constant, [constant], training, work, wins=False)
 
 
 def front_through(chosen: Candidate, candidates: list[Candidate]) -> list[Candidate]:

@@ -40,6 +40,8 @@ class FormSettings:
     given: tuple[Node, ...] = ()  # terms that every sum holds
     definitions: tuple[Definition, ...] = ()
     record_history: bool = False
+    max_terms: int | None = None  # of a sum, or conditions of rules
+    form: str = "auto"
     noise: float = 1.0  # as a multiple of the usual distance of a vicinal point from its row
     teacher: bool = True  # without it, a vicinal point takes its row's label
     laws: bool = True  # without it, no law is looked for
@@ -47,6 +49,11 @@ class FormSettings:
     revisit: bool = True  # without it, a term is never replaced or dropped
     breed: bool = True  # without it, terms and laws are drawn at random
     effort: float = 1.0  # as a multiple of the usual number of children
+
+    @property
+    def is_restricted(self) -> bool:
+        """Whether the best of a form is wanted even if it cannot rival the teacher."""
+        return self.form != "auto" or self.max_terms is not None
 
 
 class Teacher(Protocol):

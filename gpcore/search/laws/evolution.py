@@ -125,7 +125,7 @@ class LawPopulation:
         law, key = self._fitter.fit(tree, scores, wrong, bar), shape(tree)
         self._tries[key] += 1
         if law.cost < min(bar, self.laws[key].cost if key in self.laws else math.inf):
-            if not self._fitter.is_sound(law.tree):
+            if not self._fitter.is_sound(law.tree) or not self._fitter.is_allowed(law):
                 return law._replace(penalty=math.inf)
             self.laws[key] = law
         return law
@@ -191,7 +191,7 @@ def evolve(
         if mate:  # rules of bounds alone are quickly tried, and bred from only if they look right
             population.found(constant, OPENINGS["sums"])
             population.join_conditions()
-            if not population.laws or population.ranked[0].loss > teacher_loss:
+            if not population.laws or not population.ranked[0].loss < teacher_loss < math.inf:
                 populations.append(population := LawPopulation(screen, mutator, random))
     champions: list[FittedLaw] = []  # of the populations that were given up
     least, stalled = math.inf, 0

@@ -14,8 +14,10 @@ from gpcore.expression.ranges import guarded_operands, is_undefined
 from gpcore.expression.tree import Constant, Node, Variable, spelled_with
 from gpcore.search.codes import to_codes, values_of
 from gpcore.search.laws import likelihood, tuning
+from gpcore.search.laws.knowledge import LawKnowledge
 from gpcore.search.laws.likelihood import assess, new_workspace, tune
 from gpcore.search.laws.shapes import ONE, Shape, shape, tunable, without_log
+from gpcore.search.sums.constraints import Constraints
 
 Wrong = tuple[float, float]  # the shares of wrong labels where a law says no, and where it says yes
 
@@ -47,6 +49,8 @@ class LawLimits(NamedTuple):
     definitions: Sequence[Definition] = ()
     flags: Collection[int] = ()  # the features that are always 0 or 1
     dates: Collection[int] = ()
+    max_conditions: int | None = None
+    constraints: Constraints | None = None
 
 
 class Assessment(NamedTuple):
@@ -74,6 +78,7 @@ class Fitter:
             zip(columns.min(axis=1).tolist(), columns.max(axis=1).tolist(), strict=True)
         )
         self.algebra = Algebra(self.ends, limits.flags, on_paper=True)
+        self.knowledge = limits.constraints and LawKnowledge(limits.constraints, self.ends)
         self._penalties: dict[Shape, float] = {}
         self._loader = new_loader(columns, 4 * tuning.LONGEST_LAW)
         prior = tuning.PRIOR * min(self.total_weight / tuning.ROWS_FOR_FULL_PRIOR, 1.0)
@@ -100,6 +105,9 @@ class Fitter:
         spelled, constants = spelled_with(tree, self.limits.primitives), len(tunable(tree))
         longest = min(self.limits.max_nodes - 1, tuning.LONGEST_LAW)
         if spelled is None or spelled.size > longest or constants > tuning.MOST_CONSTANTS:
+            return math.inf
+        joints = sum(name in ("min", "max") for name in tree.operations)
+        if joints >= (self.limits.max_conditions or math.inf):
             return math.inf
         nodes = tree.size + sum([tuning.SURCHARGES.get(name, 0) for name in tree.operations])
         nodes -= tuning.PRODUCT_DISCOUNT * (tree.symbol == "log")
@@ -170,7 +178,20 @@ class Fitter:
 
     def is_sound(self, tree: Node) -> bool:
         """Whether it is defined but for an outer logarithm, whose guard keeps the boundary true."""
-        return self.is_defined(without_log(tree)) and self._keeps_dates_apart(tree)
+        return (
+            self.is_defined(without_log(tree))
+            and self._keeps_dates_apart(tree)
+            and self._waves_swing(tree)
+        )
+
+    def is_allowed(self, law: FittedLaw) -> bool:
+        return not self.knowledge or self.knowledge.allows(law.tree, law.weight)
+
+    def _waves_swing(self, tree: Node) -> bool:
+        """Whether each sine and cosine meets many values. On a few, one can mimic any band."""
+        angles = [node.children[0] for node in tree.walk() if node.symbol in ("sin", "cos")]
+        counts = (len(np.unique(row)) for row in (self.values(angles) if angles else ()))
+        return all(count >= tuning.FEWEST_ANGLES for count in counts)
 
     def _keeps_dates_apart(self, tree: Node) -> bool:
         """Whether dates only ever stand in sums. Their zero is arbitrary, so no ratio is true."""

@@ -34,15 +34,37 @@ def write_up(fitted: FittedLaw, fitter: Fitter) -> Scorer:
     fitted = _with_round_constants(_upright(_bare(fitted, fitter), fitter), fitter)
     if (shorter := _resimplified(fitted, fitter)) is not fitted:
         fitted = _with_round_constants(_upright(shorter, fitter), fitter)
-    if not fitted.weight:
-        return Scorer((Sum(round(fitted.intercept, 2) + 0.0),))
-    law = _as_conditions(fitted, fitter) or _as_quantity(fitted, fitter)
+    if not fitted.weight or not (law := _as_held(fitted, fitter)):
+        share = (inner(fitter.targets, fitter.weights) + 0.5) / (fitter.total_weight + 1)
+        return Scorer((Sum(round(math.log(share / (1 - share)), 2) + 0.0),))
     rows = fitter.weights > 0
     margins = law.sign * (fitter.values([law.tree])[0][rows] - law.threshold)
     doubtful = np.argsort(np.abs(np.abs(fitted.scores[rows]) - tuning.LINK_SCORE), kind="stable")
     typical = float(np.median(np.abs(margins[doubtful[: tuning.LINK_ROWS]]))) or 1.0
     positive = fitter.targets[rows] > 0
-    return Scorer((law,), fit_sides(margins, positive, fitter.weights[rows], typical))
+    link = fit_sides(margins, positive, fitter.weights[rows], typical)
+    return Scorer((law,), link, is_approximate=_is_approximate(fitted.tree))
+
+
+def _as_held(fitted: FittedLaw, fitter: Fitter) -> Law | None:
+    """None if the guards that the constraints need do not fit, or do not help."""
+    law = _as_conditions(fitted, fitter) or _as_quantity(fitted, fitter)
+    if not fitter.knowledge:
+        return law
+    tree = fitter.knowledge.guarded(law.tree, law.sign)
+    if tree is None or tree.size >= fitter.limits.max_nodes:
+        return None
+    return (
+        replace(law, tree=tree) if tree == law.tree or "max" in fitter.limits.primitives else None
+    )
+
+
+def _is_approximate(tree: Node) -> bool:
+    """Whether it has the marks of a curve that was bent to fit, rather than of a law."""
+    powers = [tree.constants[place] for place in exponents(tree)]
+    quantities = [own for part in tree.joined_by("min") for own in part.joined_by("max")]
+    is_tuned = any(len(tunable(own)) > tuning.MOST_TRUE_CONSTANTS for own in quantities)
+    return is_tuned or any(2 * power % 1 for power in powers)
 
 
 def _refitted(law: FittedLaw, tree: Node, fitter: Fitter, fixed: tuple[int, ...] = ()) -> FittedLaw:
@@ -188,7 +210,10 @@ def _as_conditions(law: FittedLaw, fitter: Fitter) -> Law | None:
         return None
     form = NormalForm(fitter.ends, fitter.limits.flags, on_paper=True)
     condition = form.condition(law.weight * law.tree + law.intercept)
-    if condition.symbol not in ("and", "or"):
+    n_conditions = condition.operations.count("less")
+    if condition.symbol not in ("and", "or") or n_conditions > (
+        fitter.limits.max_conditions or n_conditions
+    ):
         return None
 
     def loss(tree: Node) -> float:

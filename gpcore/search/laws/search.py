@@ -18,6 +18,7 @@ from gpcore.search.forms.candidates import (
     Work,
     best_constant,
     front_through,
+    nothing_found,
     scored,
 )
 from gpcore.search.forms.history import Watch
@@ -27,6 +28,7 @@ from gpcore.search.laws import tuning
 from gpcore.search.laws.evolution import evolve
 from gpcore.search.laws.fitting import FittedLaw, Fitter, LawLimits
 from gpcore.search.laws.rounding import write_up
+from gpcore.search.sums.constraints import Constraints
 from gpcore.search.task import Proceed
 
 _OTHERWISE = Scorer((Sum(0.0),))
@@ -34,43 +36,48 @@ _OTHERWISE = Scorer((Sum(0.0),))
 
 def find_laws(
     problem: Problem, random: np.random.Generator, proceed: Proceed, watch: Watch
-) -> tuple[SearchResult | None, Work]:
-    """The laws, if they rival the teacher's loss for each class, and the work of looking."""
+) -> SearchResult:
+    """The best laws, and whether they rival the teacher's loss for each class."""
     training, settings = problem.training, problem.settings
-    if not settings.laws or settings.given or settings.constraints.is_active:
-        return None, Work()
+    if not settings.laws or settings.given:
+        return nothing_found(training, Work())
     has_many = len(training.targets) > 2
-    constant, winners, work = best_constant(training), [], Work()
+    constant, work, n_losing = best_constant(training), Work(), 0
 
     def stopped_at(search: LawSearch, leader: FittedLaw) -> Candidate:
         """One class's law is of no use among many, until the others have theirs."""
-        laws = [] if has_many else search.winners([leader])
-        return scored((search.scorer(laws[0]),), training) if laws else constant
+        laws = [] if has_many else search.finalists([leader])
+        is_used = laws and (settings.is_restricted or search.wins(laws[0]))
+        return scored((search.scorer(laws[0]),), training) if is_used else constant
 
     def after_generation(done: float, leader: FittedLaw) -> bool:
         watch(work + search.work, partial(stopped_at, search, leader))
         return proceed(done)
 
-    for label, own, teacher in zip(
+    found: list[list[Scorer]] = []  # for each class, its best law and then shorter ones
+    for label, evidence, teacher in zip(
         training.scored_labels, problem.evidence, problem.teachers, strict=True
     ):
-        search = LawSearch(training, label, own, teacher.held_out_loss, settings)
-        laws = search.winners(search.evolve(random, after_generation))
-        winners.append([search.scorer(law) for law in laws[: 1 if has_many else None]])
+        search = LawSearch(training, label, evidence, teacher.held_out_loss, settings)
+        laws = search.finalists(search.evolve(random, after_generation))
+        wins = bool(laws) and search.wins(laws[0])
+        n_losing += not wins
+        if has_many:
+            laws = laws[: wins or settings.is_restricted]
+        found.append([*map(search.scorer, laws if wins or settings.is_restricted else laws[:1])])
         work += search.work
-        if winners.count([]) > has_many:
-            return None, work
+        if n_losing > 1 and not settings.is_restricted:
+            return nothing_found(training, work)
     if has_many:
-        candidates = [_joined(training, [own[0] if own else _OTHERWISE for own in winners])]
-        if (
-            candidates[0].loss(training) + tuning.JOINT_OPTIMISM * candidates[0].size
-            > problem.held_out_loss
-        ):
-            return None, work  # they suit their own classes, but not each other
+        candidates = [_joined(training, [own[0] if own else _OTHERWISE for own in found])]
+        optimism = tuning.JOINT_OPTIMISM * candidates[0].size
+        wins = n_losing <= 1 and candidates[0].loss(training) + optimism <= problem.held_out_loss
     else:
-        candidates = [scored((scorer,), training) for scorer in winners[0]]
-    watch(work, lambda: candidates[0])
-    return SearchResult(candidates[0], front_through(candidates[0], [constant, *candidates])), work
+        candidates = [scored((scorer,), training) for scorer in found[0]]
+    if not candidates or not candidates[0].features:
+        return nothing_found(training, work)
+    front = front_through(candidates[0], [constant, *candidates])
+    return SearchResult(candidates[0], front, training, work, wins)
 
 
 class LawSearch:
@@ -92,8 +99,17 @@ class LawSearch:
         column_penalty = rounded(math.log(len(evidence)) + tuning.COLUMN_PENALTY)
         kinds = training.kinds[self._features]
         flags, dates = (set(np.flatnonzero(kinds == own).tolist()) for own in ("flag", "date"))
+        constraints = _of_features(settings.constraints, self._features)
         common = settings.primitives, settings.max_nodes, settings.parsimony
-        limits = LawLimits(*common, column_penalty, settings.definitions, flags, dates)
+        limits = LawLimits(
+            *common,
+            column_penalty,
+            settings.definitions,
+            flags,
+            dates,
+            settings.max_terms,
+            constraints,
+        )
         columns = training.columns[self._features]
         self._fitters = [Fitter(columns, training.targets[label], training.weights, limits)]
         self._explained = max(self._fitters[0].constant().loss - held_out_loss, 0)
@@ -118,16 +134,16 @@ class LawSearch:
             self._fitters.append(few := _on_some_rows(fitter, random))
         share, settings = few.total_weight / fitter.total_weight, self._settings
         generations = share * self._explained * self._sharpness / tuning.NATS_PER_GENERATION
+        bar = share * self._bar
+        if settings.is_restricted:
+            generations, bar = tuning.MOST_GENERATIONS, math.inf
         if generations < tuning.FEWEST_GENERATIONS:
             return []
-        limit, bar = (
-            int(settings.effort * min(generations, tuning.MOST_GENERATIONS)),
-            share * self._bar,
-        )
+        limit = int(settings.effort * min(generations, tuning.MOST_GENERATIONS))
         return evolve(few, self._relevance, limit, bar, random, proceed, settings.breed)
 
-    def winners(self, laws: list[FittedLaw]) -> list[FittedLaw]:
-        """On all rows, the best law and then some shorter ones; none if the teacher is better."""
+    def finalists(self, laws: list[FittedLaw]) -> list[FittedLaw]:
+        """On all rows, the best law and then some shorter ones; none if a constant is best."""
         fitter = self._fitters[0]
         if laws and len(self._fitters) > 1:
             sound = (
@@ -136,12 +152,23 @@ class LawSearch:
                 if fitter.is_sound(law.tree)
             )
             laws = sorted([fitter.constant(), *map(fitter.refit, sound)], key=lambda law: law.cost)
-        has_won = laws and laws[0].penalty and fitter.expected_loss(laws[0]) < self._bar
-        return [laws[0], *_shorter(laws)] if has_won else []
+        if laws and self._settings.is_restricted and not self.wins(laws[0]):
+            laws = sorted(laws, key=fitter.expected_loss)  # an approximation should be a short one
+        return [laws[0], *_shorter(laws)] if laws and laws[0].penalty else []
+
+    def wins(self, law: FittedLaw) -> bool:
+        return self._fitters[0].expected_loss(law) < self._bar
 
     def scorer(self, law: FittedLaw) -> Scorer:
         """The law written up, over the sample's features."""
         return write_up(law, self._fitters[0]).renumbered(self._features.tolist())
+
+
+def _of_features(constraints: Constraints, features: np.ndarray) -> Constraints | None:
+    if not constraints.is_active:
+        return None
+    arrays = "traits", "sets", "groups"
+    return constraints._replace(**{name: getattr(constraints, name)[features] for name in arrays})
 
 
 def _shorter(laws: list[FittedLaw]) -> list[FittedLaw]:

@@ -28,6 +28,7 @@ LINK_SHARES = (1.25, 1.0, 0.8, 0.65, 0.5)  # by which those laws' links may be s
 # What a law may be, and its penalty
 LONGEST_LAW = 33  # nodes
 MOST_CONSTANTS = 14
+FEWEST_ANGLES = 20  # distinct values that the operand of a sine or a cosine must take
 NODE_PENALTY = 0.9
 CONSTANT_PENALTY = 1.5  # for each that is tuned
 COLUMN_PENALTY = 1.5  # beyond the logarithm of the number of features
@@ -104,5 +105,6 @@ BARING_TRIES = 4  # such trees that the winner tries,
 MOVED_SHARE = 0.001  # each of which may move this share of the rows across the boundary
 WIDEST_RATIO = 12.0  # of coefficients that are written from 1 upwards
 DIGIT_PENALTY = 2.3  # what a digit costs to state, and so the loss that rounding it away may add
+MOST_TRUE_CONSTANTS = 2  # a quantity with more, or with an odd exponent, is called an approximation
 LINK_SCORE = 2.0  # the link's widths are tried around the margin that has this score,
 LINK_ROWS = 5  # on the rows that are nearest to it

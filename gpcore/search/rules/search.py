@@ -17,6 +17,7 @@ from gpcore.search.forms.candidates import (
     Work,
     best_constant,
     front_through,
+    nothing_found,
 )
 from gpcore.search.forms.history import Watch
 from gpcore.search.forms.settings import Problem
@@ -35,16 +36,15 @@ from gpcore.search.task import Proceed
 
 def find_rules(
     problem: Problem, random: np.random.Generator, proceed: Proceed, watch: Watch
-) -> tuple[SearchResult | None, Work]:
-    """The rules, if they rival the teacher, and the work of looking.
+) -> SearchResult:
+    """The best rules, and whether they rival the teacher.
 
     The search draws nothing at random, but for the order that the rows already have.
     """
     settings = problem.settings
     if not settings.rules or settings.given or "less" not in settings.primitives:
-        return None, Work()
-    result, wins = RuleSearch(problem, proceed).run()
-    return result if wins else None, result.work
+        return nothing_found(problem.training, Work())
+    return RuleSearch(problem, proceed, settings.is_restricted).run()
 
 
 class RuleSearch:
@@ -68,8 +68,8 @@ class RuleSearch:
             quantities, QuantityBreeder(quantities, effort), effort, settings.max_nodes
         )
 
-    def run(self) -> tuple[SearchResult, bool]:
-        """The best rules with their front, or a constant if none pays; and whether they win."""
+    def run(self) -> SearchResult:
+        """The best rules with their front, or a constant if none pays."""
         labels, quantities, problem = self._labels, self._quantities, self._problem
         if self._effort.credit >= 1:
             quantities.keep_contrasts()
@@ -89,7 +89,7 @@ class RuleSearch:
         shorter_ones = {own.scorers[0].rules[0].condition: own for own in found[1:]}
         found = [*found[:1], *(shorter_ones.values() if is_pair else found[1:]), self._constant]
         work = Work(quantities.evaluations, quantities.rows_evaluated)
-        return SearchResult(found[0], front_through(found[0], found), work), wins
+        return SearchResult(found[0], front_through(found[0], found), problem.training, work, wins)
 
     def _fits(self, rule: Rule) -> bool:
         settings = self._problem.settings

@@ -127,7 +127,7 @@ def follow_path(
 
     def result(count: int, work: Work) -> SearchResult:
         chosen = min(candidates[:count], key=cost)
-        return SearchResult(chosen, front_through(chosen, candidates[:count]), work)
+        return SearchResult(chosen, front_through(chosen, candidates[:count]), sample, work)
 
     is_small = len(sample.weights) < tuning.SMALL_POINTS and len(sample.targets) == 2
     rounds = _rounds(formulas, penalties, settings.revisit, is_small)

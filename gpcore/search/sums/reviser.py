@@ -128,6 +128,8 @@ class Reviser:
 
     def _room(self, rest: DesignMatrix) -> int:
         """The longest term that may join `rest`."""
+        if len(rest.terms) == self._settings.max_terms:
+            return 0
         used = sum(len(term.codes) + OVERHEAD for term in rest.terms)
         longest = tuning.LONGEST_EVOLVED + extra_nodes(self._settings.definitions)
         return min(longest, self._settings.max_nodes - used - OVERHEAD)

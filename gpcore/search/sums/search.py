@@ -24,7 +24,7 @@ from gpcore.search.task import Proceed
 
 def find_sums(
     problem: Problem, random: np.random.Generator, proceed: Proceed, watch: Watch
-) -> tuple[SearchResult, Work]:
+) -> SearchResult:
     """The front of sums, from a constant on, and the one to predict with."""
     training, settings, held_out_loss = problem.training, problem.settings, problem.held_out_loss
     points = vicinal_sample(training, settings.noise, random)
@@ -52,7 +52,7 @@ def find_sums(
         watch(work, lambda: choose(so_far()))
 
     result = follow_path(points, settings, penalties, random, proceed, after_round)
-    return result._replace(chosen=choose(result)), result.work
+    return result._replace(chosen=choose(result))
 
 
 def find_pilot(

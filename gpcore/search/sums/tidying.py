@@ -57,17 +57,19 @@ class Tidier:
         self._opened, self._moments = cache(self._open), cache(self._mean_and_spread)
 
     def sum(self, intercept: float, given: list[Term], evolved: list[Term]) -> Sum:
-        """An evolved term that is itself a sum is opened, unless that would pass `max_nodes`.
+        """An evolved term that is itself a sum is opened, unless that would pass a limit.
 
         The `given` terms keep their shape.
         """
         weights = {tree: weight for weight, tree in given}
         room = self._settings.max_nodes - _nodes(given + evolved)
+        spare_terms = (self._settings.max_terms or math.inf) - len(given + evolved)
         for term in evolved:
             constant, parts = self._opened(term.tree)
-            if _nodes(parts) - _nodes([term]) > room:
+            if _nodes(parts) - _nodes([term]) > room or len(parts) - 1 > spare_terms:
                 constant, parts = 0.0, [Term(1.0, self._with_short_constants(term.tree))]
             room -= _nodes(parts) - _nodes([term])
+            spare_terms -= len(parts) - 1
             intercept += term.weight * constant
             for share, part in parts:
                 weight = self._short_weight(term, share, part)

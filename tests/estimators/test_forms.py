@@ -1,0 +1,102 @@
+"""Asking for a form, limiting its terms, and what the front keeps of the forms that lose."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gpcore
+from gpcore import GPClassifier
+from gpcore.datasets.generators import draw
+
+APPROXIMATE = "This is an approximation"
+
+
+def fit(X, y, **params):
+    return GPClassifier(random_state=0, **params).fit(X, y)
+
+
+def many_effects(rows=1200):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(rows, 5)), columns=list("abcde"))
+    return X, 3 * X.a + 3 * X.b.abs() + 2 * X.c.clip(0) + X.d**2 - X.e - 4 > random.logistic(
+        size=rows
+    )
+
+
+TABLES = {
+    "rules": draw("greenhouse", [700, 700], [0], wrong=0.02),
+    "law": draw("heater", [700, 700], [0], wrong=0.02),
+    "sum": many_effects(),
+}
+
+
+@pytest.mark.parametrize("form", TABLES)
+def test_the_form_that_made_the_labels_wins_and_the_others_stay_on_the_front(form):
+    fitted = fit(*TABLES[form])
+    assert fitted.form_ == form
+    assert APPROXIMATE not in fitted.export("text")
+    front = fitted.front_
+    assert front["size"].is_monotonic_increasing
+    losers = front[(front.form != form) & (front["size"] > 1)]
+    assert len(losers) == losers.form.nunique() > 0
+    for row, loser in losers.form.items():
+        assert fitted.select(row).form_ == loser
+        assert APPROXIMATE in fitted.select(row).export("text")
+
+
+@pytest.mark.parametrize(("form", "table"), [("rules", "sum"), ("law", "sum"), ("sum", "law")])
+def test_a_form_that_is_asked_for_is_given_and_says_if_it_approximates(form, table, tmp_path):
+    X, y = TABLES[table]
+    fit(X[:500], y[:500], form=form).save(tmp_path / "model.json")
+    loaded = gpcore.load(tmp_path / "model.json")
+    assert loaded.form_ == form
+    assert loaded.score(X[500:], y[500:]) > 0.75
+    assert (APPROXIMATE in loaded.export("text")) == (form != "sum")
+
+
+def test_max_terms_caps_a_sum_and_rules():
+    fitted = fit(*TABLES["sum"], form="sum", max_terms=3)
+    assert max(len(fitted.select(row).terms_) for row in fitted.front_.index) == 3 + 1
+    (clauses,) = fit(*TABLES["rules"], form="rules", max_terms=2).model_.lists
+    assert sum(own.operations.count("less") for own in clauses.conditions) == 2
+
+
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [
+        ({"form": "law", "terms": ["a"]}, "cannot go with form='law'"),
+        ({"max_terms": 1, "terms": ["a", "b"]}, "2 terms are given, but max_terms is 1"),
+        ({"form": "rules", "primitives": ["add", "mul"]}, "must include 'less'"),
+    ],
+)
+def test_settings_that_contradict_each_other_are_refused(params, message):
+    with pytest.raises(ValueError, match=message):
+        fit(*TABLES["sum"], **params)
+
+
+def test_one_count_is_a_band_and_not_a_wave():
+    X = pd.DataFrame({"visits": np.arange(800) % 8, "age": np.arange(800) % 37})
+    fitted = fit(X, X.visits == 3)
+    assert "cos" not in "".join(fitted.front_.formula)
+    assert fitted.predict(X[:11].assign(visits=range(11))).tolist() == [n == 3 for n in range(11)]
+
+
+def test_a_law_under_monotonic_directions_keeps_them_for_every_input():
+    X, y = TABLES["law"]
+    fitted = fit(X, y, monotonic_cst={"volts": 1, "ohms": -1})
+    assert fitted.form_ in ("law", "rules")
+    assert fitted.score(*draw("heater", [500, 500], [1])) > 0.99
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(3000, 5)).round(1) * random.choice([0, 1, 300], (3000, 5))
+    moved = rows + random.exponential(50, (3000, 5)) * [1, -1, 0, 0, 0]
+    for row in fitted.front_.index:
+        model = fitted.select(row).model_
+        before, after = (model.scores(model.encoding.transform(own)) for own in (rows, moved))
+        assert (after >= before - 1e-9).all()
+
+
+def test_a_law_keeps_to_the_allowed_interactions():
+    X, y = TABLES["law"]
+    assert fit(X, y, interaction_cst=[["volts", "ohms"]]).form_ == "law"
+    apart = fit(X[:400], y[:400], form="law", interaction_cst="no_interactions")
+    assert max(map(len, apart.terms_["columns"])) == 1
