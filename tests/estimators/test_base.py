@@ -84,7 +84,7 @@ def test_a_bad_parameter_is_named(name, params, message):
 def test_select_gives_a_copy_of_the_listed_size(name):
     fitted = small(name).fit(*numbers(200))
     before, front = fitted.model_, fitted.front_
-    assert list(front.columns) == ["size", "risk", "formula"]
+    assert list(front.columns) == ["size", "risk", "formula", *["form"] * (name == "GPClassifier")]
     assert [fitted.select(row).n_nodes_ for row in front.index] == front["size"].tolist()
     assert fitted.model_ is before
     with pytest.raises(IndexError, match=f"front_ has rows 0 to {len(front) - 1}"):
@@ -99,7 +99,7 @@ def test_the_plot_shows_every_row_of_the_front(name, classes):
     ax = fitted.plot_front(Figure().subplots())
     ax.figure.draw_without_rendering()
     drawn = np.concatenate([line.get_xydata() for line in ax.lines])
-    assert drawn.tolist() == fitted.front_[["size", "risk"]].to_numpy().tolist()
+    assert sorted(drawn.tolist()) == sorted(fitted.front_[["size", "risk"]].to_numpy().tolist())
 
 
 @every_estimator

@@ -44,7 +44,9 @@ def test_no_member_of_the_front_breaks_a_direction_on_any_input(seed):
         for name, direction in directions.items():
             steps = direction * X[name].std() * random.lognormal(0, 4, len(X))
             moved = rows.assign(**{name: rows[name] + steps})
-            assert (model.scores(model.encoding.transform(moved)) >= before).all()
+            assert (
+                model.scores(model.encoding.transform(moved)) >= before - 1e-14
+            ).all()  # rounding
 
 
 @pytest.mark.parametrize(

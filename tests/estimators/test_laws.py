@@ -49,7 +49,7 @@ def test_a_law_is_a_quantity_and_a_bound_at_the_end_of_a_front_of_shorter_ones()
     fitted = GPClassifier(random_state=0).fit(X, index > 30)
     assert condition(fitted) == "kg/m^2 > 30"
     assert fitted.terms_["columns"].tolist() == [("kg", "m"), ()]
-    assert fitted.front_["size"].tolist() == [1, 2, 5]
+    assert fitted.front_.query("form != 'rules'")["size"].tolist() == [1, 2, 5]
     assert fitted.select(2).model_ == fitted.model_
     with pytest.warns(UserWarning, match="'m'"):
         fitted.predict(X.assign(m=0.0))

@@ -62,9 +62,11 @@ def find_laws(
         laws = search.finalists(search.evolve(random, after_generation))
         wins = bool(laws) and search.wins(laws[0])
         n_losing += not wins
-        if has_many:
-            laws = laws[: wins or settings.is_restricted]
-        found.append([*map(search.scorer, laws if wins or settings.is_restricted else laws[:1])])
+        if wins or settings.is_restricted:
+            kept = laws[:1] if has_many else laws
+        else:  # of two classes it is for the front, and of more the class is "otherwise"
+            kept = [] if has_many else laws[:1]
+        found.append([*map(search.scorer, kept)])
         work += search.work
         if n_losing > 1 and not settings.is_restricted:
             return nothing_found(training, work)
@@ -157,7 +159,7 @@ class LawSearch:
         return [laws[0], *_shorter(laws)] if laws and laws[0].penalty else []
 
     def wins(self, law: FittedLaw) -> bool:
-        return self._fitters[0].expected_loss(law) < self._bar
+        return bool(self._fitters[0].expected_loss(law) < self._bar)
 
     def scorer(self, law: FittedLaw) -> Scorer:
         """The law written up, over the sample's features."""
