@@ -104,7 +104,9 @@ class FormulaClassifier(FittedClassifier):
         sample = sample._replace(table=np.asfortranarray(sample.table))
         scorers, options, histories = [], [], []
         for position, outcome in zip(positions, outcomes, strict=True):
-            scorers.append(calibrated(Scorer(outcome.rules), sample, position))
+            scorers.append(
+                calibrated(Scorer(outcome.rules, weights=outcome.weights), sample, position)
+            )
             options += [
                 Option((Scorer((rule,)),), risk, position, complexity=complexity)
                 for (rule, risk), complexity in zip_longest(outcome.front, outcome.complexities)

@@ -15,10 +15,12 @@ from gpcore.search.coevolution import PRUNING_RULES, CoevolutionSettings, evolve
 from gpcore.search.operators import Function, resolve
 from gpcore.search.task import Outcome, Proceed, Task
 from gpcore.search.vicinities import VICINITIES
+from gpcore.search.voting import VOTINGS
 
 _BUILT_IN = {
     "learner_pruning": PRUNING_RULES,
     "point_pruning": PRUNING_RULES,
+    "voting": VOTINGS,
     "vicinity": VICINITIES,
 }
 
@@ -42,6 +44,8 @@ class CoevolutionGPClassifier(GenerationalClassifier):
     learner_pruning, point_pruning : "paper", "random", "none" or function
         What leaves a full archive. With "none", it grows without limit. `f(outcomes, random)` gives
         the learner to drop, and `f(outcomes, X, y, random)` the point.
+    voting : "majority" or function
+        `f(outcomes, y)` gives each archived learner's weight in the vote.
     sigma2 : float
         Above 0, the points are samples from a cloud of this variance around each row.
     vicinity : "gaussian", "local" or function
@@ -83,6 +87,7 @@ class CoevolutionGPClassifier(GenerationalClassifier):
         max_points: int = 25,
         learner_pruning: str | Function = "paper",
         point_pruning: str | Function = "paper",
+        voting: str | Function = "majority",
         sigma2: float = 0.0,
         vicinity: str | Function = "gaussian",
         archive_parents: bool = True,
@@ -107,6 +112,7 @@ class CoevolutionGPClassifier(GenerationalClassifier):
         self.max_points = max_points
         self.learner_pruning = learner_pruning
         self.point_pruning = point_pruning
+        self.voting = voting
         self.sigma2 = sigma2
         self.vicinity = vicinity
         self.archive_parents = archive_parents

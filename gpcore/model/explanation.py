@@ -76,7 +76,9 @@ def _columns(tree: Node, encoding: Encoding) -> tuple[int, ...]:
 
 def _terms(scorer: Scorer) -> list[Term]:
     if len(scorer.rules) > 1:
-        return [Term(1.0, rule.condition) for rule in scorer.rules]
+        return [
+            Term(float(n), r.condition) for n, r in zip(scorer.votes, scorer.rules, strict=True)
+        ]
     (rule,) = scorer.rules
     terms = rule.terms if isinstance(rule, Sum) else [Term(float(rule.sign), rule.tree)]
     return [Term(weight * sign, part) for weight, tree in terms for sign, part in tree.summands()]

@@ -15,7 +15,18 @@ from gpcore.files import atomic_path
 from gpcore.model.encoding import Encoding
 from gpcore.model.encoding_file import column_record, read_encoding
 from gpcore.model.fields import Field
-from gpcore.model.formula import Discount, Label, Law, Link, Model, Rule, Scorer, Sum, Term
+from gpcore.model.formula import (
+    MAX_VOTES,
+    Discount,
+    Label,
+    Law,
+    Link,
+    Model,
+    Rule,
+    Scorer,
+    Sum,
+    Term,
+)
 from gpcore.model.rules import MAX_CLAUSES, RuleList, Verdict
 
 FORMAT = "gpcore-model"
@@ -75,6 +86,7 @@ def _scorer_record(scorer: Scorer) -> dict[str, Any]:
     return {
         "link": scorer.link and _link_record(scorer.link),
         "rules": [*map(_rule_record, scorer.rules)],
+        **({"weights": scorer.weights} if scorer.weights else {}),
         **({"discounts": discounts} if discounts else {}),
         **({"approximate": True} if scorer.is_approximate else {}),
     }
@@ -160,13 +172,17 @@ def _classes(field: Field) -> tuple[Label, ...]:
 
 
 def _scorer(field: Field, encoding: Encoding) -> Scorer:
-    field.only("link", "rules", "discounts", "approximate")
+    field.only("link", "rules", "weights", "discounts", "approximate")
     rules = tuple(_rule(item, encoding) for item in field["rules"].items())
     discounts = tuple(_discount(item, encoding) for item in field.get("discounts", []).items(0))
     field.get("discounts").require(len(rules) == 1 or not discounts, "cannot go with a vote")
     link = _link(field["link"], "below")
     field["link"].require(not (link and isinstance(rules[0], RuleList)), "cannot go with clauses")
-    return Scorer(rules, link, discounts, field.get("approximate", False).choice(True, False))
+    weights = tuple(item.whole(1, MAX_VOTES) for item in field.get("weights", []).items(0))
+    is_vote = len(weights) == len(rules) > 1
+    field.get("weights").require(is_vote or not weights, "must have one for each rule of a vote")
+    is_approximate = field.get("approximate", False).choice(True, False)
+    return Scorer(rules, link, discounts, is_approximate, weights)
 
 
 def _link(field: Field, *more_keys: str) -> Link | None:

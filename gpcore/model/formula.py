@@ -5,7 +5,8 @@ model turns scores into a class. Exports repeat these operations in this order.
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
@@ -17,6 +18,8 @@ from gpcore.expression.evaluation import ArrayMaths, evaluate, evaluate_all
 from gpcore.expression.tree import CONDITIONS, Call, Constant, Node, joined
 from gpcore.model.encoding import Encoding
 from gpcore.model.rules import RuleList
+
+MAX_VOTES = 1_000_000  # of one voter
 
 Label = str | int | float | bool
 _LONGEST_UNFOLDED = 200  # nodes, so that the recursion is shallow
@@ -170,17 +173,26 @@ class Discount(NamedTuple):
 
 @dataclass(frozen=True)
 class Scorer:
-    """One rule, or a vote of several. Without a link, the margin is already a log-odds."""
+    """One rule, or a vote of several. Without a link, the margin is already a log-odds.
+
+    A voter's weight is a whole number of votes, so that every export adds them up exactly.
+    """
 
     rules: tuple[Rule | Sum | RuleList, ...]
     link: Link | None = None
     discounts: tuple[Discount, ...] = ()
     is_approximate: bool = False  # of a law or rules that are unlikely to be the true ones
+    weights: tuple[int, ...] = ()  # none where each rule has one vote
 
     @property
     def form(self) -> str:
         """One of `GPClassifier`'s forms, "rules", "law" and "sum", or else "tree"."""
         return _FORMS[type(self.rules[0])]
+
+    @property
+    def votes(self) -> tuple[int, ...]:
+        """How many each rule casts."""
+        return self.weights or (1,) * len(self.rules)
 
     @property
     def n_nodes(self) -> int:
@@ -202,10 +214,12 @@ class Scorer:
         """The only rule's margin, or the yes votes less half of all the votes."""
         if len(self.rules) == 1:
             return self.rules[0].margin(features)
-        votes = np.zeros(len(features))
-        for margin in margins_of(self.rules, features):
-            votes += margin > 0
-        return votes - len(self.rules) / 2
+        return self.vote_margin(margins_of(self.rules, features))
+
+    def vote_margin(self, margins: Iterable[np.ndarray]) -> np.ndarray:
+        """The margin of a vote, from those of its rules."""
+        pairs = zip(self.votes, margins, strict=True)
+        return np.asarray(sum(own * (margin > 0) for own, margin in pairs)) - sum(self.votes) / 2
 
     def score(self, features: np.ndarray) -> np.ndarray:
         return self.score_of(self.margin(features), features)
@@ -229,8 +243,12 @@ class Scorer:
 
     def votes_above(self, score: float) -> int:
         """The fewest yes votes that give more than this score; one more than all, if none do."""
-        margins = np.arange(len(self.rules) + 1) - len(self.rules) / 2
-        return int(np.count_nonzero((self.link(margins) if self.link else margins) <= score))
+        total = sum(self.votes)
+
+        def score_with(yes: int) -> float:
+            return float(self.link(np.array(yes - total / 2))) if self.link else yes - total / 2
+
+        return bisect_right(range(total + 1), score, key=score_with)
 
 
 def lists_of(scorers: Sequence[Scorer]) -> list[RuleList]:
@@ -279,7 +297,7 @@ class Model:
         if self.threshold == 0.5:
             return None
         (scorer,) = self.scorers
-        cut, voters = scorer.margin_at(self.boundary), len(scorer.rules)
+        cut, voters = scorer.margin_at(self.boundary), sum(scorer.votes)
         if self.lists and len(sides := {score > cut for score in self.lists[0].scores}) == 1:
             cut = -math.inf if sides.pop() else math.inf
         if math.isfinite(cut) and (voters == 1 or 0 < scorer.votes_above(self.boundary) <= voters):

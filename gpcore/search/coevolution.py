@@ -15,6 +15,7 @@ from gpcore.search.probe import probed
 from gpcore.search.sampling import balanced_subsets
 from gpcore.search.task import Outcome, Proceed, Task, always
 from gpcore.search.vicinities import sampled_task
+from gpcore.search.voting import Voting
 
 PRUNING_RULES = ("paper", "random", "none")
 
@@ -29,6 +30,7 @@ class CoevolutionSettings(generational.GenerationalSettings):
     point_pruning: str | Operator = "paper"
     archive_parents: bool = True
     prune_newcomers: bool = True
+    voting: str | Operator = "majority"
     sigma2: float = 0.0
     vicinity: str | Operator = "gaussian"
 
@@ -183,6 +185,8 @@ def evolve(
     last = run.scored_points
     last_rows = Task(points.features[last], points.labels[last], np.ones(len(last)))
     voters = rescore(run.archive, run.language, last_rows)
-    rules = tuple(voter.rule for voter in voters)
-    history = probed(recorder, run.language, task) if settings.record_history else None
-    return Outcome(rules, voters, evaluations, run.bench.rows_evaluated, history)
+    voting = Voting(settings.voting, task, run.language, seed)
+    vote = voting.scorer([voter.rule for voter in voters], run.archive, generation - 1)
+    history = probed(recorder, run.language, task, voting) if settings.record_history else None
+    rows = run.bench.rows_evaluated
+    return Outcome(vote.rules, voters, evaluations, rows, history, weights=vote.weights)

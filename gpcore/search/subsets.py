@@ -11,6 +11,7 @@ from gpcore.search.history import Recorder
 from gpcore.search.probe import probed
 from gpcore.search.scoring import ErrorMatrix, FullData, Subsets
 from gpcore.search.task import Outcome, Proceed, Task, always
+from gpcore.search.voting import Voting
 
 
 def evolve(
@@ -51,5 +52,6 @@ def evolve(
     voters = rescore(best, language, data.last_rows)
     evaluations = generation * settings.population_size
     rows = data.bench.rows_evaluated if full else evaluations * settings.subset_size
-    history = probed(recorder, language, task) if settings.record_history else None
+    voting = Voting("majority", task, language, seed)
+    history = probed(recorder, language, task, voting) if settings.record_history else None
     return Outcome(tuple(voter.rule for voter in voters), voters, evaluations, rows, history)

@@ -44,3 +44,4 @@ class Outcome(NamedTuple):
     rows_evaluated: int
     history: Steps | None = None
     complexities: tuple[float, ...] = ()  # of the front's members, where that is not their size
+    weights: tuple[int, ...] = ()  # the votes of each of the rules, where they differ

@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 
+import gpcore
 from gpcore.operators import evaluate
 from gpcore.search.task import Task
 from gpcore.search.vicinities import sampled_task
+from gpcore.search.voting import whole_votes
 from tests.estimators.helpers import numbers, small
 
 X, Y = numbers(200)
@@ -54,6 +56,44 @@ def test_pruning_rules_may_ask_for_what_lies_behind_their_outcomes():
     assert max(generation for _, generation in seen) == 9
 
 
+@pytest.mark.parametrize(
+    ("weights", "votes"),
+    [
+        ([0.2, 0.3, 0.5], [2, 3, 5]),
+        ([7, 7, 0], [1, 1, 0]),
+        ([np.pi, 1, 1e-9], [314159, 100000, 0]),
+        ([1e308, 5e307], [2, 1]),
+        ([True, False], [1, 0]),
+    ],
+)
+def test_weights_become_the_least_whole_votes(weights, votes):
+    assert whole_votes(np.array(weights)) == votes
+
+
+def by_age(outcomes, y):
+    return np.arange(len(outcomes)) / 4
+
+
+def test_a_weighted_vote_reaches_predictions_explanations_and_the_file(tmp_path):
+    def voting(outcomes, y, *, outputs, generation):
+        assert (outcomes.shape, y.sum(), generation < 10) == ((len(outputs), 1000), 500, True)
+        return by_age(outcomes, y)
+
+    plain, model = fit(record_history=True), fit(voting=voting, record_history=True)
+    yes = np.array([plain.select(row).predict(X) for row in range(5)])
+    expected = np.arange(5) @ yes > 5
+    assert np.array_equal(model.predict(X), expected)
+    assert not np.array_equal(plain.predict(X), expected)
+    assert np.array_equal([*model.staged_predict(X)][-1], expected)
+    assert model.terms_["weight"].tolist() == [1, 2, 3, 4, -5]
+    assert "at least 6 of these 10 votes are cast, else 0:\n  1 if " in model.export("text")
+    np.testing.assert_allclose(model.explain(X).sum(axis=1), model.decision_function(X), atol=1e-9)
+    model.save(tmp_path / "model.json")
+    assert gpcore.load(tmp_path / "model.json").model_ == model.model_
+    assert fit(voting=lambda outcomes, y: [0.1] * len(outcomes)).model_ == plain.model_
+    assert fit(voting=lambda outcomes, y: np.eye(5)[2]).model_ == plain.select(2).model_
+
+
 @pytest.mark.parametrize("kind", ["gaussian", "local"])
 def test_vicinal_points_scatter_in_units_of_each_features_spread(kind):
     task = Task(X * [1, 100, 0.01, 0], Y, 1.0 + Y)
@@ -94,6 +134,10 @@ def test_the_points_that_coevolve_are_the_samples_in_the_tables_units():
         ("learner_pruning", lambda o, r: [0, 1], r"shape \(2,\)"),
         ("point_pruning", lambda o, X, y, r: -1, "index -1, but the points are 0 to"),
         ("point_pruning", worst, "point_pruning operator worst raised TypeError"),
+        ("voting", lambda o, y: y, r"shape \(1000,\), but must return a weight for each learner"),
+        ("voting", lambda o, y: -by_age(o, y), "returned -0.25 for learner 1"),
+        ("voting", lambda o, y: by_age(o, y) + np.inf, "returned inf for learner 0"),
+        ("voting", lambda o, y: 0 * by_age(o, y), "only zeros"),
         ("vicinity", lambda X, y, n, r: X, r"shape \(200, 4\), but"),
     ],
 )

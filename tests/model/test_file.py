@@ -122,6 +122,8 @@ def test_a_constant_that_lost_its_decimal_point_is_still_a_constant(path):
         (edited(TREE, ["#0", "print"]), 'tree[1] must be "add" or'),
         (edited(TREE, ["#0", "not"]), "tree has and, or or not of no condition"),
         (edited(("scorers", 1, "discounts"), [{"flag": "#0", "factor": 0.5}]), "kind missing"),
+        (edited(("scorers", 1, "weights"), [0]), "weights[0] must be a whole number from 1 to"),
+        (edited(("scorers", 1, "weights"), [1] * 9), "must have one for each rule of a vote"),
         (edited(TREE, [1e151]), "tree[0] must be a number"),
         (edited(TREE, ["#0"] + ["neg"] * 10_000), "the limit is 10,000"),
     ],

@@ -77,7 +77,8 @@ class Formulas:
         """The margin of its only rule, or of its vote, which has a term for each voter."""
         if len(scorer.rules) == 1:
             return self.margin(scorer.rules[0])
-        return Sum(-len(scorer.rules) / 2, tuple(Term(1.0, self.solved(r)) for r in scorer.rules))
+        terms = map(Term, map(float, scorer.votes), map(self.solved, scorer.rules))
+        return Sum(-sum(scorer.votes) / 2, tuple(terms))
 
     def solved(self, rule: Rule | Sum | RuleList) -> Node:
         """The condition under which the margin is above zero, solved as far as it can be."""

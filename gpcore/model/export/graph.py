@@ -100,7 +100,7 @@ class Graph:
             output = self._output(rule)
             margin = output - rule.threshold if rule.sign > 0 else rule.threshold - output
         else:
-            margin = self._votes(scorer) - len(scorer.rules) / 2
+            margin = self._votes(scorer) - sum(scorer.votes) / 2
         score = self._linked(margin, scorer.link) if scorer.link else margin
         for flag, factor in scorer.discounts:
             score *= self.where(self._feature(flag) > 0, factor, 1.0)
@@ -119,7 +119,8 @@ class Graph:
         return self._score(scorer) > boundary if boundary else self._holds(scorer.rules[0])
 
     def _votes(self, scorer: Scorer) -> GraphNode:
-        return sum((self.where(self._holds(r), 1.0, 0.0) for r in scorer.rules), self.lift(0.0))
+        pairs = zip(scorer.rules, scorer.votes, strict=True)
+        return sum((self.where(self._holds(r), float(n), 0.0) for r, n in pairs), self.lift(0.0))
 
     def _holds(self, rule: Rule | Sum | RuleList) -> GraphNode:
         output = self._output(rule)

@@ -135,7 +135,7 @@ def _decision(scorer: Scorer, boundary: float, formulas: Formulas) -> tuple[list
     """The lines before the choice between two classes, and the condition for the second."""
     rule, *others = scorer.rules
     if others:
-        cut = boundary and scorer.votes_above(boundary) - 0.5 - len(scorer.rules) / 2
+        cut = boundary and scorer.votes_above(boundary) - 0.5 - sum(scorer.votes) / 2
         return _margin("s", scorer, formulas), formulas.above("s", cut)
     cut = scorer.margin_at(boundary)
     is_calibrated = scorer.link and isinstance(rule, Rule)

@@ -94,7 +94,7 @@ def _margin(scorer: Scorer, formulas: Formulas, boundary: float = 0.0) -> str:
     if len(scorer.rules) == 1:
         total = formulas.margin(lowered(scorer.rules[0], scorer.margin_at(boundary)))
     else:
-        bar = scorer.votes_above(boundary) - 0.5 if boundary else len(scorer.rules) / 2
+        bar = scorer.votes_above(boundary) - 0.5 if boundary else sum(scorer.votes) / 2
         total = Sum(-bar, formulas.of_scorer(scorer).terms)
     ranges, held = Ranges(formulas.encoding.ends), held_dates(formulas.encoding)
     return formulas.spell(total.with_trees(lambda tree: _with_guards(tree, ranges, held)))

@@ -46,8 +46,9 @@ def _two_classes(model: Model, formulas: Formulas) -> list[str]:
     (scorer,) = model.scorers
     rules, link, cut = scorer.rules, scorer.link, scorer.margin_at(model.boundary)
     if len(rules) > 1:
-        needed = f"at least {scorer.votes_above(model.boundary)} of these {len(rules)}"
-        return [f"predict {yes} if {needed} hold, else {no}:", *_voters(rules, formulas)]
+        needed = f"at least {scorer.votes_above(model.boundary)} of these {sum(scorer.votes)}"
+        verb = "votes are cast" if scorer.weights else "hold"
+        return [f"predict {yes} if {needed} {verb}, else {no}:", *_voters(scorer, formulas)]
     if link and isinstance(rule := rules[0], Rule):
         decision = f"predict {yes} if {formulas.condition(lowered(rule, cut))}, else {no}"
         return [decision, *(_chances(rule, link, yes, formulas) if isinstance(rule, Law) else [])]
@@ -87,8 +88,9 @@ def _squashed(link: Link) -> str:
 def _class_score(scorer: Scorer, label: str, formulas: Formulas) -> list[str]:
     name = "margin" if scorer.link else f"score({label})"
     if len(scorer.rules) > 1:
-        lines = [f"{name} = {-len(scorer.rules) / 2:g} + how many of these hold:"]
-        lines += _voters(scorer.rules, formulas)
+        verb = "votes are cast" if scorer.weights else "hold"
+        lines = [f"{name} = {-sum(scorer.votes) / 2:.15g} + how many of these {verb}:"]
+        lines += _voters(scorer, formulas)
     else:
         lines = _equation(name, scorer.rules[0], formulas)
     if scorer.link is None:
@@ -96,8 +98,12 @@ def _class_score(scorer: Scorer, label: str, formulas: Formulas) -> list[str]:
     return [f"score({label}) = {_squashed(scorer.link)}, where", *(f"  {line}" for line in lines)]
 
 
-def _voters(rules: tuple[Rule | Sum | RuleList, ...], formulas: Formulas) -> list[str]:
-    return [f"  {formulas.condition(rule)}" for rule in rules]
+def _voters(scorer: Scorer, formulas: Formulas) -> list[str]:
+    width = len(str(max(scorer.votes)))
+    counts = (f"{own:{width}} if " if scorer.weights else "" for own in scorer.votes)
+    return [
+        f"  {n}{formulas.condition(rule)}" for n, rule in zip(counts, scorer.rules, strict=True)
+    ]
 
 
 def _equation(name: str, rule: Rule | Sum | RuleList, formulas: Formulas) -> list[str]:

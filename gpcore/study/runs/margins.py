@@ -29,7 +29,7 @@ def with_margins(model: Model, margins: dict[int, np.ndarray]) -> Model:
 
     def known(scorer: Scorer) -> KnownScorer:
         own = [margins[id(rule)] for rule in scorer.rules]
-        margin = own[0] if len(own) == 1 else sum(each > 0 for each in own) - len(own) / 2
+        margin = own[0] if len(own) == 1 else scorer.vote_margin(own)
         return KnownScorer(scorer.rules, scorer.link, scorer.discounts, known=margin)
 
     return replace(model, scorers=tuple(map(known, model.scorers)))

@@ -42,7 +42,9 @@ def _encoding_text(encoding: Encoding) -> str:
 
 def _with_formulas(record: dict[str, Any], model: Model, front: Model | None = None) -> Any:
     members = front.scorers[0].rules if front else ()
-    voters = model.scorers[0].rules if len(model.scorers) == 1 else ()
+    voters = (
+        model.scorers[0].rules if len(model.scorers) == 1 and not model.scorers[0].weights else ()
+    )
     formulas = Formulas(model.encoding, Notation())  # one for all, as relatives share subtrees
     texts = {rule: formulas.describe(rule) for rule in dict.fromkeys((*members, *voters))}
     rows = zip(record["front"], members, strict=True)

@@ -77,7 +77,8 @@ def says_yes(text, columns):
     """Where the text export of two classes predicts the second."""
     text = text.partition("\n\n")[0]
     if vote := re.search(r"at least (\d+) of", text):
-        return sum(1 * value_of(v.strip(), columns) for v in text.splitlines()[1:]) >= int(vote[1])
+        voters = re.findall(r"^ +(?:(\d+) if )?(.*)", text, re.M)
+        return sum(int(n or 1) * value_of(voter, columns) for n, voter in voters) >= int(vote[1])
     if text.startswith("score = "):
         columns = {**columns, "score": value_of(score_of(text), columns)}
     return value_of(re.search(r"predict \S+ if (.*), else", text)[1], columns)

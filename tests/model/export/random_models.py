@@ -113,7 +113,9 @@ def random_case(random, size=25, voters=(1, 1, 2, 5), extreme=True, n_rows=40):
             return Scorer((law(),), link, tuple(Discount(flag, 0.3) for flag in flags[:2]))
         if random.random() < 0.3:
             return Scorer((weighted_sum(),), link)
-        return Scorer(tuple(rule() for _ in range(random.choice(voters))), link)
+        rules = tuple(rule() for _ in range(random.choice(voters)))
+        is_weighted = len(rules) > 1 and rules[0].sign > 0
+        return Scorer(rules, link, weights=(3, 1, 2, 4, 2)[: len(rules)] * is_weighted)
 
     classes = random.choice(LABELS)[: random.choice([2, 2, 3, 4])]
     scorers = [scorer() for _ in range(1 if len(classes) == 2 else len(classes))]

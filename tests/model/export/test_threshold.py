@@ -27,6 +27,7 @@ SCORERS = {
     "tree": Scorer((Rule(postfix(0, 1, "mul"), 4.0, -1),), Link(3.0, 1.5)),
     "tree without a link": Scorer((Rule(postfix(0, 1, "mul"), 4.0, -1),)),
     "vote": Scorer(VOTERS, Link(4.0, 2.0)),
+    "weighted vote": Scorer(VOTERS, Link(4.0, 2e5), weights=(1, 999_999, 20, 300_001, 5, 700_000)),
 }
 
 
