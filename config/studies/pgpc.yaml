@@ -61,6 +61,17 @@ methods:
     <<: [*in_file_order, *balanced_improved]
     label: Balanced (three changes), file order
 
+  # Our own question: the two papers together, with vicinal samples as the points.
+  vicinal_points: &vicinal
+    label: Vicinal points
+    estimator: gpcore.CoevolutionGPClassifier
+    params: {sigma2: 0.01}
+    auxiliary: true
+  local_points:
+    <<: *vicinal
+    label: Vicinal points, local widths
+    params: {sigma2: 0.01, vicinity: local}
+
   # Recording takes time, so these are timed against the first of them and not against pgpc.
   paper_pruning: &archives
     label: The paper's pruning
@@ -113,4 +124,5 @@ report:
       cycling: cycling_file
       balanced: balanced_file
       balanced_improved: balanced_improved_file
+    variants: [vicinal_points, local_points]
     archives: [paper_pruning, random_pruning, all_learners, all_points, small_archives, large_archives]

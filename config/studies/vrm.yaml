@@ -36,6 +36,21 @@ methods:
     splits: 15
     runs: 5
 
+  # Our own questions: variants that the paper did not try.
+  local_widths:
+    <<: *variation
+    label: Local widths
+    params: {vicinity: local}
+    splits: 15
+    runs: 3
+  smoothness:
+    label: Smoothness for size
+    estimator: gpcore.VicinalGPClassifier
+    input: normalised
+    params: {sigma2: 0.1, complexity: smoothness}
+    runs: 3  # at one width, since a run takes some 6 times as long
+    auxiliary: true
+
   # The paper's Figure 5.
   fine_sweep:
     label: Finer sweep
@@ -74,6 +89,7 @@ report:
     erm: erm
     vrm: vrm
     speed_ups: [no_speed_ups, jump_out]
+    variants: [local_widths, smoothness]
     fine_sweep: fine_sweep
     stages: [random_trees, partly_trained, fully_trained]
     histograms: [wdbc, ripley]

@@ -20,8 +20,9 @@ def check_sections(study: dict[str, Any], path: Path) -> None:
 def check_roles(report: dict[str, Any], methods: dict[str, Any], source: str) -> None:
     """`report` has passed sections.schema.yaml, and `methods` have their defaults filled in."""
     for section, roles in report.items():
-        # The speed-ups come last, since they are checked against the method that plays vrm.
-        for role in sorted(roles, key=lambda role: role == "speed_ups"):
+        # These come last, since they are checked against the method that plays vrm.
+        matched = ("speed_ups", "variants") if section == "vicinal" else ()
+        for role in sorted(roles, key=matched.__contains__):
             if role in _NAME_NO_METHOD:
                 continue
             where = f"report.{section}.{role} of {source}"
@@ -29,7 +30,7 @@ def check_roles(report: dict[str, Any], methods: dict[str, Any], source: str) ->
             for name in [names] if isinstance(names, str) else names:
                 if name not in methods:
                     raise unknown("method", name, methods, where)
-                if role == "speed_ups":
+                if role in matched:
                     need = _unmet_match(methods[name], methods[roles["vrm"]])
                 else:
                     need = _unmet_need(role, methods[name])

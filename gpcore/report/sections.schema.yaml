@@ -21,6 +21,11 @@ properties:
         type: array
         uniqueItems: true
         items: {type: string}
+      variants:
+        description: Methods with another vicinity or complexity, to compare in the same way.
+        type: array
+        uniqueItems: true
+        items: {type: string}
       histograms:
         description: Data sets on which to show the spread over runs.
         type: array
@@ -47,6 +52,11 @@ properties:
         propertyNames:
           enum: [pgpc, literal, improved, regular, dss, random, cycling, balanced, balanced_improved]
         additionalProperties: {type: string}
+      variants:
+        description: Methods with other operators or points, to compare with pgpc.
+        type: array
+        uniqueItems: true
+        items: {type: string}
       archives:
         description: Methods with record_history. The others are compared with the first.
         type: array

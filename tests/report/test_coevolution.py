@@ -111,3 +111,11 @@ def test_the_finding_on_pruning_says_where_and_which_way(study):
     roles = {"pgpc": "pgpc", "archives": ["pgpc", "small", "same"]}
     section = coevolution_section(study.write(), roles)
     assert "Against “pgpc”, “small” is significantly worse on mine." in words(section)
+
+
+def test_variants_are_set_against_pgpc(study):
+    for method, error in (("pgpc", 0.2), ("vicinal", 0.1)):
+        study.add("mine", method, [error + SEEDS])
+    section = coevolution_section(study.write(), {"pgpc": "pgpc", "variants": ["vicinal", "unrun"]})
+    assert "“vicinal” is significantly better on mine" in words(section)
+    assert table(section, "coevolution_variants")[0]["Difference"] == pytest.approx(0.1)

@@ -75,3 +75,19 @@ def test_the_finding_claims_no_more_than_the_numbers(study, thousandths, ending)
 def test_a_method_that_shares_no_split_with_vrm_is_left_out(study):
     study.add("elsewhere", "off", [0.2], swept={"sigma2": 0.1})
     assert speed_up_costs(study.write(), "vrm", ["off"]) is None
+
+
+@pytest.mark.parametrize(
+    ("errors", "finding"),
+    [
+        ([0.17, 0.18, 0.17, 0.18], "-0.0250. Its whole interval lies below zero"),
+        ([0.22, 0.23, 0.22, 0.23], "+0.0250. Its whole interval lies above zero"),
+        ([0.15, 0.27, 0.15, 0.27], "+0.0100. Its interval includes zero"),
+    ],
+)
+def test_a_variant_is_a_question_of_our_own(study, errors, finding):
+    study.add("a", "local", errors, swept={"sigma2": 0.1})
+    section = vicinal_section(study.write(), {"erm": "erm", "vrm": "vrm", "variants": ["local"]})
+    assert "so this is no verdict on it" in words(section)
+    assert finding in words(section).replace("−", "-")
+    assert numbers(section, "vicinal_variants")[0] == pytest.approx([0.2, np.mean(errors) - 0.2])

@@ -38,6 +38,7 @@ FIXTURES = Path(__file__).with_name("fixtures")
 MOST_ROWS = 50_000  # of a downloaded data set that is pinned
 BRIEF = {"generations": 15, "record_history": True}
 VICINAL = {"max_evaluations": 600, "samples_per_row": 20, "record_history": True}
+OWN = "tests.estimators"  # where operators of a user's are
 # By case: the problem, and the parameters.
 SETTINGS = {
     "GPClassifier": {
@@ -52,12 +53,23 @@ SETTINGS = {
         "vrm": ("sum", VICINAL | {"sigma2": 0.1, "jump_out": 5}),
         "exact": ("grades", VICINAL | {"sigma2": 0.1, "threshold_search": "exact"}),
         "tuned": ("law", VICINAL),
+        "local": ("sum", VICINAL | {"sigma2": 0.1, "vicinity": "local"}),
+        "smoothness": ("law", VICINAL | {"sigma2": 0.1, "complexity": "smoothness"}),
+        "own": (
+            "sum",
+            VICINAL | {"vicinity": f"{OWN}.test_vicinal_operators.jitter", "sigma2": 0.1},
+        ),
     },
     "CoevolutionGPClassifier": {
         "paper": ("sum", BRIEF),
         "literal": ("law", BRIEF | {"archive_parents": False, "prune_newcomers": False}),
         "improved": ("grades", BRIEF | {"fit_threshold": True, "tournament_size": 4}),
         "random": ("rules", BRIEF | {"learner_pruning": "random", "point_pruning": "random"}),
+        "vicinal": ("sum", BRIEF | {"sigma2": 0.01, "vicinity": "local"}),
+        "weighted": ("law", BRIEF | {"voting": f"{OWN}.test_coevolution_operators.by_age"}),
+    },
+    "SearchClassifier": {
+        "one tree": ("law", {"search": f"{OWN}.test_custom.random_search", "record_history": True}),
     },
     "SubsetGPClassifier": {
         **{s: ("sum", BRIEF | {"sampling": s}) for s in ("dss", "full", "random", "cycling")},

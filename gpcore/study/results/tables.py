@@ -52,7 +52,7 @@ SCHEMAS = {
         ("formula", _TEXT),
         ("train_error", _NUMBER),
         ("test_errors", _COUNT),
-        ("test_error balanced_accuracy fresh_error", _NUMBER),
+        ("test_error balanced_accuracy fresh_error complexity", _NUMBER),
     ),
     "history": _schema(
         ("run_id class", _TEXT),

@@ -47,9 +47,11 @@ def _judge_formula(
     margins = compute_margins(alone, [*rules, *(member.rule for member in members)], features)
     known, classes = with_margins(model, margins), np.array(model.classes)
     front = []
-    for rule, risk in members:
+    for place, (rule, risk) in enumerate(members):
         scores = judge.errors(classes[(margins[id(rule)] > 0).astype(np.intp)])
         scores = {name: scores.get(name) for name in MEMBER_SCORES}
+        if (complexity := estimator._front.options[place].complexity) is not None:
+            scores["complexity"] = complexity
         front.append({"size": rule.n_nodes, "risk": float(risk)} | scores)
     decisions = by_class(known.scores(features), classes, split.n_classes, -np.inf)
     probabilities = by_class(known.probabilities(features), classes, split.n_classes, 0)

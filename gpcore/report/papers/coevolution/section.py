@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gpcore.report.comparison import comparison_table
+from gpcore.report.comparison import compare, comparison_table
 from gpcore.report.document import Picture, Section, TableCell, Tabular, amount, percent, rate
 from gpcore.report.papers.claims import claims_table, is_judged, paper
 from gpcore.report.papers.coevolution.archives import Pruning, vote_against_best
@@ -20,6 +20,7 @@ def coevolution_section(results: Results, roles: dict[str, Any]) -> Section | No
     claims = coevolution_claims(cast, filed) if is_judged(results, "coevolution", roles) else []
     finished = set(results.runs["method"])
     traced = [name for name in roles.get("archives", []) if name in finished]
+    variants = [(name, roles["pgpc"]) for name in roles.get("variants", []) if name in finished]
     return worded(
         "papers/coevolution/section.j2",
         results,
@@ -35,6 +36,7 @@ def coevolution_section(results: Results, roles: dict[str, Any]) -> Section | No
         rates=_rate_table(cast),
         vote=vote_against_best(cast),
         pruning=Pruning(results, traced) if traced else None,
+        variants=compare(results, variants, cast.datasets, SCORE),
         comparison_table=comparison_table,
     )
 

@@ -47,6 +47,9 @@ def vicinal_section(results: Results, roles: dict[str, Any]) -> Section | None:
         piled=piled,
         histograms=histograms(results, piled) if piled else None,
         costs=speed_up_costs(results, roles["vrm"], roles.get("speed_ups", [])),
+        variants=speed_up_costs(
+            results, roles["vrm"], roles.get("variants", []), "vicinal_variants"
+        ),
     )
 
 

@@ -1,4 +1,4 @@
-"""What other settings of the speed-ups do to VRM's test error, time and size."""
+"""What other settings of the speed-ups, or variants of the method, do to VRM's results and cost."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -40,9 +40,11 @@ class SpeedUp(NamedTuple):
         return _overall(self.own[column]) / _overall(self.default[column])
 
 
-def speed_up_costs(results: Results, vrm: str, methods: Sequence[str]) -> dict[str, Any] | None:
-    """The facts for speed_ups.j2, on each of `methods` against `vrm`."""
-    changes = [change for name in methods if (change := _matched(results, vrm, name))]
+def speed_up_costs(
+    results: Results, vrm: str, methods: Sequence[str], name: str = "vicinal_speed_ups"
+) -> dict[str, Any] | None:
+    """The facts on each of `methods` against `vrm`. `name` is that of their tables."""
+    changes = [change for method in methods if (change := _matched(results, vrm, method))]
     if not changes:
         return None
     default = results.label(vrm)
@@ -50,8 +52,8 @@ def speed_up_costs(results: Results, vrm: str, methods: Sequence[str]) -> dict[s
         "default": default,
         "changes": changes,
         "harmless": HARMLESS,
-        "errors": _change_table(results, changes, default),
-        "summary": _cost_summary(changes, default),
+        "errors": _change_table(results, changes, default, name),
+        "summary": _cost_summary(changes, default, f"{name}_summary"),
     }
 
 
@@ -73,9 +75,9 @@ def _fine(change: float) -> Number:
     return signed(change, digits=4)
 
 
-def _change_table(results: Results, changes: Sequence[SpeedUp], default: str) -> Tabular:
-    ran = {name for change in changes for name in change.own.index.unique("dataset")}
-    datasets = [name for name in results.study["datasets"] if name in ran]
+def _change_table(results: Results, changes: Sequence[SpeedUp], default: str, name: str) -> Tabular:
+    ran = {dataset for change in changes for dataset in change.own.index.unique("dataset")}
+    datasets = [dataset for dataset in results.study["datasets"] if dataset in ran]
 
     def means(by_split: pd.Series) -> list[float]:
         return [*by_split.groupby("dataset").mean().reindex(datasets), _overall(by_split)]
@@ -87,10 +89,10 @@ def _change_table(results: Results, changes: Sequence[SpeedUp], default: str) ->
         columns[matched] = [rate(error, digits=4) for error in means(change.default["test_error"])]
         columns[f"Change: {change.label}"] = [*map(_fine, means(change.changes))]
     rows = list(zip(*columns.values(), strict=True))
-    return Tabular("vicinal_speed_ups", list(columns), rows)
+    return Tabular(name, list(columns), rows)
 
 
-def _cost_summary(changes: Sequence[SpeedUp], default: str) -> Tabular:
+def _cost_summary(changes: Sequence[SpeedUp], default: str, name: str) -> Tabular:
     rows: list[list[TableCell]] = [
         [
             change.label,
@@ -102,4 +104,4 @@ def _cost_summary(changes: Sequence[SpeedUp], default: str) -> Tabular:
     ]
     header = ["Method", "Change in test error", "95% from", "95% to", "Time", "Samples read"]
     header += ["Nodes", f"Nodes of {default}"]
-    return Tabular("vicinal_speed_ups_summary", header, rows)
+    return Tabular(name, header, rows)
