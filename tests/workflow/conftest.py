@@ -4,6 +4,6 @@ from tests.workflow.slurm import running_slurm
 
 
 @pytest.fixture
-def cluster():
-    with running_slurm() as cluster:
+def cluster(request):
+    with running_slurm(accounting=getattr(request, "param", None) == "accounting") as cluster:
         yield cluster

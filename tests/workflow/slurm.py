@@ -1,29 +1,31 @@
-"""A real single-node SLURM on loopback, from the packages that .ci/fetch-slurm unpacks."""
+"""A real SLURM of two nodes on loopback, from the packages that .ci/fetch-slurm unpacks."""
 
 import getpass
 import ipaddress
 import os
+import re
 import shlex
 import socket
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import pytest
 import yaml
 
 PACKAGES = Path(__file__).parents[2] / ".venv" / "slurm"
 PROFILE = "workflow/profiles/slurm"
-PROGRAMS = ["munged", "mungekey", "slurmctld", "slurmd", "slurmstepd"]
+PROGRAMS = ["munged", "mungekey", "slurmctld", "slurmd", "slurmstepd", "slurmdbd", "mariadbd"]
+NODES = ("one", "two")
 CLIENTS = ["sacct", "sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun"]
 
 CONFIGURATION = """\
 ClusterName=test
 SlurmctldHost={host}({address})
-SlurmctldPort={controller_port}
-SlurmdPort={node_port}
+SlurmctldPort={ports[0]}
 CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
 SlurmUser={user}
 SlurmdUser={user}
@@ -31,9 +33,9 @@ AuthType=auth/munge
 AuthInfo=socket={folder}/munge.socket
 PluginDir={plugins}
 StateSaveLocation={folder}/state
-SlurmdSpoolDir={folder}/spool
+SlurmdSpoolDir={folder}/spool-%n
 SlurmctldPidFile={folder}/slurmctld.pid
-SlurmdPidFile={folder}/slurmd.pid
+SlurmdPidFile={folder}/slurmd-%n.pid
 MailProg=/bin/true
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
@@ -45,8 +47,28 @@ SchedulerParameters=batch_sched_delay=0
 SlurmdParameters=config_overrides
 ReturnToService=2
 MinJobAge=3600
-NodeName={host} NodeAddr={address} CPUs=4 RealMemory=16000
+NodeName=one NodeHostname={host} NodeAddr={address} Port={ports[1]} CPUs=2 RealMemory=16000
+NodeName=two NodeHostname={host} NodeAddr={address} Port={ports[2]} CPUs=2 RealMemory=16000
 PartitionName=debug Nodes=ALL Default=YES MaxTime=INFINITE State=UP
+"""
+ACCOUNTING = """\
+AccountingStorageType=accounting_storage/slurmdbd
+AccountingStorageHost={address}
+AccountingStoragePort={ports[3]}
+AccountingStoragePass={folder}/munge.socket
+"""
+DATABASE = """\
+DbdHost={host}
+DbdAddr={address}
+DbdPort={ports[3]}
+CommunicationParameters=NoInAddrAny
+SlurmUser={user}
+AuthType=auth/munge
+AuthInfo=socket={folder}/munge.socket
+PluginDir={plugins}
+PidFile={folder}/slurmdbd.pid
+StorageType=accounting_storage/mysql
+StorageHost=localhost
 """
 
 
@@ -61,40 +83,54 @@ class Cluster:
     """`clients` is the folder to put on PATH; calling the cluster runs one of its programs."""
 
     def __init__(self, folder):
-        self.clients = folder / "bin"
+        self.clients, self.nodes = folder / "bin", {}
 
     def __call__(self, program, *arguments):
         command = [self.clients / program, *arguments]
         return subprocess.run(command, capture_output=True, text=True, timeout=60).stdout
 
+    def lose(self, node):
+        """Kill a node's daemon and its jobs without warning, as a power cut does."""
+        spool = f"{self.clients.parent}/spool-{node}/"  # where each step of a job has a socket
+        steps = {own.pid for own in psutil.net_connections("unix") if own.laddr.startswith(spool)}
+        self.nodes[node].kill()
+        lost = [psutil.Process(pid) for pid in steps if pid]
+        for process in lost + [child for step in lost for child in step.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+
 
 @contextmanager
-def running_slurm():
+def running_slurm(accounting=False):
     """Yield a `Cluster`, or skip the test with the reason why there can be none."""
-    if not PACKAGES.is_dir():
+    if not (PACKAGES / "usr/sbin/slurmdbd").exists():
         pytest.skip("SLURM is not unpacked: on Debian or Ubuntu, run .ci/fetch-slurm")
     host, address = _loopback_host()
     with ExitStack() as stack:
         # Not pytest's folder: the path of a socket must be short.
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="slurm")))
-        _configure(folder, host, address)
+        _configure(folder, host, address, accounting)
         cluster = Cluster(folder)
         log = stack.enter_context((folder / "daemons.log").open("w"))
+
+        def logged():
+            return Path(log.name).read_text()
 
         def start(program, *arguments, ready):
             command = [cluster.clients / program, *arguments]
             daemon = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
             stack.callback(daemon.wait)
             stack.callback(daemon.terminate)
-            deadline = time.monotonic() + 30
+            deadline = time.monotonic() + 60
             while not ready():
                 if daemon.poll() is not None or time.monotonic() > deadline:
-                    reason = f"{program} cannot start: {Path(log.name).read_text()[-500:]}"
+                    reason = f"{program} cannot start ({daemon.poll()}): {logged()[-1000:]}"
                     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
                 time.sleep(0.1)
+            return daemon
 
-        def node_state():
-            return cluster("sinfo", "--noheader", "--format=%T").strip()
+        def state(node):
+            return cluster("sinfo", "--noheader", "--format=%T", f"--nodes={node}").strip()
 
         cluster("mungekey", f"--keyfile={folder}/munge.key-file")
         files = [
@@ -103,14 +139,20 @@ def running_slurm():
         ]
         # --force, because munged otherwise wants its folder open to every user.
         start("munged", "--foreground", "--force", *files, ready=(folder / "munge.socket").exists)
-        start("slurmctld", "-D", ready=node_state)
-        start(
-            "slurmd",
-            "-D",
-            "-d",
-            cluster.clients / "slurmstepd",
-            ready=lambda: node_state() == "idle",
-        )
+        if accounting:
+            database = [f"--datadir={folder}/database", f"--socket={folder}/database.socket"]
+            database += ["--skip-networking", "--skip-grant-tables", f"--user={getpass.getuser()}"]
+            database += [f"--basedir={PACKAGES}/usr", "--innodb-flush-method=nosync"]
+            start("mariadbd", "--no-defaults", *database, ready=(folder / "database.socket").exists)
+            start(
+                "slurmdbd", "-D", ready=lambda: re.search("slurmdbd version .* started", logged())
+            )
+        start("slurmctld", "-D", ready=lambda: state(NODES[0]))
+        for node in NODES:
+            arguments = "-D", "-N", node, "-d", cluster.clients / "slurmstepd"
+            cluster.nodes[node] = start(
+                "slurmd", *arguments, ready=lambda n=node: state(n) == "idle"
+            )
         stack.callback(_cancel_all_jobs, cluster)
         yield cluster
 
@@ -134,26 +176,24 @@ def _loopback_host():
     return host.partition(".")[0], address
 
 
-def _configure(folder, host, address):
+def _configure(folder, host, address, accounting):
     (plugins,) = PACKAGES.glob("usr/lib/*/slurm-wlm")
-    with socket.create_server((address, 0)) as one, socket.create_server((address, 0)) as other:
-        ports = {"controller_port": one.getsockname()[1], "node_port": other.getsockname()[1]}
-    (folder / "slurm.conf").write_text(
-        CONFIGURATION.format(
-            host=host,
-            address=address,
-            user=getpass.getuser(),
-            folder=folder,
-            plugins=plugins,
-            **ports,
-        )
-    )
-    for name in ("bin", "state", "spool"):
+    with ExitStack() as stack:
+        servers = [stack.enter_context(socket.create_server((address, 0))) for _ in range(4)]
+        ports = [server.getsockname()[1] for server in servers]
+    facts = {"host": host, "address": address, "ports": ports, "user": getpass.getuser()}
+    files = {"slurm.conf": CONFIGURATION + ACCOUNTING * accounting, "slurmdbd.conf": DATABASE}
+    for name, text in files.items():
+        (folder / name).write_text(text.format(folder=folder, plugins=plugins, **facts))
+        (folder / name).chmod(0o600)
+    for name in ("bin", "links", "state", "database", *(f"spool-{node}" for node in NODES)):
         (folder / name).mkdir()
     # Wrappers, because Snakemake's plugin clears SLURM_CONF before it calls srun.
     variables = [f"SLURM_CONF={folder}/slurm.conf", f"LD_LIBRARY_PATH={plugins}:{plugins.parent}"]
+    variables.append(f"MYSQL_UNIX_PORT={folder}/database.socket")
     for name in PROGRAMS + CLIENTS:
         (program,) = (*PACKAGES.glob(f"usr/*bin/{name}"), *PACKAGES.glob(f"usr/sbin/{name}-wlm"))
-        wrapper = folder / "bin" / name
-        wrapper.write_text(f'#!/bin/sh\nexec env {shlex.join([*variables, str(program)])} "$@"\n')
+        wrapper, link = folder / "bin" / name, folder / "links" / name
+        link.symlink_to(program)  # SLURM's plugins know a daemon by its plain name
+        wrapper.write_text(f'#!/bin/sh\nexec env {shlex.join([*variables, str(link)])} "$@"\n')
         wrapper.chmod(0o755)

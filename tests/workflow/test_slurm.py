@@ -1,7 +1,8 @@
-"""A study through `dvc repro` and the SLURM profile, on a real cluster of one node."""
+"""A study through `dvc repro` and the SLURM profile, on a real cluster of two nodes."""
 
 import hashlib
 import json
+import os
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 import pytest
 
+from gpcore.pipeline.slurm import status_command
 from tests.study.folders import TREE, make_folder, tables
 from tests.workflow.commands import ENVIRONMENT, call, snakemake
 from tests.workflow.slurm import PROFILE, check_often
@@ -22,13 +24,16 @@ class Job(NamedTuple):
     name: str
     megabytes: int
     minutes: int
+    node: str
 
 
 def jobs(cluster):
-    listing = cluster("squeue", "--noheader", "--states=all", "--sort=i", "--format=%i %T %k %m %l")
+    listing = cluster(
+        "squeue", "--noheader", "--states=all", "--sort=i", "--format=%i %T %k %m %l on:%N"
+    )
     return [
-        Job(id, state, name.removeprefix("rule_"), megabytes(memory), minutes(limit))
-        for id, state, name, memory, limit in map(str.split, listing.splitlines())
+        Job(id, state, name.removeprefix("rule_"), megabytes(memory), minutes(limit), node[3:])
+        for id, state, name, memory, limit, node in map(str.split, listing.splitlines())
     ]
 
 
@@ -41,11 +46,10 @@ def minutes(text):
     return 60 * int(hours) + int(minutes)
 
 
-def cancel_a_running_block(cluster, study):
+def running_block(cluster, study):
     while not study.done():
         for job in jobs(cluster):
             if job.name.startswith("evolve") and job.state == "RUNNING":
-                cluster("scancel", job.id)
                 return job
         time.sleep(0.3)
     pytest.fail(f"No block ran:\n{study.result()}")
@@ -72,7 +76,8 @@ def folder(tmp_path):
     return folder
 
 
-def test_a_study_survives_a_cancelled_job_and_equals_a_local_run(cluster, folder, tmp_path):
+@pytest.mark.parametrize("cluster", ["accounting"], indirect=True)
+def test_a_study_survives_a_lost_node_and_equals_a_local_run(cluster, folder, tmp_path):
     local = shutil.copytree(folder, tmp_path / "local")
     variables = {
         "PATH": f"{cluster.clients}:{ENVIRONMENT['PATH']}",
@@ -82,18 +87,33 @@ def test_a_study_survives_a_cancelled_job_and_equals_a_local_run(cluster, folder
     with ThreadPoolExecutor() as pool:
         study = pool.submit(call, folder, "timeout", "600", "dvc", "repro", **variables)
         control = pool.submit(snakemake, local, "results", cores=1, GPCORE_MIRROR=str(folder))
-        cancelled = cancel_a_running_block(cluster, study)
-        study.result()
+        lost = running_block(cluster, study)
+        cluster.lose(lost.node)
+        # SLURM would take minutes to notice.
+        cluster("scontrol", "update", f"NodeName={lost.node}", "State=DOWN", "Reason=lost")
+        output = study.result()
         control.result()
 
     assert tables(folder / "reports" / "mini") == tables(local / "reports" / "mini")
     assert "slurm" not in (folder / "dvc.lock").read_text()
     submitted = jobs(cluster)
     rules = [job.name.partition("_")[0] for job in submitted]
-    assert rules == ["prepare", "evolve", "evolve", "evolve", "aggregate", "report"]  # no download
-    first, second = (job for job in submitted if job.name == cancelled.name)
-    assert (first.state, second.state) == ("CANCELLED", "COMPLETED")
+    assert [*dict.fromkeys(rules)] == ["prepare", "evolve", "aggregate", "report"]  # no download
+    first, second = (job for job in submitted if job.name == lost.name)
+    assert (first.state, second.state) == ("NODE_FAIL", "COMPLETED")
+    assert second.node != first.node
+    assert "due to a node failure" in output
     assert (second.megabytes, second.minutes) == (2 * first.megabytes, 2 * first.minutes)
+
+
+@pytest.mark.parametrize(
+    ("cluster", "command"), [("accounting", "sacct"), ("none", "squeue")], indirect=["cluster"]
+)
+def test_accounting_is_preferred_where_it_answers(cluster, command, monkeypatch):
+    monkeypatch.setenv("PATH", f"{cluster.clients}:{ENVIRONMENT['PATH']}")
+    monkeypatch.setenv("SQUEUE_ALL", "")
+    assert status_command() == command
+    assert bool(os.environ["SQUEUE_ALL"]) == (command == "squeue")
 
 
 @pytest.mark.parametrize(("age", "refused"), [(300, False), (60, True)])

@@ -13,6 +13,7 @@ jobs: 100 # in the queue at once
 
 # A second attempt gets twice the time and memory, and a third three times.
 retries: 2
+slurm-no-requeue: true # or SLURM too would repeat the job of a node that is lost
 keep-going: true
 rerun-incomplete: true
 
