@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from gpcore.estimators.base import CALIBRATION_ROWS_PER_CLASS, FormulaClassifier, Found, Training
+from gpcore.estimators import gaps
+from gpcore.estimators.base import FormulaClassifier, Found, Training
 from gpcore.estimators.budget import Budget
 from gpcore.estimators.front import Front, Option
-from gpcore.estimators.gaps import allowing_for_gaps
 from gpcore.estimators.history import History
 from gpcore.estimators.knowledge import checked_terms, given_sources, read_constraints
 from gpcore.estimators.parameters import COMMON_CONSTRAINTS, one_of, real, whole
@@ -178,13 +178,14 @@ class GPClassifier(FormulaClassifier):
         if self.record_history:  # whose seconds are those of one thread
             budget = replace(budget, threads=1)
         result, steps = search(task, features, self._settings(constraints, given), seed, budget)
-        sample = Rows(*task).sample(CALIBRATION_ROWS_PER_CLASS, seed)
-        encoding, options = allowing_for_gaps(
+        row, work = result.front.index(result.chosen), result.work
+        sample = Rows(*task).sample(gaps.ROWS // len(self.classes_) + 1, seed)
+        encoding, options = gaps.allowing_for_gaps(
             [Option(*member) for member in result.front],
+            row,
             encoding,
             sample._replace(table=features.derive(sample.table)),
         )
-        row, work = result.front.index(result.chosen), result.work
         histories = [History(steps)] if self.record_history else []
         counts = work.evaluations, work.rows_evaluated
         return Found(options[row].scorers, Front(options), *counts, histories, encoding)

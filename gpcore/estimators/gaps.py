@@ -1,4 +1,4 @@
-"""Makes a sharp formula as unsure as it should be of a row that lacks one of its columns.
+"""Makes a formula as unsure as it should be of a row that lacks one of its columns.
 
 Such a cell is filled with the column's median, and the row is then as far from the boundary as any
 other. So each column is blanked in turn on the training rows, to see how much of the score is left.
@@ -18,21 +18,21 @@ from gpcore.model.calibration import fit_factor, fit_sides
 from gpcore.model.encoding import Encoding, Feature
 from gpcore.model.formula import Discount, Scorer, form_of, lists_of
 
-LEAST_FACTOR, NEGLIGIBLE_FACTOR = 0.01, 0.9
+LEAST_FACTOR, NEGLIGIBLE_FACTOR = 0.01, 0.8
 FACTORS = (LEAST_FACTOR, 0.03, 0.06, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8, 1.0)
+ROWS = 2000  # of all classes together, that the factors are fitted on
 FEWEST_WHOLE_ROWS = 30  # with fewer, the rows that have gaps are used too
 
 
 def allowing_for_gaps(
-    options: Sequence[Option], encoding: Encoding, sample: Rows
+    options: Sequence[Option], chosen: int, encoding: Encoding, sample: Rows
 ) -> tuple[Encoding, list[Option]]:
-    """The options, with discounts for laws and rules, and an encoding with the flags for those.
+    """The options with their discounts, and an encoding with the flags for those.
 
-    `sample` holds the features of training rows.
+    `sample` holds the features of training rows. A front has too many sums to try each, so the
+    others take the discounts of the `chosen` one.
     """
-    if not (sharp := [option for option in options if form_of(option.scorers) != "sum"]):
-        return encoding, list(options)
-    read = {index for option in sharp for own in option.scorers for index in own.features}
+    read = {index for option in options for own in option.scorers for index in own.features}
     numbers = {
         encoding.features[i].column for i in read if encoding.features[i].kind in ("value", "hour")
     }
@@ -43,30 +43,33 @@ def allowing_for_gaps(
         table=np.hstack([sample.table, np.zeros((len(sample.labels), len(new)))])
     )
 
-    def discounted(scorers: tuple[Scorer, ...]) -> tuple[Scorer, ...]:
-        if form_of(scorers) == "sum":
-            return scorers
-        if len(lists_of(scorers)) > 1:
+    def tried(scorers: tuple[Scorer, ...]) -> tuple[Scorer, ...]:
+        if len(scorers) > 1:
             return _discounted_alike(scorers, encoding, sample)
-        labels = [1] if len(scorers) == 1 else range(len(scorers))
-        return tuple(
-            _discounted(
-                scorer, encoding, sample._replace(labels=sample.labels == label), len(scorers) == 1
-            )
-            for scorer, label in zip(scorers, labels, strict=True)
-        )
+        return (_discounted(scorers[0], encoding, sample._replace(labels=sample.labels == 1)),)
 
-    return encoding, [option._replace(scorers=discounted(option.scorers)) for option in options]
+    model = tried(options[chosen].scorers)
+
+    def discounted(row: int, scorers: tuple[Scorer, ...]) -> tuple[Scorer, ...]:
+        if row == chosen or form_of(scorers) != "sum":
+            return model if row == chosen else tried(scorers)
+        flags = _filled(scorers, encoding)
+        shared = tuple(own for own in model[0].discounts if own.flag in flags)
+        return tuple(replace(scorer, discounts=shared) for scorer in scorers)
+
+    return encoding, [
+        own._replace(scorers=discounted(row, own.scorers)) for row, own in enumerate(options)
+    ]
 
 
-def _discounted(scorer: Scorer, encoding: Encoding, sample: Rows, is_alone: bool) -> Scorer:
-    """A scorer that `is_alone` also gets its link anew, from just the rows without a gap."""
-    filled = _filled(scorer, encoding)
+def _discounted(scorer: Scorer, encoding: Encoding, sample: Rows) -> Scorer:
+    """For two classes. The scorer also gets its link anew, from just the rows without a gap."""
+    filled = _filled([scorer], encoding)
     features, positive, weights = sample.table, sample.labels, sample.weights
     whole = ~features[:, list(filled)].any(axis=1)
     if FEWEST_WHOLE_ROWS <= whole.sum() < len(whole):
         features, positive, weights = features[whole], positive[whole], weights[whole]
-        if is_alone and scorer.link:
+        if scorer.link:
             link = fit_sides(scorer.margin(features), positive, weights, scorer.link.width)
             scorer = replace(scorer, link=link)
     discounts = []
@@ -80,14 +83,14 @@ def _discounted(scorer: Scorer, encoding: Encoding, sample: Rows, is_alone: bool
 def _discounted_alike(
     scorers: tuple[Scorer, ...], encoding: Encoding, sample: Rows
 ) -> tuple[Scorer, ...]:
-    """Rules for many classes get one factor for all, so that a clause still predicts its class."""
+    """Many classes get one factor for all, so that the class of a row stays as it is printed."""
     discounts, rows = [], np.arange(len(sample.labels))
 
     def loss(scores: np.ndarray, factor: float) -> float:
         losses = log_sum_exp(list(factor * scores)) - factor * scores[sample.labels, rows]
         return math.fsum(losses * sample.weights)
 
-    for flag, indices in _filled(scorers[0], encoding).items():
+    for flag, indices in _filled(scorers, encoding).items():
         blanked = _blanked(sample.table, flag, indices, encoding)
         scores = np.array([own.score(blanked) for own in scorers])
         if (factor := min(FACTORS, key=partial(loss, scores))) < NEGLIGIBLE_FACTOR:
@@ -95,13 +98,14 @@ def _discounted_alike(
     return tuple(replace(scorer, discounts=tuple(discounts)) for scorer in scorers)
 
 
-def _filled(scorer: Scorer, encoding: Encoding) -> dict[int, list[int]]:
+def _filled(scorers: Sequence[Scorer], encoding: Encoding) -> dict[int, list[int]]:
     """The features that each flag speaks for."""
     filled: dict[int, list[int]] = {}
-    for index in sorted(scorer.features):
+    read = set().union(*(scorer.features for scorer in scorers))
+    for index in sorted(read):
         if (feature := encoding.features[index]).kind in ("value", "hour"):
             flag = encoding.features.index(Feature(feature.column, "missing"))
-            if not (lists_of([scorer]) and flag in scorer.features):  # a clause speaks for it
+            if not (lists_of(scorers) and flag in read):  # a clause speaks for it
                 filled.setdefault(flag, []).append(index)
     return filled
 

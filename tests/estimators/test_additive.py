@@ -218,3 +218,16 @@ def test_two_classes_give_one_model_and_one_count_on_any_number_of_threads(is_la
     assert (len(one.terms_) == 2) == is_law
     for other in others:
         assert (other.model_, other.n_evaluations_) == (one.model_, one.n_evaluations_)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_sum_is_as_unsure_as_it_should_be_of_a_row_without_its_main_column(classes):
+    X = normal(5000, 4)
+    scores = 6 * X[:, 0] + np.abs(3 * X[:, 1]) + X[:, 2] ** 2 - X[:, 3] - 3
+    y = np.digitize(scores + np.random.default_rng(1).logistic(size=5000), [0, 4][: classes - 1])
+    fitted, blank = fit(X[:1500], y[:1500], form="sum"), X[1500:].copy()
+    blank[:, 0] = np.nan
+    with pytest.warns(UserWarning, match="empty"):
+        chances = fitted.predict_proba(blank)
+    accuracy = np.mean(chances.argmax(axis=1) == y[1500:])
+    assert chances.max(axis=1).mean() == pytest.approx(accuracy, abs=0.06)

@@ -93,9 +93,9 @@ def _on_discounts(model: Model) -> Iterator[str]:
     references, notation = model.encoding.references, Notation()
     names = [f"score({label_text(label)})" for label in model.classes]
     if len(model.scorers) == 1:
-        names = ["The log-odds"]
-    elif model.lists and len({scorer.discounts for scorer in model.scorers}) == 1:
-        names = ["The log-odds of any two classes"]
+        names = ["The score" if model.scorers[0].form == "sum" else "The log-odds"]
+    elif len({scorer.discounts for scorer in model.scorers}) == 1:
+        names = ["The log-odds of any two classes" if model.lists else "Each score"]
     for score, scorer in zip(names, model.scorers, strict=False):
         cases = [
             f"by {notation.number(factor)} if {notation.column(references[flag].column)} is missing"
