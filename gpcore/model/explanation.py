@@ -155,7 +155,7 @@ def explanation(model: Model, features: np.ndarray) -> np.ndarray:
 
 
 def clause_texts(model: Model) -> list[str]:
-    return list(map(Printer(model.encoding.references).condition, model.lists[0].conditions))
+    return list(map(Printer(model.encoding.references).condition, model.lists[0].captions))
 
 
 def _explanation_by_clause(model: Model, features: np.ndarray) -> np.ndarray:

@@ -47,9 +47,10 @@ def clause_reasons(model: Model) -> list[tuple[str, Node]]:
     does not meet it is told each condition that it fails.
     """
     rules, spell = model.lists[0], Printer(model.encoding.references).condition
-    found = [(spell(own), rules.reaching(place)) for place, own in enumerate(rules.conditions)]
+    found = [(spell(own), rules.reaching(place)) for place, own in enumerate(rules.captions)]
     if len(found) > 1:
-        return [*found, (NO_CLAUSE, rules.reaching(len(found)))]
+        last = spell(negation(rules.conditions[-1])) if rules.grades else NO_CLAUSE
+        return [*found, (last, rules.reaching(len(found)))]
     failures = map(negation, rules.conditions[0].joined_by("and"))
     return found + [(spell(own), own) for own in failures]
 

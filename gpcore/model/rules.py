@@ -91,6 +91,14 @@ class RuleList:
         are_rising = len(bounds) > 1 and all(low < high for low, high in pairwise(bounds))
         return (quantities.pop(), bounds) if are_rising and len(quantities) == 1 else None
 
+    @property
+    def captions(self) -> list[Node]:
+        """What each clause is known by: its condition, or for a grade both of its ends."""
+        if not self.grades:
+            return list(self.conditions)
+        ends = pairwise(self.conditions)
+        return [self.conditions[0], *(Call("and", negation(low), high) for low, high in ends)]
+
     def reaching(self, place: int) -> Node:
         """The condition that a row takes this verdict."""
         earlier = map(negation, self.conditions[:place])

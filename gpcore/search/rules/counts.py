@@ -50,7 +50,8 @@ def _gathered(
         total = curvatures.sum()
         spreads = [cut.curvature * (1 - cut.curvature / (total + 1e-9)) for cut in cuts]
         profits = [
-            cut.gain**2 / (spread + tuning.RIDGE) / 2 - search.price(cut, in_use)
+            cut.gain**2 / (spread + tuning.RIDGE) / 2
+            - tuning.ITEM_SHARE * search.price(cut, in_use)
             for cut, spread in zip(cuts, spreads, strict=True)
         ]
         if max(profits, default=0) <= 0:

@@ -15,6 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore.expression.tree import Node
+from gpcore.model.rules import MAX_CLAUSES
+from gpcore.search.forms.settings import FormSettings
 from gpcore.search.rules import tuning
 from gpcore.search.rules.clauses import Clause, Inequality, Rule, conditions_of, with_clause
 from gpcore.search.rules.effort import Effort
@@ -28,7 +30,12 @@ class Workshop(NamedTuple):
     quantities: Quantities
     breeder: QuantityBreeder
     effort: Effort
-    max_nodes: int
+    settings: FormSettings
+
+    def has_room_for(self, rule: Rule, n_nodes: int) -> bool:
+        most_terms = self.settings.max_terms or n_nodes
+        fits = len(conditions_of(rule)) <= most_terms and n_nodes <= self.settings.max_nodes
+        return not rule or (fits and len(rule) <= MAX_CLAUSES)
 
 
 def share(hits: float, misses: float) -> float:
@@ -57,9 +64,8 @@ class Covering:
 
     def cost(self, rule: Rule) -> float:
         if rule not in self._costs:
-            fits = self._quantities.least_size(rule) <= self._workshop.max_nodes and all(
-                map(self._allows, rule)
-            )
+            fits = self._workshop.has_room_for(rule, self._quantities.least_size(rule))
+            fits = fits and all(map(self._allows, rule))
             cost = self.loss(rule) + self._quantities.price(rule) if fits else np.inf
             self._costs[rule] = round(cost, 6)
         return self._costs[rule]
@@ -117,14 +123,15 @@ class Covering:
 
     def cover(self, rule: Rule, goal: float, plain: bool = False) -> Rule:
         """Add clauses while they pay, and while the loss can still fall to `goal` at that rate."""
+        gains = [np.inf]  # the first clause may be the least of them
         while self._effort.proceed():
             longer = self._with_new_clause(rule, plain)
             if self.cost(longer) >= self.cost(rule):
                 break
             longer = self.revise(longer, evolve=False)
-            gain, rule = self.cost(rule) - self.cost(longer), longer
+            gains, rule = [gains[-1], self.cost(rule) - self.cost(longer)], longer
             is_blunt = len(rule) >= tuning.BLUNT_CLAUSES and not self._effort.is_promising(rule)
-            if is_blunt or self.loss(rule) - tuning.CLAUSES_AHEAD * gain > goal:
+            if is_blunt or self.loss(rule) - tuning.CLAUSES_AHEAD * max(gains) > goal:
                 break
         return rule
 
@@ -188,7 +195,10 @@ class Covering:
             before = rule = self._without_idle_clauses(rule)
             for place in range(len(rule)):
                 rule = self.revise_clause(rule, place, evolve)
-            if self.cost(rule) > self.cost(before) - 0.5 or not self._effort.proceed():
+            if (
+                self.cost(rule) > self.cost(before) - tuning.LEAST_PROGRESS
+                or not self._effort.proceed()
+            ):
                 break
         return self._without_idle_clauses(rule)
 
@@ -221,7 +231,7 @@ class Covering:
         left = self._uncovered(rivals)
         inside = min(share(*self._tally(self._cover(clause)[0] & left)), tuning.SUREST)
         outside = share(*self._tally(self._uncovered(rule)))
-        outside = max(outside, min(1 - tuning.SUREST, inside / 10))
+        outside = max(outside, (1 - tuning.SUREST) * inside)
         if inside <= outside:
             return np.zeros(len(left))
         hit, miss = log(inside / outside), log((1 - inside) / (1 - outside))
@@ -257,10 +267,11 @@ class Covering:
     ) -> list[Quantity]:
         """Descendants of the best quantities, unless much the same rows were tried before."""
         quantities, breeder = self._quantities, self._workshop.breeder
-        key = *context, int(np.count_nonzero(gains > 0) ** 2).bit_length()
+        key = *context, int(np.count_nonzero(gains > 0) ** 2).bit_length()  # to within 40%
         founders = [cut.quantity.tree for cut in cuts if not quantities.is_set(cut.quantity.tree)]
-        is_perfect = cuts[0].gain + cuts[0].quantity.price > gains[gains > 0].sum()
-        if key in self._evolved or (is_perfect and cuts[0].quantity.tree.size < 4):
+        best = cuts[0]  # if it is short and misses less than its price, no child can do better
+        is_perfect = best.gain + best.quantity.price > gains[gains > 0].sum()
+        if key in self._evolved or (is_perfect and best.quantity.tree.depth <= 1):
             return []
         self._evolved.add(key)
         return [quantities[tree] for tree in breeder.evolve(founders[: tuning.PARENTS], [gains])]
@@ -268,14 +279,14 @@ class Covering:
     def polish(self, rule: Rule, goal: float) -> Rule:
         """Leave the local optimum: one quantity may stand for two conditions, or for two causes."""
         rule, tried = self.revise(rule), set[Clause]()
-        while self._effort.proceed() and (left := [own for own in rule if own not in tried]):
+        for _ in range(tuning.MOST_REBUILDS):
+            if not (left := [own for own in rule if own not in tried]):
+                break
             tried.add(clause := left[0])
             if any(own.quantity.size > 1 for own in clause.conditions):
                 rebuilt = self.cover(with_clause(rule, rule.index(clause)), goal, plain=True)
-                if self.cost(rebuilt) < self.cost(rule) - 0.5:
+                if self.cost(rebuilt) < self.cost(rule) - tuning.LEAST_PROGRESS:
                     rule = self.revise(rebuilt)
-            if len(tried) > 3 * len(rule):
-                break
         return self._shared(self.cover(rule, goal))
 
     def _shared(self, rule: Rule) -> Rule:
@@ -298,9 +309,8 @@ class Covering:
     ) -> Rule:
         for (place, slot), own in zip(places, gains, strict=True):
             for cut in self._quantities.cuts([self._quantities[tree]], own, np.zeros(len(own))):
-                rule = with_clause(
-                    rule, place, rule[place].replacing(slot, cut.condition(own != 0))
-                )
+                clause = rule[place].replacing(slot, cut.condition(own != 0))
+                rule = with_clause(rule, place, clause)
         return rule
 
 

@@ -38,6 +38,10 @@ class Effort:
         self.credit -= 1
         return True
 
+    def renew(self) -> None:
+        """Give a fresh start its own credit, if any edge has been sharp."""
+        self.credit = max(self.credit, 2 * tuning.EDGE_CREDIT * bool(self._sharp))
+
     def inspect(self, quantity: Quantity, condition: Inequality, gains: np.ndarray) -> None:
         """Look at the nearest rows on each side of the bound, of those that gain or lose by it."""
         if quantity.tree in self._sharp:
@@ -59,10 +63,11 @@ class Effort:
             self._sharp.add(quantity.tree)
             self.credit += tuning.EDGE_CREDIT
 
-    def is_promising(self, rule: Rule) -> bool:
-        """Whether enough of its quantities are sharp. A flag counts only in its favour."""
+    def is_sharp(self, rule: Rule) -> bool:
+        """Whether enough of its quantities are. A flag has no edge, so it only counts if it is."""
         trees = {condition.quantity for condition in conditions_of(rule)}
-        judged = [
-            tree in self._sharp for tree in trees if tree in self._sharp or not self._is_set(tree)
-        ]
-        return self.is_patient or sum(judged) > tuning.SHARP_QUANTITIES * len(judged)
+        judged = [tree for tree in trees if tree in self._sharp or not self._is_set(tree)]
+        return len(trees & self._sharp) > tuning.SHARP_QUANTITIES * len(judged)
+
+    def is_promising(self, rule: Rule) -> bool:
+        return self.is_patient or self.is_sharp(rule)

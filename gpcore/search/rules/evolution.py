@@ -17,6 +17,7 @@ from gpcore.engine.evaluation import new_columns
 from gpcore.engine.jit import entry
 from gpcore.engine.pool import Loader, evaluate_rows, new_loader
 from gpcore.engine.trees import Forest, encode, tree_at
+from gpcore.expression.parser import Definition
 from gpcore.expression.rounding import rounded
 from gpcore.expression.tree import Call, Constant, Node, Variable
 from gpcore.search.rules import tuning
@@ -35,8 +36,10 @@ class Family(NamedTuple):
     fillers: Sequence[int] | Sequence[float]  # columns or constants
 
     def child(self, place: int) -> Node:
-        filler = Node(self.fillers[place])
-        return self.template.substitute(lambda index: filler if index == HOLE else Variable(index))
+        tree, hole = self.template, Variable(HOLE)
+        for position, node in enumerate(self.template.subtrees()):
+            tree = tree.replace(position, Node(self.fillers[place])) if node == hole else tree
+        return tree
 
 
 @entry
@@ -98,8 +101,10 @@ class GainSketch:
 
 
 class QuantityBreeder:
-    def __init__(self, quantities: Quantities, effort: Effort) -> None:
-        self._quantities, self._effort = quantities, effort
+    def __init__(
+        self, quantities: Quantities, effort: Effort, definitions: Sequence[Definition]
+    ) -> None:
+        self._quantities, self._effort, self._definitions = quantities, effort, definitions
 
     def evolve(self, founders: list[Node], gains: list[np.ndarray]) -> list[Node]:
         """The fittest descendants. Each array of `gains` is a place with a bound of its own."""
@@ -111,26 +116,39 @@ class QuantityBreeder:
         bred, stalled = set[Node](), 0
         for _ in range(tuning.MOST_GENERATIONS if costs and sketches else 0):
             least = min(costs.values())
-            ranked = sorted(costs, key=costs.__getitem__)
-            for parent in [tree for tree in ranked if tree not in bred][: tuning.PARENTS]:
+            ranked = sorted((tree for tree in costs if tree not in bred), key=costs.__getitem__)
+            for parent in _parents(ranked):
                 bred.add(parent)
                 if self._effort.spend():
-                    self._breed(parent, sketches, costs)
+                    self._breed(parent, parent is ranked[0], sketches, costs)
             stalled = 0 if min(costs.values()) < least else stalled + 1
             if stalled >= tuning.PATIENCE:
                 break
         return sorted(costs, key=costs.__getitem__)[: tuning.FINALISTS]
 
-    def _breed(self, parent: Node, sketches: list[GainSketch], costs: dict[Node, float]) -> None:
-        """Every column is tried at the root, and only those that do best there anywhere else."""
+    def _breed(
+        self, parent: Node, is_fittest: bool, sketches: list[GainSketch], costs: dict[Node, float]
+    ) -> None:
+        """Every column is tried at the root, and only those that do best there anywhere else.
+
+        Only the fittest parent is given new constants, which make most of the children.
+        """
         numbers = self._quantities.numbers
         at_root = self._score(list(self._joined(parent, 0, None, numbers)), sketches, costs)
         merits = np.min(at_root, axis=0) if at_root else np.zeros(len(numbers))
         ranked = [numbers[place] for place in np.argsort(merits, kind="stable").tolist()]
-        self._score(list(self._mutations(parent, ranked)), sketches, costs)
+        families = list(self._mutations(parent, ranked[: tuning.PARTNERS]))
+        if is_fittest:
+            families += [
+                Family(parent.replace(position, branch), constants)
+                for position, (site, holder) in enumerate(_sites(parent))
+                if site.features
+                for branch, constants in self._with_constants(site, holder, ranked)
+            ]
+        self._score(families, sketches, costs)
 
-    def _mutations(self, parent: Node, ranked: list[int]) -> Iterator[Family]:
-        partners, hole = ranked[: tuning.PARTNERS], Variable(HOLE)
+    def _mutations(self, parent: Node, partners: list[int]) -> Iterator[Family]:
+        hole = Variable(HOLE)
         for position, (site, holder) in enumerate(_sites(parent)):
             if isinstance(site, Constant):
                 yield Family(parent.replace(position, hole), _nudged(site.symbol))
@@ -143,8 +161,6 @@ class QuantityBreeder:
             for branch in [*site.children, *self._bent(site, holder)]:
                 if branch.features:
                     yield Family(parent.replace(position, branch), [0])
-            for branch, constants in self._with_constants(site, holder, ranked):
-                yield Family(parent.replace(position, branch), constants)
 
     def _joined(
         self, parent: Node, position: int, holder: str | None, partners: list[int]
@@ -155,15 +171,17 @@ class QuantityBreeder:
         if holder not in PRODUCTS:
             powers = hole, Call("square", hole), Call("sqrt", hole)
             branches += [Call(name, site, power) for power in powers for name in PRODUCTS]
+        for own in self._definitions:
+            pairs = ((site, hole), (hole, site)) if own.arity == 2 else ()
+            branches += [own.applied(*pair) for pair in pairs]
         for branch in branches:
             yield Family(parent.replace(position, branch), partners)
 
     def _bent(self, site: Node, holder: str | None) -> list[Node]:
         low, high = self._quantities.range(site)
-        if low < 0 < high:
-            return [Call("abs", site)]
-        names = ("square", "sqrt", "log") if holder else ()
-        return [Call(name, site) for name in names]
+        names = ("abs",) if low < 0 < high else ("square", "sqrt", "log") if holder else ()
+        defined = [own.applied(site) for own in self._definitions if own.arity == 1]
+        return [*(Call(name, site) for name in names), *defined]
 
     def _with_constants(
         self, site: Node, holder: str | None, ranked: list[int]
@@ -188,12 +206,11 @@ class QuantityBreeder:
 
     def _beyond(self, tree: Node, side: int) -> list[float]:
         low, high = self._quantities.range(tree)
-        end = high if side > 0 else low
-        return [rounded(end + side * shift * (high - low)) for shift in tuning.SHIFTS]
+        return _shifted(high if side > 0 else low, side * (high - low))
 
     def _within(self, tree: Node) -> list[float]:
         low, high = self._quantities.range(tree)
-        return [rounded(low + share * (high - low), 2) for share in (0.1, 0.3, 0.5, 0.7)]
+        return [rounded(low + share * (high - low), 2) for share in tuning.CENTRES]
 
     def _score(
         self, families: list[Family], sketches: list[GainSketch], costs: dict[Node, float]
@@ -214,15 +231,22 @@ class QuantityBreeder:
         self._quantities.rows_evaluated += len(totals) * sum(map(len, sketches))
         starts = np.cumsum([0, *(len(family.fillers) for family in families)])
         room = tuning.FINALISTS
-        for place in np.argsort(totals, kind="stable")[: 8 * room].tolist():
+        for place in np.argsort(totals, kind="stable")[: tuning.MOST_CHECKED].tolist():
             index = int(starts.searchsorted(place, "right")) - 1
-            child = families[index].child(place - starts[index])
             # Two spellings of one quantity cost the same, and one of them is enough.
-            if totals[place] not in costs.values() and self._quantities.is_sound(child):
+            if totals[place] in costs.values():
+                continue
+            if self._quantities.is_sound(child := families[index].child(place - starts[index])):
                 costs[child] = totals[place]
                 if not (room := room - 1):
                     break
         return [totals[start:stop] for start, stop in pairwise(starts.tolist())]
+
+
+def _parents(ranked: list[Node]) -> list[Node]:
+    """The fittest, and the next that has no constant: a tuned one can hide a wrong shape."""
+    plain = [tree for tree in ranked[1:] if not tree.constants]
+    return [*ranked[:1], *(plain or ranked[1:])[: tuning.PARENTS - 1]]
 
 
 def _sites(tree: Node, holder: str | None = None) -> Iterator[tuple[Node, str | None]]:
@@ -230,6 +254,11 @@ def _sites(tree: Node, holder: str | None = None) -> Iterator[tuple[Node, str | 
     yield tree, holder
     for child in tree.children:
         yield from _sites(child, tree.symbol)
+
+
+@lru_cache(256)
+def _shifted(end: float, span: float) -> list[float]:
+    return [rounded(end + shift * span) for shift in tuning.SHIFTS]
 
 
 @lru_cache(256)

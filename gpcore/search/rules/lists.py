@@ -1,14 +1,15 @@
 """Rules for all classes at once: an ordered list of clauses, or grades of one quantity."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from gpcore.engine.jit import entry
-from gpcore.expression.tree import Node
+from gpcore.expression.tree import Node, Variable
 from gpcore.search.rules import tuning
-from gpcore.search.rules.clauses import Clause, Inequality, Rule, conditions_of
+from gpcore.search.rules.clauses import Clause, Inequality, Rule, conditions_of, with_clause
 from gpcore.search.rules.covering import Covering, Workshop
 from gpcore.search.rules.quantities import Quantities, exact, log
 
@@ -67,13 +68,22 @@ def ordered_list(
             starts = search.revise(rules[label], evolve=False), ()
             rules[label] = min((search.cover(own, np.inf) for own in starts), key=search.cost)
         label = min(rules, key=lambda label: burden(searches[label], rules[label]))
-        for clause in searches[label].by_certainty(
-            searches[label].polish(rules.pop(label), np.inf)
-        ):
+        search = searches[label]
+        for clause in search.by_certainty(search.polish(rules.pop(label), np.inf)):
             rows = left & labels.quantities.covered(clause)
             if (labels.weights @ rows).argmax() == label:
                 listed, left = (*listed, clause), left ^ rows
-    return listed
+    return _reordered(listed, labels)
+
+
+def _reordered(rule: Rule, labels: Labels) -> Rule:
+    """With each clause in turn moved up to where the list costs least."""
+    for place in range(1, len(rule)):
+        clause, others = rule[place], with_clause(rule, place)
+        moved = min(((*others[:at], clause, *others[at:]) for at in range(place)), key=labels.cost)
+        if labels.cost(moved) < labels.cost(rule) - tuning.LEAST_PROGRESS:
+            rule = moved
+    return rule
 
 
 @entry
@@ -97,6 +107,7 @@ def _lay_bands(
         for band in range(len(costs)):
             sources[row, band] = source if switch < costs[band] else band
             costs[band] = min(switch, costs[band]) + penalties[row] * (band != labels[row])
+        best = 0
         for band in range(len(costs)):
             if costs[band] < costs[best]:
                 best = band
@@ -109,7 +120,7 @@ def _bands(labels: Labels, tree: Node) -> tuple[Rule, list[int]]:
     """The quantity's grades as clauses `quantity < bound` by rising bound, and each one's class."""
     quantity, (n_classes, n_rows) = labels.quantities[tree], labels.weights.shape
     weights, bands = labels.weights[:, quantity.order], np.empty(n_rows, np.int64)
-    penalties, price = tuning.STRAY_PRICE * weights.sum(axis=0), 4 * tuning.STRAY_PRICE
+    penalties, price = tuning.STRAY_PRICE * weights.sum(axis=0), tuning.BAND_PRICE
     scratch = np.zeros(n_classes), np.empty((n_rows, n_classes), np.int64)
     _lay_bands(weights.argmax(axis=0), penalties, quantity.ends, price, *scratch, bands)
     lasts, values = np.flatnonzero(np.diff(bands)), quantity.values[quantity.order]
@@ -122,29 +133,29 @@ def grades(labels: Labels, workshop: Workshop) -> Rule:
     """Bands of the known quantity that suits them best, evolved further for all their bounds."""
     quantities, weights = labels.quantities, labels.weights
 
-    def best_of(trees: list[Node]) -> tuple[Rule, list[int]]:
+    def best_of(trees: Sequence[Node]) -> tuple[Rule, list[int]]:
         options = (_bands(labels, tree) for tree in trees)
         short = (own for own in options if len(own[0]) <= 2 * len(weights))
         return min(short, key=lambda own: labels.cost(own[0]), default=((), []))
 
-    known = [own.tree for own in quantities.plain if not quantities.is_set(own.tree)]
-    plainest, _ = best_of(known)
-    rule, classes = best_of(
-        [*(own.conditions[0].quantity for own in plainest[:1]), *quantities.evolved]
-    )
-    while rule:
-        sides = [weights[high] - weights[low] for low, high in pairwise(classes)]
-        gains = [exact(tuning.STRAY_PRICE * own) for own in sides]
-        founder = (first := rule[0].conditions[0]).quantity
-        workshop.effort.inspect(quantities[founder], first, gains[0])
-        # The known quantities were evolved for one bound, so a column gets a fresh start too.
-        founders, plainest = [founder, *(own.conditions[0].quantity for own in plainest[:1])], ()
-        trees = [tree for own in founders for tree in workshop.breeder.evolve([own], gains)]
-        evolved, its_classes = best_of(trees)
-        if labels.cost(evolved) >= labels.cost(rule):
-            break
-        rule, classes = evolved, its_classes
-    return rule
+    def evolved(rule: Rule, classes: list[int]) -> Rule:
+        while rule:
+            sides = [weights[high] - weights[low] for low, high in pairwise(classes)]
+            gains = [exact(tuning.STRAY_PRICE * own) for own in sides]
+            tree = rule[0].conditions[0].quantity
+            for clause, own in zip(rule, gains, strict=True):
+                workshop.effort.inspect(quantities[tree], clause.conditions[0], own)
+            better = best_of(workshop.breeder.evolve([tree], gains))
+            if labels.cost(better[0]) >= labels.cost(rule):
+                break
+            rule, classes = better
+        return rule
+
+    # The known quantities were evolved for one bound, so the best column gets a fresh start too.
+    columns = [Variable(feature) for feature in quantities.numbers]
+    starts = best_of(list(quantities.evolved)), best_of(columns)
+    workshop.effort.renew()
+    return min((evolved(*start) for start in starts), key=labels.cost)
 
 
 def as_grades(rule: Rule, labels: Labels) -> Rule:

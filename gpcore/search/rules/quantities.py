@@ -5,6 +5,7 @@ Each quantity is sorted once. Its best bound for any rows is then one pass along
 
 import math
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from gpcore.search.rules.clauses import Clause, Inequality, Rule, conditions_of
 from gpcore.search.rules.knowledge import Knowledge
 
 GRAIN = 2.0**-16
+MOST_SORTED, MOST_MASKS = 256, 1024  # that are kept, to bound the memory
 
 
 def exact(values: np.ndarray) -> np.ndarray:
@@ -93,23 +95,19 @@ class Quantities:
     """The columns of a sample, and the quantities that the search has made of them."""
 
     def __init__(self, sample: Sample, features: list[int], settings: FormSettings) -> None:
-        self.columns, self.primitives, self._kinds = (
-            sample.columns,
-            {*settings.primitives},
-            sample.kinds,
-        )
+        self.columns, self.primitives = sample.columns, set(settings.primitives)
         self.parsimony = max(settings.parsimony, tuning.LEAST_PARSIMONY)
         self.knowledge = Knowledge(settings.constraints)
-        self._ranges: dict[Node, tuple[float, float]] = {}
         self.evaluations = self.rows_evaluated = 0
-        self._loader = new_loader(sample.columns, tuning.MOST_FEATURES * 2)
-        self._known: dict[Node, Quantity] = {}
-        self._met: dict[Inequality, np.ndarray] = {}
+        self._kinds, self._groups = sample.kinds, sample.groups
+        self._levels = np.bincount(sample.groups)
         self._column_price = log(len(np.unique(sample.groups))) + tuning.COLUMN_PRICE
-        self._groups, self._levels = sample.groups, np.bincount(sample.groups)
-        self.flags = {
-            f for f in features if ((self.columns[f] == 0) | (self.columns[f] == 1)).all()
-        }
+        self._loader = new_loader(sample.columns, 2 * tuning.MOST_FEATURES)  # for the largest set
+        self._sorted = lru_cache(MOST_SORTED)(self._sort)
+        self.met = lru_cache(MOST_MASKS)(self._met)
+        self._ranges: dict[Node, tuple[float, float]] = {}
+
+        self.flags = {f for f in features if np.isin(self.columns[f], (0, 1)).all()}
         self.plain = [own for f in features if (own := self[Variable(f)]).ends.any()]
         self.numbers = [own.tree.symbol for own in self.plain if own.tree.symbol not in self.flags]
         self.are_categories = len(self.flags) > 2 * len(self.numbers)
@@ -120,16 +118,15 @@ class Quantities:
         self._categories = [own for own in categories.values() if len(own) >= tuning.FEWEST_LEVELS]
 
     def __getitem__(self, tree: Node) -> Quantity:
-        if tree not in self._known:
-            values = self.values(tree)
-            order = np.argsort(values).astype(np.uint32)
-            ordered = values[order]
-            ends = np.append(ordered[:-1] < ordered[1:], False)
-            places = 1 if self.is_set(tree) else min(int(ends.sum()), tuning.MOST_BOUNDS) or 1
-            bound_price = self.parsimony * (tuning.CONDITION_PRICE + log(places))
-            price = self.tree_price(tree)
-            self._known[tree] = Quantity(tree, values, order, ends, price, bound_price)
-        return self._known[tree]
+        return self._sorted(tree)
+
+    def _sort(self, tree: Node) -> Quantity:
+        values = self.values(tree)
+        order = np.argsort(values).astype(np.uint32)
+        ends = np.append(np.diff(values[order]) > 0, False)
+        places = 1 if self.is_set(tree) else min(int(ends.sum()), tuning.MOST_BOUNDS) or 1
+        bound_price = self.parsimony * (tuning.CONDITION_PRICE + log(places))
+        return Quantity(tree, values, order, ends, self.tree_price(tree), bound_price)
 
     def values(self, tree: Node) -> np.ndarray:
         if isinstance(tree, Variable):
@@ -214,13 +211,11 @@ class Quantities:
                 found.append(Side(quantity, above, place, *sums))
         return found
 
-    def met(self, condition: Inequality) -> np.ndarray:
-        if condition not in self._met:
-            tree, above, bound, is_closed = condition
-            values = self[tree].values
-            met = values > bound if above else values < bound
-            self._met[condition] = met | (values == bound) if is_closed else met
-        return self._met[condition]
+    def _met(self, condition: Inequality) -> np.ndarray:
+        tree, above, bound, is_closed = condition
+        values = self[tree].values
+        met = values > bound if above else values < bound
+        return met | (values == bound) if is_closed else met
 
     def totals(self, clause: Clause) -> np.ndarray:
         """Each row's points."""

@@ -42,7 +42,8 @@ def find_rules(
     The search draws nothing at random, but for the order that the rows already have.
     """
     settings = problem.settings
-    if not settings.rules or settings.given or "less" not in settings.primitives:
+    is_possible = "less" in settings.primitives and len(problem.teachers) <= MAX_CLAUSES
+    if not settings.rules or settings.given or not is_possible:
         return nothing_found(problem.training, Work())
     return RuleSearch(problem, proceed, settings.is_restricted).run()
 
@@ -64,9 +65,8 @@ class RuleSearch:
         credit = settings.effort * (credit + tuning.ASKED_CREDIT * are_asked_for) * settings.breed
         is_patient = are_asked_for or (quantities.are_categories and self._explained > goal)
         self._effort = effort = Effort(quantities, credit, is_patient, proceed)
-        self._workshop = Workshop(
-            quantities, QuantityBreeder(quantities, effort), effort, settings.max_nodes
-        )
+        breeder = QuantityBreeder(quantities, effort, settings.definitions)
+        self._workshop = Workshop(quantities, breeder, effort, settings)
 
     def run(self) -> SearchResult:
         """The best rules with their front, or a constant if none pays."""
@@ -76,26 +76,29 @@ class RuleSearch:
         goals = [math.inf if self._are_asked_for else t.held_out_loss for t in problem.teachers]
         is_pair = len(goals) == 1
         rule, label = self._two_classes(*goals) if is_pair else (self._many_classes(goals), 0)
-        chain = [as_grades(write_up(rule, labels, label), labels)]
-        while chain[-1] and not self._fits(chain[-1]):
-            chain = [_pruned(chain[-1], labels)]
-        found = candidates(chain, label, quantities, problem) if chain[0] else []
-        wins = bool(found) and self._rivals_teacher(found[0], chain[0])
+        is_sharp = self._effort.is_sharp(rule)
+        rule = as_grades(write_up(rule, labels, label), labels)
+        while not self._workshop.has_room_for(rule, size_of(rule, quantities)):
+            rule = _pruned(rule, labels)
+        found = candidates([rule], label, quantities, problem) if rule else []
+        wins = bool(found) and self._rivals_teacher(found[0], rule, is_sharp)
         if found and (wins or self._are_asked_for):
-            while shorter := _pruned(chain[-1], labels):
-                chain.append(shorter)
-            found += candidates(chain[1:], label, quantities, problem)
-        # Of those that differ only in their probabilities, the front needs the shortest.
-        shorter_ones = {own.scorers[0].rules[0].condition: own for own in found[1:]}
-        found = [*found[:1], *(shorter_ones.values() if is_pair else found[1:]), self._constant]
+            found += self._shorter(rule, label)
+        found.append(self._constant)
         work = Work(quantities.evaluations, quantities.rows_evaluated)
         return SearchResult(found[0], front_through(found[0], found), problem.training, work, wins)
 
-    def _fits(self, rule: Rule) -> bool:
-        settings = self._problem.settings
-        return len(rule) <= MAX_CLAUSES and size_of(rule, self._quantities) <= settings.max_nodes
+    def _shorter(self, rule: Rule, label: int) -> list[Candidate]:
+        """The rule, pruned step by step. Of those that predict alike, only the shortest stays."""
+        chain = []
+        while rule := _pruned(rule, self._labels):
+            chain.append(rule)
+        found = candidates(chain, label, self._quantities, self._problem)
+        if len(self._problem.teachers) > 1:
+            return found
+        return list({own.scorers[0].rules[0].condition: own for own in found}.values())
 
-    def _rivals_teacher(self, found: Candidate, rule: Rule) -> bool:
+    def _rivals_teacher(self, found: Candidate, rule: Rule, is_sharp: bool) -> bool:
         """Whether it is expected to lose no more on new rows, or leaves next to nothing."""
         quantities, problem = self._quantities, self._problem
         loss, goal = found.loss(problem.training), problem.held_out_loss
@@ -106,7 +109,8 @@ class RuleSearch:
         times = min(len(problem.teachers), 2)
         is_flawless = loss < tuning.FLAWLESS_LOSS * (len(rule) + 1) * times
         is_short = price < tuning.FLAWLESS_PRICE * self._explained
-        return (is_flawless and is_short) or loss + tuning.OPTIMISM * price * times < bar
+        optimism = tuning.SHARP_OPTIMISM if is_sharp and times == 1 else tuning.OPTIMISM * times
+        return (is_flawless and is_short) or loss + optimism * price < bar
 
     def _two_classes(self, goal: float) -> tuple[Rule, int]:
         """The cheapest rule from all starts, and the class that it speaks for."""

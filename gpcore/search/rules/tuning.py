@@ -23,11 +23,14 @@ RIVAL_SHARE = 0.8  # of a clause's probability: the rows of a clause above that 
 IMPURE = 0.9  # a clause with a lower probability is searched for purer parts
 MOST_CONDITIONS = 7  # in an "all of"
 MOST_SWEEPS = 4  # of revisions over all conditions
+LEAST_PROGRESS = 0.5  # of a sweep or a rebuilt clause
+MOST_REBUILDS = 12
 FEWEST_LEVELS = 4  # of a category that is tried in sets; with three, a set is "all but one"
 MOST_FEATURES = 120  # that the search sees, by their evidence
 
 # Counts and points.
 MOST_ITEMS = 9
+ITEM_SHARE = 0.5  # of its price, which a condition must promise; it matters on few rows
 MOST_POINTS = 6  # of one item
 POINTS_RIDGE = 0.01  # of the logistic regression that they start from
 
@@ -37,17 +40,20 @@ PARENTS = 2  # of a generation
 MOST_GENERATIONS = 6
 PATIENCE = 1  # generations without a better quantity
 FINALISTS = 3  # that are scored again on all rows
+MOST_CHECKED = 24  # of the best children, to find so many that are defined on all rows
 PARTNERS = 6  # columns that are tried deep in a quantity: those that did best at its root
 SCALED_PARTNERS = 2  # and those that are tried with a constant
-MOST_QUANTITY_NODES = 13
+MOST_QUANTITY_NODES = 11
 CORRELATED = 0.7  # columns as close as this have their difference and ratio tried from the start
 MOST_PAIRS = 8  # of such columns
 SHIFTS = (0.05, 0.25, 0.6, 1.2, 2.5)  # of a new constant past its column's end, in column ranges
+CENTRES = (0.1, 0.3, 0.5, 0.7)  # and of one within its range
 SCALES = (0.1, 0.2, 0.4, 0.7, 1.2, 2.0)  # of a new summand's spread, as a share of the sum's
 FACTORS = (0.1, 0.2, 0.5, 0.7, 0.9, 1.1, 1.5, 2.0, 3.0, 5.0, 10.0)  # for a summand that has none
 NUDGES = (0.003, 0.01, 0.03, 0.07, 0.15, 0.35)  # of a constant, as a share of itself
 
 # Grades.
+BAND_PRICE = 16.0  # of a bound, and
 STRAY_PRICE = 4.0  # of a row in another class's band, while the bands are first laid out
 
 # When to give up. Credit is counted in parents to breed from.
@@ -60,7 +66,7 @@ LEAST_STEP = 4.9  # standard errors, by which the share of the class must differ
 SHARP_SHARE = 0.88  # and as a share of the difference between the two whole sides
 SHARP_QUANTITIES = 0.35  # the share of a rule's that must be sharp, for it to be promising
 BLUNT_CLAUSES = 2  # after which a rule that is not promising is given up
-CLAUSES_AHEAD = 6  # as good as the last, which must be enough to reach the teacher's loss
+CLAUSES_AHEAD = 6  # as good as the better of the last two, that must reach the teacher
 REACH = 0.2  # of the teacher's gain: a rule further from its loss than this is not polished
 MOST_LIST_PRICE = 300.0  # of the classes' rules against all the rest, together
 LIST_REACH = 100.0  # a list that costs this much more than the teacher loses is not tried again
@@ -68,6 +74,7 @@ USUAL_STEPS = 60  # at which the search reports half of its progress
 
 # When rules win.
 OPTIMISM = 0.6  # the share of their price that their loss on new rows is taken to be higher by
+SHARP_OPTIMISM = 0.3  # and for two classes with sharp edges, where chance has little say
 ALLOWANCE = 0.012  # of what the teacher explains, which they may leave unexplained,
 MOST_ALLOWANCE, FREE_ALLOWANCE = 0.2, 8.0  # but at most this share of what it does not, and nats
 LEAD = 2.5  # by which they must then be ahead

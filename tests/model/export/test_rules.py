@@ -61,7 +61,7 @@ GRADES = listed(
     classes=("under", "normal", "over"),
 )
 ROWS = pd.DataFrame(
-    {"a": [10, 4, 1, 1], "b": [10, 1, 10, 1], "colour": ["red", "red", "red", "blue"]}
+    {"a": [10, 4, 1, 1], "b": [10, 0.2, 10, 0.01], "colour": ["red", "red", "red", "blue"]}
 )
 
 
@@ -182,7 +182,7 @@ def test_sympy_and_latex_hold_the_list():
     [
         (ALARM, [["a*b > 80"], ['a > 3 and colour = "red"'], ["b > 9"], ["no clause is met"]]),
         (GATE, [['a > 3 and colour = "red"']] * 2 + [["a <= 3"], ["a <= 3", 'colour != "red"']]),
-        (GRADES, [["a/b < 18.5"]] * 4),
+        (GRADES, [["a/b < 18.5"], ["a/b >= 18.5 and a/b <= 25"], ["a/b < 18.5"], ["a/b > 25"]]),
     ],
 )
 def test_a_row_s_reason_is_its_clause_or_the_conditions_that_it_fails(model, wanted):
