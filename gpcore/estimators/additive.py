@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from gpcore.estimators import gaps
 from gpcore.estimators.base import FormulaClassifier, Found, Training
 from gpcore.estimators.budget import Budget
-from gpcore.estimators.front import Front, Option
+from gpcore.estimators.front import Front, Option, recounted
 from gpcore.estimators.history import History
 from gpcore.estimators.knowledge import checked_terms, given_sources, read_constraints
 from gpcore.estimators.parameters import COMMON_CONSTRAINTS, one_of, real, whole
@@ -186,6 +186,8 @@ class GPClassifier(FormulaClassifier):
             encoding,
             sample._replace(table=features.derive(sample.table)),
         )
+        if training.whole is not training.rows:
+            options = recounted(options, encoding, training.whole)
         histories = [History(steps)] if self.record_history else []
         counts = work.evaluations, work.rows_evaluated
         return Found(options[row].scorers, Front(options), *counts, histories, encoding)

@@ -46,6 +46,7 @@ class Training(NamedTuple):
     rows: Rows  # as the user gave them
     encoding: Encoding
     task: Task  # the same rows, encoded, with all classes
+    whole: Rows  # what `rows` is a sample of, if the table is large
 
 
 class Found(NamedTuple):
@@ -144,7 +145,7 @@ class FormulaClassifier(FittedClassifier):
         rows, self.classes_, every_class = training_rows(*given, self._observations)
         validate_data(self, rows.table, skip_check_array=True)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        limit = self._rows_per_class()
+        limit, whole = self._rows_per_class(), rows
         if limit is None or np.bincount(rows.labels).max() <= limit:
             encoding = self._encode(rows.table)
         else:
@@ -152,7 +153,7 @@ class FormulaClassifier(FittedClassifier):
             kept = np.union1d(rows.drawn(limit, seed), first_appearances(rows.table))
             encoding, rows = self._encode(take(rows.table, kept)), rows.sample(limit, seed)
         task = Task(encoding.transform(rows.table), rows.labels, rows.weights)
-        found = self._search_all(Training(rows, encoding, task), seed, budget)
+        found = self._search_all(Training(rows, encoding, task, whole), seed, budget)
 
         model = Model(
             found.encoding or encoding, tuple(map(plain_label, self.classes_)), found.scorers

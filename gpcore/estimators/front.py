@@ -5,11 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from gpcore.estimators.rows import Rows
+from gpcore.estimators.prediction import PREDICTION_BLOCK
+from gpcore.estimators.rows import Rows, take
 from gpcore.model.calibration import fit_link
+from gpcore.model.encoding import Encoding
 from gpcore.model.formula import Model, Scorer, count_nodes, form_of, lists_of
+from gpcore.model.rules import first_met
 from gpcore.model.trends import hold_dates
 
 
@@ -30,6 +34,33 @@ def calibrated(scorer: Scorer, sample: Rows, position: int | None) -> Scorer:
     """With a link for the class at `position`, or for the second of two. `sample` is encoded."""
     positive = sample.labels == (1 if position is None else position)
     return replace(scorer, link=fit_link(scorer.margin(sample.table), positive, sample.weights))
+
+
+def recounted(options: list[Option], encoding: Encoding, rows: Rows) -> list[Option]:
+    """With the rows of each clause counted in a table that the search saw only a sample of."""
+    lists = [own.scorers[0] for own in options if lists_of(own.scorers)]
+    if not lists:
+        return options
+    pruned, n_classes = Model(encoding, (), tuple(lists)).pruned(), rows.labels.max() + 1
+    used = [i for i, column in enumerate(encoding.columns) if column in pruned.encoding.columns]
+    tallies = [np.zeros((len(own.verdicts), n_classes), int) for own in pruned.lists]
+    for start in range(0, len(rows.labels), PREDICTION_BLOCK):
+        block = slice(start, start + PREDICTION_BLOCK)
+        table = take(rows.table, block)
+        table = table.iloc[:, used] if isinstance(table, pd.DataFrame) else table[:, used]
+        features = pruned.encoding.transform(table)
+        for rules, tally in zip(pruned.lists, tallies, strict=True):
+            cells = first_met(rules.conditions, features) * n_classes + rows.labels[block]
+            tally += np.bincount(cells, minlength=tally.size).reshape(tally.shape)
+
+    def counted(scorers: tuple[Scorer, ...], tally: np.ndarray) -> tuple[Scorer, ...]:
+        own = zip(scorers, lists_of(scorers), tally.T[-len(scorers) :], strict=True)
+        return tuple(replace(s, rules=(r.counting(tally.sum(axis=1), hits),)) for s, r, hits in own)
+
+    return [
+        own._replace(scorers=counted(own.scorers, tallies.pop(0))) if lists_of(own.scorers) else own
+        for own in options
+    ]
 
 
 @dataclass(frozen=True)

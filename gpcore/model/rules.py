@@ -111,6 +111,12 @@ class RuleList:
         verdicts = (own._replace(score=own.score - cut) for own in self.verdicts)
         return replace(self, verdicts=tuple(verdicts))
 
+    def counting(self, rows: np.ndarray, hits: np.ndarray) -> Self:
+        """The same scores, with other counts of rows."""
+        return replace(
+            self, verdicts=tuple(map(Verdict, self.scores, rows.tolist(), hits.tolist()))
+        )
+
     def with_trees(self, change: Callable[[Node], Node]) -> Self:
         return replace(self, conditions=tuple(map(change, self.conditions)))
 

@@ -8,6 +8,7 @@ import pytest
 
 import gpcore
 from gpcore import GPClassifier
+from gpcore.estimators import additive
 
 
 def table(rows=1500, seed=0):
@@ -69,6 +70,8 @@ def test_a_row_that_lacks_a_cell_is_less_sure(alarm):
 @pytest.mark.parametrize(
     ("rule", "wanted"),
     [
+        ("(speed < 2 or heat > 70) and load > 30", {"load > 30 and (speed < 2 or heat > 70)"}),
+        ("stops > 1 and load > 50 or load > 80", {"load > 50 and stops > 1", "load > 80"}),
         ("stops == 3", {"2 < stops < 4"}),
         ("load/speed < 5 or load/speed > 30", {"load/speed < 5", "load/speed > 30"}),
         ("heat > 55 and site in ['B', 'D']", {'heat > 55 and (site = "B" or site = "D")'}),
@@ -128,6 +131,27 @@ def test_weights_set_the_probabilities_but_not_the_counts():
     before, after = (own.model_.lists[0].verdicts[-1] for own in (plain, weighted))
     assert (after.rows, after.hits) == (before.rows, before.hits)
     assert after.score - before.score == pytest.approx(np.log(5), abs=0.1)
+
+
+def test_the_counts_are_of_the_whole_table_and_not_of_the_search_s_sample(monkeypatch):
+    monkeypatch.setattr(additive, "ROWS_PER_CLASS", 500)
+    X = table(3000)
+    y = (X.load > 70) | (X.heat > 70)
+    verdicts = GPClassifier(random_state=0).fit(X, y).model_.lists[0].verdicts
+    assert [sum(own.rows for own in verdicts), sum(own.hits for own in verdicts)] == [3000, y.sum()]
+
+
+@pytest.mark.parametrize("unit", [1e-30, 1e30])
+def test_a_product_is_found_in_any_units(alarm, unit):
+    X, y, _ = alarm
+    fitted = GPClassifier(random_state=0).fit(X.assign(load=X.load * unit, speed=X.speed * unit), y)
+    assert f"load*speed > {500 * unit**2:.0e}".replace("+", "") in clauses(fitted)
+
+
+def test_a_product_is_guarded_so_that_its_direction_always_holds(alarm):
+    X, y, _ = alarm
+    fitted = GPClassifier(random_state=0, monotonic_cst={"load": 1}).fit(X, y)
+    assert "load*max(speed, 0.5) > 500" in clauses(fitted)
 
 
 def test_rules_obey_the_constraints(alarm):

@@ -18,7 +18,8 @@ class Line(NamedTuple):
     label: Label
     rows: int  # in training
     right: int  # of those
-    chance: float  # of the second of two classes, or else of the predicted one
+    chance: float  # of `subject`:
+    subject: Label  # of two classes the one that the clauses speak for, and otherwise `label`
 
 
 def lines_of(model: Model) -> list[Line]:
@@ -30,8 +31,9 @@ def lines_of(model: Model) -> list[Line]:
         winner = winners[place]
         _, rows, hits = lists[winner if len(lists) > 1 else 0].verdicts[place]
         right = hits if winner or len(lists) > 1 else rows - hits
-        chance = chances[place, winner if len(lists) > 1 else 1]
-        lines.append(Line(condition, model.classes[winner], rows, right, float(chance)))
+        subject = winner if len(lists) > 1 else int(scores[0] >= scores[-1])
+        chance = float(chances[place, subject]), model.classes[subject]
+        lines.append(Line(condition, model.classes[winner], rows, right, *chance))
     return lines
 
 
@@ -42,7 +44,7 @@ def write_clauses(model: Model, formulas: Formulas) -> list[str]:
     width = max((len(text) for text in texts if len(text) <= _WIDEST), default=0)
     written = []
     for line, text, count in zip(lines, texts, counts, strict=True):
-        label = label_text(model.classes[1] if len(model.classes) == 2 else line.label)
+        label = label_text(line.subject)
         less = rounded(min(line.chance, 1 - line.chance), 2)  # two digits of the lesser chance
         chance = formulas.notation.number(less if line.chance < 0.5 else round(1 - less, 15))
         written.append(f"{text:{width}}  {count:{max(map(len, counts))}}  P({label}) = {chance}")

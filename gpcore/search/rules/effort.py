@@ -29,7 +29,8 @@ class Effort:
     def proceed(self) -> bool:
         """Whether there is time. The length of the search is unknown, so its progress slows."""
         self._steps += 1
-        return self._proceed(self._steps / (self._steps + tuning.USUAL_STEPS))
+        has_time = self._proceed(self._steps / (self._steps + tuning.USUAL_STEPS))
+        return has_time or self._steps == 1  # so that there is one clause
 
     def spend(self) -> bool:
         """Pay for one parent, if there is credit and time."""

@@ -58,9 +58,12 @@ def _least_errors(
         total += abs(weight)
     for index in range(len(errors)):
         evaluate_rows(loader, tree_at(forest, index), pool, 0, values)
-        first = values[0]
+        first, spread = values[0], 0.0  # by which any units fit in float32
+        for row in range(PILOT_ROWS):
+            spread += abs(values[row] - first)
+        scale = 1 / spread if spread > 1e-300 else 1.0
         for row in range(len(values)):
-            centred[row] = values[row] - first
+            centred[row] = (values[row] - first) * scale
         for place in range(len(sums)):
             sums[place] = 0
         assign_bins(centred, place_bins(centred, ordered), bins)

@@ -20,7 +20,7 @@ from gpcore.search.forms.sample import Sample
 from gpcore.search.forms.settings import FormSettings
 from gpcore.search.rules import tuning
 from gpcore.search.rules.clauses import Clause, Inequality, Rule, conditions_of
-from gpcore.search.rules.knowledge import Knowledge
+from gpcore.search.rules.knowledge import RuleKnowledge
 
 GRAIN = 2.0**-16
 MOST_SORTED, MOST_MASKS = 256, 1024  # that are kept, to bound the memory
@@ -97,7 +97,7 @@ class Quantities:
     def __init__(self, sample: Sample, features: list[int], settings: FormSettings) -> None:
         self.columns, self.primitives = sample.columns, set(settings.primitives)
         self.parsimony = max(settings.parsimony, tuning.LEAST_PARSIMONY)
-        self.knowledge = Knowledge(settings.constraints)
+        self.knowledge = RuleKnowledge(settings.constraints, sample)
         self.evaluations = self.rows_evaluated = 0
         self._kinds, self._groups = sample.kinds, sample.groups
         self._levels = np.bincount(sample.groups)
@@ -165,11 +165,14 @@ class Quantities:
         """Whether the primitives and constraints allow it, and it is defined on every row.
 
         A date may only be taken from another, since the day that they count from means nothing.
+        Nor is a column set against itself, as in `x*(10 - x)`, which only disguises two bounds.
         """
         calls = [node for node in tree.subtrees() if node.children]
         for node in calls:
             dates = [self.is_date(child) for child in node.children]
             if any(dates) and not (all(dates) and node.symbol == "sub"):
+                return False
+            if len(node.features) == 1 and len({own for own in node.children if own.features}) > 1:
                 return False
         is_allowed = self.primitives >= {*tree.operations} and self.knowledge.allows_quantity(tree)
         return is_allowed and all(
@@ -272,4 +275,5 @@ def joining_price(clause: Clause) -> float:
     if clause.is_all_of:
         return tuning.CLAUSE_PRICE
     points = tuning.POINT_PRICE * len(clause.points) * (max(clause.points) > 1)
-    return tuning.CLAUSE_PRICE + tuning.COUNT_PRICE + points
+    repeats = len(clause.conditions) - len({(own.quantity, own.above) for own in clause.conditions})
+    return tuning.CLAUSE_PRICE + tuning.COUNT_PRICE * (1 + repeats) + points

@@ -105,6 +105,6 @@ def _condition_tree(condition: Inequality, quantities: Quantities) -> Node:
             return Call("less", *((Constant(0), quantity) if above else (quantity, Constant(1))))
         levels = [Variable(feature) for feature in quantity.features]
         return joined("or", levels) if above else joined("and", map(negation, levels))
-    sides = Constant(bound), quantity
+    sides = Constant(bound), quantities.knowledge.guarded(quantity)
     less = Call("less", *(sides if above != is_closed else sides[::-1]))
     return negation(less) if is_closed else less

@@ -11,7 +11,7 @@ CONSTANT_PRICE = 2.0  # of a constant in a quantity, beyond its digits
 DIGIT_PRICE = 1.5  # of each significant digit of such a constant
 REUSE_PRICE = 1.5  # in place of its own price, for a quantity that another condition has
 NEGATION_PRICE = 0.2  # so that `sex = "f"` is preferred to `sex != "m"`
-COUNT_PRICE = 2.0  # of "at least k of", beyond that of its conditions
+COUNT_PRICE = 2.0  # of "at least k of", and again for each quantity that it counts twice
 POINT_PRICE = 1.0  # of each condition's points, unless all have one
 MOST_STATED_SHARE = 0.7  # rules are for the second of two classes, unless it has more of the rows
 OTHER_CLASS_PRICE = 5.0  # of rules for the other class
@@ -88,7 +88,7 @@ BOLDNESS = 3.0  # how many times each row counts
 
 # Writing up.
 ROUNDING_PRICE = 3.5  # of each digit, and of each node in the spelling of a quantity
-MOST_DIGITS = 9  # of a bound
+MOST_DIGITS = 12  # of a bound
 BELOW_PRICE = 0.4  # of `<` in place of `>`, and of `>=`, so that the plainer wins a tie
 MOST_SWAPPED = 0.01  # of the rows, by another spelling of a quantity
 CROWDED_ROWS = 3  # with this many on a value that float32 cannot hold, it makes a fragile bound

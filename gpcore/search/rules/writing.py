@@ -14,8 +14,9 @@ from gpcore.expression.notation import DAY
 from gpcore.expression.rounding import rounded, rows_on_cut
 from gpcore.expression.tree import Call, Constant, Node, Variable, joined, whole_power
 from gpcore.search.rules import tuning
-from gpcore.search.rules.clauses import Inequality, Rule, conditions_of, with_clause
+from gpcore.search.rules.clauses import Clause, Inequality, Rule, conditions_of, with_clause
 from gpcore.search.rules.lists import Labels
+from gpcore.search.rules.quantities import Quantities
 
 POWERS = {"square": 2.0, "sqrt": 0.5}
 
@@ -23,6 +24,7 @@ POWERS = {"square": 2.0, "sqrt": 0.5}
 def write_up(rule: Rule, labels: Labels, label: int) -> Rule:
     """Of two classes, the rule speaks for `label`."""
     knowledge = labels.quantities.knowledge
+    rule = tuple(_with_necessities(clause, labels.quantities) for clause in rule)
     for tree in dict.fromkeys(condition.quantity for condition in conditions_of(rule)):
         if labels.quantities.is_set(tree):
             continue
@@ -35,6 +37,18 @@ def write_up(rule: Rule, labels: Labels, label: int) -> Rule:
                 options.append((round(cost + tuning.ROUNDING_PRICE * spelling.size, 6), own))
         rule = min(options, key=lambda option: option[0], default=(0.0, rule))[1]
     return rule
+
+
+def _with_necessities(clause: Clause, quantities: Quantities) -> Clause:
+    """A count without the conditions that all of its rows meet, which it needs outright instead.
+
+    "At least two of early, late and large" is then "large, and early or late".
+    """
+    rows = quantities.covered(clause)
+    for condition in () if clause.is_all_of else clause.conditions:
+        if quantities.met(condition)[rows].all():
+            clause = clause.given(clause.conditions.index(condition)).also(condition)
+    return clause
 
 
 def spellings(tree: Node) -> Iterator[Node]:
@@ -206,8 +220,8 @@ def _days_near(bound: float) -> Iterator[tuple[float, float]]:
 
 
 def _bound_price(bound: float) -> float:
-    """By its digits. A last 5 is half of one, and so is a minus sign or a leading zero."""
+    """By its digits. A last 5 is half of one, and so is a minus sign or either of two leading zeros."""
     number = Decimal(repr(bound)).normalize()
     sign, figures, _ = number.as_tuple()
-    halves = sign + max(-number.adjusted(), 0) - (len(figures) > 1 and figures[-1] == 5)
+    halves = sign + min(max(-number.adjusted(), 0), 2) - (len(figures) > 1 and figures[-1] == 5)
     return tuning.ROUNDING_PRICE * (len(figures) + halves / 2)
