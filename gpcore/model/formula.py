@@ -132,6 +132,13 @@ class Sum:
 _FORMS: dict[type, str] = {RuleList: "rules", Law: "law", Sum: "sum", Rule: "tree"}
 
 
+def trees_of(rule: Rule | Sum | RuleList) -> Sequence[Node]:
+    """Those that it holds. Building its one `tree` from them takes much longer."""
+    if isinstance(rule, Sum):
+        return [tree for _, tree in rule.terms]
+    return rule.conditions if isinstance(rule, RuleList) else [rule.tree]
+
+
 def margins_of(
     rules: Sequence[Rule | Sum | RuleList], features: np.ndarray
 ) -> Iterator[np.ndarray]:
@@ -201,7 +208,9 @@ class Scorer:
     @property
     def features(self) -> set[int]:
         """Those that its score depends on."""
-        read = {feature for rule in self.rules for feature in rule.tree.features}
+        read = {
+            feature for rule in self.rules for tree in trees_of(rule) for feature in tree.features
+        }
         return read | {flag for flag, _ in self.discounts}
 
     def renumbered(self, places: Mapping[int, int] | Sequence[int]) -> "Scorer":

@@ -145,6 +145,8 @@ class Tidier:
                 for side in call.children
                 if side is not node
             ]
+            if not compared and is_short(node.symbol):
+                continue
             for value in _candidates(node.symbol):
                 if not any(rows_on_cut(values, value) for values in compared):
                     other = tree.replace(position, Constant(value))
@@ -158,11 +160,19 @@ class Tidier:
 
 
 def _candidates(value: float) -> Iterator[float]:
-    """Its roundings, the shortest first; then numbers ever nearer to it, on both sides."""
-    yield from [value] if is_short(value) else (own for _, own in roundings(value))
+    """The two numbers of one digit on either side of it, then those of two, and so on.
+
+    A value that is reached stands as it is, or else moves aside by half of its last digit or less.
+    """
     first = math.floor(math.log10(abs(value) or 1.0))
-    for place in range(first - 1, first - 6, -1):
-        yield from (rounded(value + sign * 5 * 10.0**place, 7) for sign in (1, -1))
+    for digits, nearest in roundings(value):
+        yield nearest
+        if nearest != value:
+            yield rounded(
+                nearest + math.copysign(10.0 ** (first + 1 - digits), value - nearest), digits
+            )
+    for place in range(first - digits, first - digits - 4, -1):
+        yield from (rounded(value + sign * 5 * 10.0**place, digits + 5) for sign in (1, -1))
 
 
 def _nodes(terms: list[Term]) -> int:
