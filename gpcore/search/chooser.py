@@ -34,6 +34,8 @@ from gpcore.search.sums.search import find_pilot, find_sums
 from gpcore.search.sums.teacher import fit_teacher
 from gpcore.search.task import Proceed, Task
 
+_ARITHMETIC = {"add", "sub", "mul", "div", "square", "sqrt"}
+
 
 class Form(NamedTuple):
     """`find` gives its best formulas, and whether they rival the teacher."""
@@ -58,7 +60,9 @@ def search(
     """
     log = Log(settings.record_history)
     problem = _pose(task, features, settings, np.random.default_rng(seed), schedule, log)
-    names = [*FORMS] if settings.form == "auto" else [settings.form]
+    # Grades may spare the search for many classes' laws, and a plain law much of that for rules.
+    names = ["law", "rules", "sum"] if len(problem.teachers) == 1 else [*FORMS]
+    names = names if settings.form == "auto" else [settings.form]
     results: list[SearchResult] = []
     for at, name in enumerate(names):
         if _is_needless(name, results):
@@ -67,6 +71,8 @@ def search(
         of_rest = FORMS[name].share / sum(FORMS[own].share for own in names[at:])
         proceed = schedule.part(share * (1 - tuning.TEACHER_SHARE), of_rest).proceed
         random = np.random.default_rng([seed, [*FORMS].index(name)])
+        if results and _is_plain_law(results[0], problem.training):  # what follows is for the front
+            problem = problem._replace(settings=replace(settings, breed=False))
         results.append(FORMS[name].find(problem, random, proceed, log.watch))
         log.work += results[-1].work
     # Under a limit no form may reach the teacher, and a sum has no better claim than the others.
@@ -80,6 +86,15 @@ def search(
 def _is_needless(form: str, earlier: list[SearchResult]) -> bool:
     winners = [own.chosen for own in earlier if own.wins]
     return bool(winners) and (form == "sum" or _are_grades(winners[0]))
+
+
+def _is_plain_law(result: SearchResult, training: Sample) -> bool:
+    """Whether it wins by mere arithmetic on the columns, which no rules could say more plainly."""
+    (scorer, *_), kinds = result.chosen.scorers, training.kinds[result.chosen.features]
+    if not result.wins or scorer.form != "law" or scorer.is_approximate or "flag" in kinds:
+        return False
+    tree = scorer.rules[0].tree
+    return _ARITHMETIC.issuperset(tree.operations) and set(tree.constants) <= {1.0}
 
 
 def _with_losers(result: SearchResult, losers: list[Candidate]) -> SearchResult:

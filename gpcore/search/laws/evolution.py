@@ -181,8 +181,9 @@ def evolve(
 ) -> list[FittedLaw]:
     """All the laws that were met, by rising cost. Without `mate`, only random ones are tried.
 
-    Stops early once two populations agree, or when `teacher_loss` is out of reach. After each
-    generation, `proceed` is given the share of the work done and the best law so far.
+    Stops early once two populations agree, when `teacher_loss` is out of reach, or when several in
+    a row find nothing better. After each generation,
+    `proceed` is given the share of the work done and the best law so far.
     """
     screen, mutator = Screen(fitter, random), Mutator(fitter, relevance, random)
     constant, openings = fitter.constant(), _openings(fitter, random)
@@ -194,7 +195,8 @@ def evolve(
             if not population.laws or not population.ranked[0].loss < teacher_loss < math.inf:
                 populations.append(population := LawPopulation(screen, mutator, random))
     champions: list[FittedLaw] = []  # of the populations that were given up
-    least, stalled = math.inf, 0
+    least, stalled = math.inf, 0  # of this population
+    record, since_record = math.inf, 0  # and of all
     for generation in range(1, generations + 1):
         with np.errstate(all="ignore"):
             if not mate:
@@ -209,8 +211,12 @@ def evolve(
         )
         leader = min([best, *champions], key=lambda law: law.cost)
         nearest = min(map(fitter.expected_loss, [best, *champions]))
-        is_behind = _is_out_of_reach(nearest, teacher_loss, constant.loss, generation)
-        if not proceed(generation / generations, leader) or (is_behind and mate):
+        is_record = leader.cost < record - tuning.LEAST_GAIN
+        record, since_record = (leader.cost, 0) if is_record else (record, since_record + 1)
+        patience = tuning.WINNING_PATIENCE if nearest < teacher_loss else tuning.LOSING_PATIENCE
+        is_over = since_record >= patience and teacher_loss < math.inf
+        is_over |= _is_out_of_reach(nearest, teacher_loss, constant.loss, generation)
+        if not proceed(generation / generations, leader) or (is_over and mate):
             break
         if stalled >= tuning.PATIENCE and mate:
             champions = sorted([*champions, best], key=lambda law: law.cost)

@@ -65,6 +65,8 @@ PRUNING_TRIES = 2  # simpler trees that are fitted for a promising child
 # When to stop
 LEAST_GAIN = 1.0  # less is no progress, and two laws this close agree
 PATIENCE = 4  # generations without progress, after which a new population starts
+WINNING_PATIENCE = 18  # generations in which no population finds a better law, after which all stop
+LOSING_PATIENCE = 10  # the same, while the best law does not rival the teacher
 GRACE = 11  # generations that a search gets in any case if it is near the teacher,
 SHORT_GRACE = 5  # and if it is not
 NEAR = 0.1  # near is to lack no more than this share of what the teacher explains

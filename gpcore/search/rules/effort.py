@@ -19,10 +19,16 @@ class Effort:
     """A credit of parents to breed from, to which each quantity with a sharp edge adds."""
 
     def __init__(
-        self, quantities: Quantities, credit: float, is_patient: bool, proceed: Proceed
+        self,
+        quantities: Quantities,
+        credit: float,
+        edge_credit: float,
+        is_patient: bool,
+        proceed: Proceed,
     ) -> None:
         """A patient search takes every rule for promising."""
         self.credit, self.is_patient, self._proceed, self._steps = credit, is_patient, proceed, 0
+        self._edge_credit = edge_credit
         self._is_set = quantities.is_set
         self._sharp: set[Node] = set()
 
@@ -41,7 +47,7 @@ class Effort:
 
     def renew(self) -> None:
         """Give a fresh start its own credit, if any edge has been sharp."""
-        self.credit = max(self.credit, 2 * tuning.EDGE_CREDIT * bool(self._sharp))
+        self.credit = max(self.credit, 2 * self._edge_credit * bool(self._sharp))
 
     def inspect(self, quantity: Quantity, condition: Inequality, gains: np.ndarray) -> None:
         """Look at the nearest rows on each side of the bound, of those that gain or lose by it."""
@@ -62,7 +68,7 @@ class Effort:
         error = math.sqrt(1 / below + 1 / above) / 2
         if step > max(tuning.LEAST_STEP * error, tuning.SHARP_SHARE * whole):
             self._sharp.add(quantity.tree)
-            self.credit += tuning.EDGE_CREDIT
+            self.credit += self._edge_credit
 
     def is_sharp(self, rule: Rule) -> bool:
         """Whether enough of its quantities are. A flag has no edge, so it only counts if it is."""

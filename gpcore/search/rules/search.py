@@ -64,7 +64,9 @@ class RuleSearch:
         credit = min(signal / tuning.SIGNAL_PER_PARENT, tuning.FIRST_CREDIT)
         credit = settings.effort * (credit + tuning.ASKED_CREDIT * are_asked_for) * settings.breed
         is_patient = are_asked_for or (quantities.are_categories and self._explained > goal)
-        self._effort = effort = Effort(quantities, credit, is_patient, proceed)
+        self._effort = effort = Effort(
+            quantities, credit, tuning.EDGE_CREDIT * settings.breed, is_patient, proceed
+        )
         breeder = QuantityBreeder(quantities, effort, settings.definitions)
         self._workshop = Workshop(quantities, breeder, effort, settings)
 
