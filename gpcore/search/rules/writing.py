@@ -220,7 +220,7 @@ def _days_near(bound: float) -> Iterator[tuple[float, float]]:
 
 
 def _bound_price(bound: float) -> float:
-    """By its digits. A last 5 is half of one, and so is a minus sign or either of two leading zeros."""
+    """By its digits. A last 5 is half of one, as are a minus sign and up to two leading zeros."""
     number = Decimal(repr(bound)).normalize()
     sign, figures, _ = number.as_tuple()
     halves = sign + min(max(-number.adjusted(), 0), 2) - (len(figures) > 1 and figures[-1] == 5)
