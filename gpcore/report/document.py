@@ -52,6 +52,7 @@ class Picture:
     svg: str
     caption: str = ""
     alt: str = ""  # what it shows, for a reader who cannot see it
+    pdf: bytes = b""  # the same, laid out for a paper
 
 
 @dataclass(frozen=True)

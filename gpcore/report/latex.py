@@ -4,6 +4,7 @@ import math
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from gpcore.report.document import Number, TableCell, Tabular, one_line
 
@@ -21,6 +22,8 @@ _ESCAPES = str.maketrans(
         "σ": r"$\sigma$",
         "²": "$^2$",
         "−": "$-$",
+        "±": r"$\pm$",
+        "≈": r"$\approx$",
         "×": r"$\times$",
         "≤": r"$\le$",
         "≥": r"$\ge$",
@@ -30,6 +33,7 @@ _ESCAPES = str.maketrans(
 )
 _PROSE_WIDTH = 16  # em, which hold twice as many characters
 _HEADER_WIDTH = 14  # characters
+_COLUMN_WIDTH, _PAGE_WIDTH = 60, 150  # characters that fit, once shrunk to about 8 points
 _LINES_A_PAGE = 36
 # These only ever shrink. A quarter of the page is left for the caption.
 _FIT_HEIGHT = r"\resizebox*{!}{\ifdim\totalheight>.75\textheight.75\textheight\else\totalheight\fi}"
@@ -37,16 +41,17 @@ _FIT_WIDTH = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 
 
 def latex_table(table: Tabular) -> str:
-    """A long table goes on in further floats, under the same number."""
+    """A long or wide table goes on in further floats, under the same number."""
     alignment = {"number": "r", "name": "l", "prose": f"p{{{_PROSE_WIDTH}em}}"}
-    columns = [alignment[kind] for kind in table.column_kinds]
-    header = " & ".join(map(_stacked, table.header, columns))
+    kind = "table*" if sum(_widths(table)) > _COLUMN_WIDTH else "table"
     lines = [r"% Needs \usepackage{booktabs,graphicx}"]
-    for page, rows in enumerate(_pages(table)):
-        opening = [r"\clearpage", r"\begin{table}", r"\addtocounter{table}{-1}"]
+    floats = ((part, rows) for part in _parts(table) for rows in _pages(part))
+    for page, (part, rows) in enumerate(floats):
+        columns = [alignment[own] for own in part.column_kinds]
+        opening = [r"\clearpage", rf"\begin{{{kind}}}", r"\addtocounter{table}{-1}"]
         opening.append(r"\caption[]{Continued.}")
         if page == 0:
-            opening = [r"\begin{table}", rf"\caption{{{_latex_text(table.caption)}}}"]
+            opening = [rf"\begin{{{kind}}}", rf"\caption{{{_latex_text(table.caption)}}}"]
             opening.append(rf"\label{{tab:{table.name}}}")
         lines += [
             *opening,
@@ -55,14 +60,31 @@ def latex_table(table: Tabular) -> str:
             f"{_FIT_WIDTH}{{%",
             rf"\begin{{tabular}}{{{''.join(columns)}}}",
             r"\toprule",
-            header + r" \\",
+            " & ".join(map(_stacked, part.header, columns)) + r" \\",
             r"\midrule",
             *(" & ".join(map(_cell_source, row, columns)) + r" \\" for row in rows),
             r"\bottomrule",
             r"\end{tabular}}}",
-            r"\end{table}",
+            rf"\end{{{kind}}}",
         ]
     return "\n".join(lines) + "\n"
+
+
+def _widths(table: Tabular) -> list[int]:
+    """Of its columns, in characters."""
+    longest = (max(len(str(cell)) for cell in cells) for cells in zip(*table.rows, strict=True))
+    return [min(length, 2 * _PROSE_WIDTH) + 2 for length in longest]
+
+
+def _parts(table: Tabular) -> Iterator[Tabular]:
+    """Named rows of numbers that would shrink too far are cut, and each part has the names."""
+    count, size = len(table.header), len(table.header)
+    if set(table.column_kinds[1:]) == {"number"}:
+        size = math.ceil((count - 1) / math.ceil(sum(_widths(table)) / _PAGE_WIDTH))
+    for start in range(1, max(count, 2), size):
+        rows = [[row[0], *row[start : start + size]] for row in table.rows]
+        header = [table.header[0], *table.header[start : start + size]]
+        yield replace(table, header=header, rows=rows)
 
 
 def _pages(table: Tabular) -> Iterator[list[Sequence[TableCell]]]:

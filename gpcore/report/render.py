@@ -27,6 +27,7 @@ def write_document(title: str, sections: Sequence[Section], folder: Path) -> Non
     for element in (element for section in sections for element in section.elements):
         if isinstance(element, Picture):
             _write_text(folder / "figures" / f"{element.name}.svg", element.svg)
+            (folder / "figures" / f"{element.name}.pdf").write_bytes(element.pdf)
         elif isinstance(element, Tabular):
             write_csv(folder / "tables" / f"{element.name}.csv", [element.header, *element.rows])
             _write_text(folder / "tables" / f"{element.name}.tex", latex_table(element))
@@ -65,7 +66,8 @@ def _markdown_element(element: Element) -> str:
         return f"### {_markdown_text(element.text)}"
     caption = f"*{_markdown_text(element.caption)}*"
     if isinstance(element, Picture):
-        return f"![{_markdown_text(element.alt)}](figures/{element.name}.svg)\n\n{caption}"
+        file = f"figures/{element.name}"
+        return f"![{_markdown_text(element.alt)}]({file}.svg)\n\n{caption} ([PDF]({file}.pdf))"
     header, *rows = (map(_markdown_text, row) for row in [element.header, *element.rows])
     rule = ("--:" if kind == "number" else "---" for kind in element.column_kinds)
     grid = "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows])

@@ -153,6 +153,12 @@ class Results:
         failed = any(self.failures(dataset, contender) for dataset in datasets)
         return replace(cell, text=cell.text + "†") if failed else cell
 
+    def spread(self, dataset: str, contender: str, metric: str) -> float:
+        """The standard deviation of the splits' medians, or of the runs of a single split."""
+        runs = self.of(dataset, contender)
+        medians = split_medians(runs, metric)
+        return float((medians if len(medians) > 1 else runs[metric]).std())
+
     def splitter(self, dataset: str) -> dict[str, Any]:
         return self.study["datasets"][dataset]["splitter"]
 

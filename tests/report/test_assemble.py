@@ -34,13 +34,16 @@ def test_a_whole_report(study, tmp_path):
     metrics = json.loads((out / "metrics.json").read_text())
     assert metrics == {"format": 1, "test_error": {"mine": {"a": 0.25, "b": 0.5, "c": 0.6}}}
     assert read_csv(out / "plots" / "scores.csv")[1] == ["mine: a", "mine", "a", "0.25"]
-    figures = sorted((out / "figures").iterdir())
+    figures = sorted(out.glob("figures/*.svg"))
     assert [f.stem for f in figures] == ["boundaries", "critical_difference", "fronts", "scores_1"]
     for figure in figures:
         assert AWKWARD in "".join(ElementTree.parse(figure).getroot().itertext())
+        pdf = figure.with_suffix(".pdf").read_bytes()
+        assert re.search(rb"/MediaBox \[ 0 0 237.6 ", pdf)  # 3.3 inches
+        assert b"/Type3" not in pdf
     readme, page = ((out / name).read_text("utf-8") for name in ("README.md", "report.html"))
     links = re.findall(r"\]\(([^)]+)\)", readme)
-    files = [*figures, *(out / "tables").iterdir()]
+    files = [*out.glob("figures/*"), *out.glob("tables/*")]
     assert sorted(links) == sorted(file.relative_to(out).as_posix() for file in files)
     assert set(re.findall(r'(?:src|href)="(data:|#|.)', page)) == {"data:", "#"}
     assert all(len(alt.split()) > 10 for alt in re.findall(r'alt="([^"]*)"', page))
@@ -94,7 +97,7 @@ def test_a_method_never_wins_by_the_runs_that_survived(study):
     ]
     scores = next(each for each in overview.elements if getattr(each, "name", "") == "test_error")
     cells = [(cell.text, cell.bold) for cell in scores.rows[0][1:]]
-    assert cells == [("0.310", True), ("0.110†", False), ("–†", False)]
+    assert cells == [("0.310 ± 0.010", True), ("0.110† ± 0.014", False), ("–†", False)]
 
 
 def test_a_study_in_which_every_run_failed_has_a_report(study, tmp_path):

@@ -210,7 +210,7 @@ def test_ties_do_not_turn_the_direction_of_a_significant_gap(study, error, way):
     assert section.summary[1].endswith(f"its {way} is more than luck would explain.")
     (caption,) = (e.caption for e in section.detail if getattr(e, "name", "") == "comparison_1")
     typical = "−0.097" if way == "lead" else "+0.103"
-    assert f"where they differ, the typical difference is {typical}" in caption
+    assert f"sets where they differ, the typical difference is {typical}" in caption
 
 
 def test_a_test_of_ranks_is_told_in_the_direction_of_the_ranks(study):
@@ -237,3 +237,18 @@ def test_the_answer_tells_every_comparison(study, count):
     else:
         assert sentences[-1].endswith("a lag is more than luck would explain for d against old.")
         assert all(f"{name} against old" in sentences[-1] for name in names)
+
+
+def test_scores_have_spreads_and_the_marks_of_their_comparisons(study):
+    study.config["comparisons"] = [["old", "good"]]
+    for name, error in (("good", 0.1), ("old", 0.2), ("same", 0.2), ("bad", 0.3)):
+        study.add("d", name, error + (4 * WOBBLE if name == "old" else 4 * WOBBLE[::-1]))
+        study.add("once", name, [error])
+    (scores,) = (
+        e for e in overview_section(study.write()).detail if getattr(e, "name", "") == "test_error"
+    )
+    assert [[*map(str, row)] for row in scores.rows] == [
+        ["d", "0.110 ± 0.007 (+)", "0.210 ± 0.007", "0.210 ± 0.007 (≈)", "0.310 ± 0.007 (−)"],
+        ["once", "0.100", "0.200", "0.200", "0.300"],
+    ]
+    assert "Against old, a method is significantly better (+)" in scores.caption

@@ -64,12 +64,15 @@ def test_wide_long_and_wordy_tables_stay_on_their_pages(tmp_path):
     rows = [[name, *bold_best([rate(0.25)] * 12), "*".join(["radius"] * 30)] for name in NAMES]
     tables = [
         Tabular("wide", header, rows, caption="σ² ≤ 1 × −2 †"),
+        Tabular("cut", header[:-1] * 3, [["b", *(rate(n + 0.5) for n in range(38))]]),
         Tabular("long", ["Name", "n"], [["a", rate(n)] for n in range(150)], caption="Long. " * 80),
         Tabular("wordy", ["Text"], [["0123456789abcdef" * 4], ["WW " * 900]]),
     ]
     source = "".join(map(latex_table, tables))
     assert not re.search("Overfull|too large", typeset(tmp_path, "booktabs,graphicx", source))
     assert all(f"a & {n}.000" in source for n in range(150))
+    assert source.count("\nb & ") == 2
+    assert all(f" {n}.500 " in source for n in range(38))
 
 
 def test_csv_keeps_numbers_whole_and_formulas_inert(tmp_path):

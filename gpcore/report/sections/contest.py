@@ -175,7 +175,7 @@ def _trade_off_figure(leagues: Sequence[League]) -> Picture:
         league, name = leagues[index // len(columns)], columns[index % len(columns)]
         values = (league.means if name == "score" else league.values(name).median())[league.order]
         colours = [COLOURS[1] if each == league.ours else GREY for each in league.order]
-        axes.scatter(values, range(len(values)), 28, colours)
+        axes.scatter(values, range(len(values)), 15, colours)
         failed = np.isinf(league.losses).any()
         name_rows(axes, ["† " * int(failed[each]) + results.label(each) for each in league.order])
         axes.margins(x=0.08)

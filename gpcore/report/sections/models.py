@@ -73,7 +73,7 @@ def _front_figure(results: Results, members: pd.DataFrame) -> Picture:
         axes, style = panels.axes[datasets.index(dataset)], look(contenders.index(name))
         axes.step(front["size"], front["train_error"], ":", where="post", color=style["color"])
         (panels.handles[results.label(name)],) = axes.step(
-            front["size"], front["test_error"], where="post", markersize=3, **style
+            front["size"], front["test_error"], where="post", markersize=2.2, **style
         )
         axes.locator_params(axis="x", integer=True)
     panels.handles["test error"] = Line2D([], [], color=GREY)
@@ -95,7 +95,7 @@ def _fits_in_a_plane(results: Results, runs: pd.DataFrame, refit: Refit) -> dict
 
 
 def _boundary_figure(fits: dict[str, Any]) -> Picture:
-    panels = Panels(list(fits), columns=3 if len(fits) % 3 == 0 else 4, height=2)
+    panels = Panels(list(fits), height=2)
     for axes, fit in zip(panels.axes, fits.values(), strict=True):
         _draw_boundary(axes, *fit)
     return panels.picture("boundaries")
@@ -124,6 +124,6 @@ def _draw_boundary(axes: Axes, estimator: Any, X: Any, y: np.ndarray) -> None:
     )
     for index, label in enumerate(classes):
         shown = table[y == label].head(_MOST_POINTS).to_numpy()
-        axes.plot(*shown.T, linestyle="", markersize=2.5, **look(index))
+        axes.plot(*shown.T, linestyle="", markersize=1.8, **look(index))
     if isinstance(X, pd.DataFrame):
         axes.set(xlabel=clipped(str(X.columns[0]), 30), ylabel=clipped(str(X.columns[1]), 30))

@@ -3,12 +3,13 @@
 import itertools
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from gpcore.report.comparison import Matchup, comparison_table
-from gpcore.report.document import Picture, Section, Tabular, bold_best
+from gpcore.report.document import Number, Picture, Section, Tabular, amount, bold_best
 from gpcore.report.plotting import COLOURS, Panels, boxes, name_rows
 from gpcore.report.prose import worded
 from gpcore.report.ranking import MeanRanks, largest_complete_block
@@ -22,14 +23,20 @@ def overview_section(results: Results) -> Section:
     asked = results.config["metrics"]
     metrics = [name for name in asked if results.scores(name, *everything).notna().any(axis=None)]
     absent = [results.metrics[name].title for name in asked if name not in metrics]
+    standing = Standing(results, metrics[0]) if metrics else None
     return worded(
         "sections/overview.j2",
         results,
-        standing=Standing(results, metrics[0]) if metrics else None,
+        standing=standing,
         absent=absent,
         census=lambda: _census(results),
         tables={
-            name: _score_table(results, name, folded=name != metrics[0])
+            name: _score_table(
+                results,
+                name,
+                standing.marks(name) if standing and name in metrics else {},
+                folded=name != metrics[0],
+            )
             for name in ([*metrics, "n_nodes", "fit_seconds"] if metrics else [])
             if results.scores(name, *everything).notna().any(axis=None)
         },
@@ -74,6 +81,26 @@ class Standing:
         if not pairs and len(self.order) > 1:
             pairs, tries = [(self.order[0], self.order[1])], math.comb(self.block.shape[1], 2)
         return [Matchup(results, *pair, self._name, tries) for pair in pairs]
+
+    @property
+    def baseline(self) -> str:
+        """What the tables' marks are against. The study file decides it, and no result does."""
+        results = self._results
+        asked = (
+            name for old, _ in results.config["comparisons"] for name in results.contenders_of(old)
+        )
+        return next(asked, results.contenders[0])
+
+    def marks(self, metric: str) -> dict[tuple[str, str], str]:
+        """By data set and contender, from the very tests that a comparison of the two makes."""
+        others = (name for name in self._results.contenders if name != self.baseline)
+        pairs = (Matchup(self._results, name, self.baseline, metric) for name in others)
+        return {
+            (one.dataset, one.first): "+" if one.better else "−" if one.worse else "≈"
+            for pair in pairs
+            for one in pair.family
+            if one.tested and not one.failures
+        }
 
     def mean_ranks(self) -> tuple[MeanRanks, str] | None:
         """Over the data sets, or over the splits where there is only one."""
@@ -139,12 +166,23 @@ def _census(results: Results) -> Picture:
     return panels.picture("runs", "runs")
 
 
-def _score_table(results: Results, metric: str, *, folded: bool) -> Tabular:
+def _score_table(
+    results: Results, metric: str, marks: dict[tuple[str, str], str], *, folded: bool
+) -> Tabular:
+    def cell(dataset: str, name: str, score: float) -> Number:
+        plain, spread = (
+            results.cell(metric, score, name, dataset),
+            results.spread(dataset, name, metric),
+        )
+        text = plain.text if math.isnan(spread) else f"{plain} ± {_like(plain, spread)}"
+        mark = marks.get((dataset, name))
+        return replace(plain, text=f"{text} ({mark})" if mark else text)
+
     scores = results.scores(metric, results.datasets, results.contenders)
     losses = results.losses(metric, results.datasets, results.contenders)
     lines = [
         bold_best(
-            (results.cell(metric, value, name, dataset) for name, value in row.items()),
+            (cell(dataset, name, value) for name, value in row.items()),
             losses.loc[dataset],
         )
         for dataset, row in scores.iterrows()
@@ -156,3 +194,9 @@ def _score_table(results: Results, metric: str, *, folded: bool) -> Tabular:
         return Tabular(file, ["Method", *titles], rows, folded)
     rows = [[name, *cells] for name, cells in zip(titles, lines, strict=True)]
     return Tabular(file, ["Data set", *labels], rows, folded or len(rows) > 30)
+
+
+def _like(score: Number, spread: float) -> str:
+    """A spread, with as many decimals as its score."""
+    decimals = re.search(r"\.(\d+)†?$", score.text)
+    return f"{spread:,.{len(decimals[1])}f}" if decimals else amount(spread).text
