@@ -174,7 +174,8 @@ def _has_named_rows(axes: Axes) -> bool:
 
 
 def _side_margin(axes: Axes) -> float:
-    longest = max((len(label.get_text()) for label in axes.get_yticklabels()), default=0)
+    texts = (label.get_text() for label in axes.get_yticklabels())
+    longest = max((len(text) + sum(map(str.isupper, text)) / 3 for text in texts), default=0)
     return 0.14 + LETTER * longest + LINE * bool(axes.get_ylabel())
 
 

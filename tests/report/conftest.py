@@ -1,6 +1,6 @@
 import pytest
 
-from gpcore.report.plotting import house_style
+from gpcore.report.plotting import Panels, house_style
 from tests.report.invented import Invented
 
 
@@ -13,5 +13,6 @@ def study(tmp_path):
 def undrawn(monkeypatch):
     """For tests of words and numbers: figures are built, but not laid out and saved."""
     monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)
+    monkeypatch.setattr(Panels, "_arrange", lambda *_: True)
     with house_style():
         yield

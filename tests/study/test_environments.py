@@ -1,6 +1,7 @@
 """A rival in a Python of its own, which has numpy and a package that this one lacks."""
 
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -40,6 +41,15 @@ def test_it_gives_what_the_same_class_gives_in_gpcores_environment(keys):
     assert read_table(plan.results / "history.parquet")["test_error"].count() == len(runs)
     assert read_study(plan.results)["provenance"]["environments"]["there"]["rival"] == "1.0"
     assert not any(one.differences for one in rerun(runs["run_id"][0]).runs)
+
+
+def test_a_raw_table_reaches_it_with_its_categories():
+    here = {"estimator": "sklearn.ensemble.HistGradientBoostingClassifier", "input": "raw"}
+    here["params"] = {"min_samples_leaf": 2, "max_iter": 5}
+    there = here | {"environment": sys.executable}
+    runs = run_here(plan_of(methods={"here": here, "there": there}, runs=1))
+    losses = runs.groupby("method")["log_loss"].agg(list)
+    assert losses["here"] == losses["there"]
 
 
 def test_its_runs_follow_its_packages_and_the_users_wrapper(packages):
