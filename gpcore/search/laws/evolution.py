@@ -19,7 +19,7 @@ from gpcore.search.laws.fitting import FittedLaw, Fitter, Wrong
 from gpcore.search.laws.mutation import Mutator, restatements
 from gpcore.search.laws.pruning import shorter_trees, simpler_trees
 from gpcore.search.laws.screening import Screen, is_marked
-from gpcore.search.laws.shapes import Shape, normalise, shape
+from gpcore.search.laws.shapes import Shape, normalise, shape, tunable
 
 # Which donors may found each population in turn.
 OPENINGS: dict[str, Callable[[Node], bool]] = {
@@ -213,8 +213,10 @@ def evolve(
         nearest = min(map(fitter.expected_loss, [best, *champions]))
         is_record = leader.cost < record - tuning.LEAST_GAIN
         record, since_record = (leader.cost, 0) if is_record else (record, since_record + 1)
-        patience = tuning.WINNING_PATIENCE if nearest < teacher_loss else tuning.LOSING_PATIENCE
-        is_over = since_record >= patience and teacher_loss < math.inf
+        if nearest < teacher_loss:  # a law with several constants may yet give way to the true one
+            is_over = since_record >= tuning.WINNING_PATIENCE and len(tunable(leader.tree)) < 2
+        else:
+            is_over = since_record >= tuning.LOSING_PATIENCE
         is_over |= _is_out_of_reach(nearest, teacher_loss, constant.loss, generation)
         if not proceed(generation / generations, leader) or (is_over and mate):
             break

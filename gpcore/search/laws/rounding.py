@@ -131,10 +131,12 @@ def _upright(law: FittedLaw, fitter: Fitter) -> FittedLaw:
 
 
 def _roundings(value: float, is_exponent: bool) -> Iterator[float]:
-    """The shortest first, ending with the value itself. An exponent is first tried in halves."""
+    """The shortest first. An exponent is first tried in halves."""
     halves = [round(2 * value) / 2] if is_exponent and abs(value) > 0.25 else []
     return iter(
-        dict.fromkeys([*halves, *(own for digits, own in roundings(value) if digits <= 12)])
+        dict.fromkeys(
+            [*halves, *(own for digits, own in roundings(value) if digits <= tuning.MOST_DIGITS)]
+        )
     )
 
 
@@ -149,6 +151,9 @@ def _with_round_constants(law: FittedLaw, fitter: Fitter) -> FittedLaw:
             if other.loss < law.loss + tuning.DIGIT_PENALTY and fitter.is_defined(other.tree):
                 law = other
                 break
+        else:  # every refit went astray
+            value = rounded(law.tree.constants[place], tuning.MOST_DIGITS)
+            law = law._replace(tree=with_constant(law.tree, place, value))
     return law
 
 

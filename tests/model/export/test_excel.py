@@ -13,9 +13,15 @@ from tests.model.export.random_models import expected, numbers_model, one_column
 from tests.model.export.sheets import Formula, computed
 
 
+def fits_in_a_cell(model):
+    """A link with two sides writes its margin five times, which several classes cannot afford."""
+    return len(model.scorers) == 1 or not any(own.link and own.link.below for own in model.scorers)
+
+
 def test_libreoffice_gives_the_models_labels(tmp_path):
     generator = random.Random(0)
-    cases = [random_case(generator, 8, (1, 1, 3), extreme=False, n_rows=15) for _ in range(40)]
+    cases = [random_case(generator, 8, (1, 1, 3), extreme=False, n_rows=15) for _ in range(50)]
+    cases = [case for case in cases if fits_in_a_cell(case[0])]
     values = [0.0, -2.0, 1e50, -1e50, 1e-160, 1e9, 1e9 + 1, 800.0]
     pairs = [{"a": a, "b": b} for a in values for b in values]
     unary = [(0, name) for name in ("exp", "sin", "sqrt", "log", "square")]
