@@ -13,6 +13,7 @@ from gpcore.estimators.observations import merged, originals, repeated, shared_c
 from gpcore.estimators.rows import Rows
 from gpcore.evaluation.splits import (
     Split,
+    acts_as_id,
     groups_of_ids,
     split_by_group,
     split_by_row,
@@ -141,7 +142,15 @@ def on_test_file(data: WeightedRows, test: WeightedRows, weighting: str, path: P
 def _linked(data: WeightedRows, positions: np.ndarray) -> tuple[list[str], np.ndarray | None]:
     """The ids that repeat, and the group of each observation. A count repeats no id."""
     listed, places = np.unique(positions, return_inverse=True)
-    ids, groups = groups_of_ids(data.ids.iloc[listed])
+    suspects, labels = data.X[data.suspects].iloc[listed], data.labels[listed]
+    hidden = [name for name in suspects if acts_as_id(suspects[name], labels)]
+    for name in hidden:
+        note(
+            f"Rows that share a value of {name!r} tend to share their label, as the rows of one "
+            "person do, so they are scored as a group. If it is an id, name it with --group. "
+            "If new rows will have the same values, add --use."
+        )
+    ids, groups = groups_of_ids(pd.concat([data.ids.iloc[listed], suspects[hidden]], axis=1))
     return ids, None if groups is None else groups[places]
 
 

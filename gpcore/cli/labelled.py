@@ -18,7 +18,7 @@ from gpcore.tables import Table
 from gpcore.tables.alike import read_alike
 from gpcore.tables.cells import count
 from gpcore.tables.codes import undeclared_codes
-from gpcore.tables.identifiers import identifiers, is_named_as_id
+from gpcore.tables.identifiers import identifiers, is_named_as_id, may_be_id
 from gpcore.tables.words import match_name, suggest
 
 
@@ -34,6 +34,7 @@ class WeightedRows:
     y: pd.Series
     aside: dict[str, pd.Series]  # by the option that names the column, such as "--group"
     ids: pd.DataFrame  # the columns that are left out as ids
+    suspects: list[str]  # the columns of `X` that may be ids all the same
     classes: list[Any]
     positive: int | None
     readings: dict[str, Reading]
@@ -107,7 +108,8 @@ def read_training(
     names.sort(key=lambda name: (name.casefold().replace("_", " "), name))
     columns = {option: X[name] for option, name in roles.items()}
     ids += [column.name for column in reviewed.columns if column.is_id]
-    return WeightedRows(X[names], y, columns, X[ids], classes, chosen, readings, reviewed)
+    suspects = [n for n in names if n not in forced | wanted and may_be_id(n, X[n])]
+    return WeightedRows(X[names], y, columns, X[ids], suspects, classes, chosen, readings, reviewed)
 
 
 def read_test(path: Path, training: WeightedRows, **how: Any) -> WeightedRows:

@@ -8,6 +8,7 @@ from sklearn.base import clone
 
 from gpcore.estimators.base import FormulaClassifier
 from gpcore.estimators.budget import Budget
+from gpcore.estimators.observations import originals
 from gpcore.estimators.rows import take, training_rows
 
 FOLDS = 5
@@ -44,7 +45,8 @@ def cross_validate_parameter(
     folds, and each fold's seed. If `budget` runs out, only the folds that every value had count.
     With no such fold, the value is None and there are no errors.
 
-    For several names, each value is a tuple. `splits`, up to five, take the place of the folds.
+    Copies of a row share its fold. For several names, each value is a tuple. `splits`, up to five,
+    take the place of the folds.
     """
     params = estimator.get_params()
     ours = isinstance(estimator, FormulaClassifier)
@@ -53,7 +55,8 @@ def cross_validate_parameter(
     rows, *_ = training_rows(X, y, sample_weight, class_weight)
     weighted = (rows.weights != 1).any()
     random = np.random.default_rng(seed)
-    fold_of = stratified_folds(rows.labels, random)
+    firsts, places = np.unique(originals(rows.table, rows.labels), return_inverse=True)
+    fold_of = stratified_folds(rows.labels[firsts], random)[places]
     seeds = random.integers(2**31 - 1, size=FOLDS).tolist()
     if splits is None:
         held = (fold_of == fold for fold in np.unique(fold_of[fold_of >= 0]))

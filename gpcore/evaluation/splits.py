@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+from scipy.stats import fisher_exact
 from sklearn.model_selection import (
     GroupKFold,
     StratifiedGroupKFold,
@@ -17,6 +18,8 @@ from sklearn.model_selection import (
 MOST_STRATIFIED_GROUPS = 5000  # stratifying takes a Python step a group, and more even out unaided
 LARGEST_GROUP = 0.2  # of the rows; ids that chain more together leave no folds
 STAND_IN = 20  # times the median id's rows; one such as "guest" or 0 names nobody
+FEWEST_CHANGES = 8  # of label between neighbouring values; a formula could hold fewer cuts
+CHANCE = 1e-4  # that a column which is no id acts as one
 
 
 class Split(NamedTuple):
@@ -88,6 +91,25 @@ def groups_of_ids(ids: pd.DataFrame) -> tuple[list[str], np.ndarray | None]:
         if groups is None or np.bincount(joined).max() <= LARGEST_GROUP * len(ids):
             names, groups = [*names, name], joined
     return names, groups
+
+
+def acts_as_id(cells: pd.Series, labels: np.ndarray) -> bool:
+    """Whether rows of one value share their label far more often than rows of neighbouring values.
+
+    The rows of one person do. A measurement tells as much about the next value as about its own.
+    """
+    values = pd.factorize(cells, sort=True)[0]
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(values >= 0))
+    rows = rows[np.argsort(values[rows], kind="stable")]
+    is_step, is_change = np.diff(values[rows]) > 0, np.diff(labels[rows]) != 0
+    # A common value, such as a count of zero, is no one person.
+    sizes = np.unique(values[rows], return_counts=True)[1]
+    is_common = (sizes > STAND_IN * np.median(sizes)).repeat(sizes)[1:]
+    within, between = is_change[~is_step & ~is_common], is_change[is_step]
+    if not len(within) or between.sum() < FEWEST_CHANGES or within.mean() > 0.7 * between.mean():
+        return False
+    counts = [[own.sum(), (~own).sum()] for own in (within, between)]
+    return bool(fisher_exact(counts, alternative="less").pvalue < CHANCE)
 
 
 def _second_largest(labels: np.ndarray) -> int:

@@ -24,7 +24,7 @@ from gpcore.model.cells import (
     read_numbers,
     read_times,
 )
-from gpcore.model.grammar import DAY, PERCENT, TRUTH
+from gpcore.model.grammar import DAY, LAST_SHORT_YEAR, PERCENT, TRUTH
 from gpcore.model.profile import Profile, profile_categories, profile_numbers
 from gpcore.model.reading import Reading
 
@@ -47,8 +47,9 @@ class Column:
     None for categories, for a column without a value, and in a model from a version 1 file.
     Only a model from `gpcore fit` has a `reading`.
 
-    `held_by` names a date column, which may be this one. As far as that column's cell lies outside
-    its training range, this one's is moved back. So no trend runs on, and gaps between dates stay.
+    `held_by` names a column of dates, perhaps as numbers such as years, and may name this one. As
+    far as that column's cell lies outside its training range, this one's is moved back. So no trend
+    runs on, and gaps between dates stay.
     """
 
     name: str
@@ -83,6 +84,14 @@ class Column:
     def largest_share(self) -> float:
         """In a column of percentages, a stored number above this is more likely 12 than 1200%."""
         return max(1.0, 2 * self.size)
+
+    @property
+    def last_short_year(self) -> int:
+        """The last two-digit year that is in the 2000s. It is about 50 years after the training
+        dates, so that later rows run on from 29 to 30."""
+        first, last = (int(self.show(end or 0.0)[:4]) for end in (self.low, self.high))
+        middle = min((first + last) // 2, first + 30)  # a few dates may lie far ahead
+        return min(max(middle + 49 - 2000, LAST_SHORT_YEAR), 99)
 
     def show(self, value: float) -> str:
         """A value as people write it: `2024-01-31`, `2024-01-31 18:00`, `18:30` or `0.25`."""

@@ -56,7 +56,9 @@ def _column(field: Field) -> Column:
     )
     timed, anchor = field.get("timed", False).choice(True, False), field.get("held_by")
     column = replace(column, timed=timed, held_by=None if anchor.value is None else anchor.text())
-    field.require(kind == "date" or (timed, anchor.value) == (False, None), "has a key of a date")
+    is_held_number = kind == "number" and not timed
+    is_plain = (timed, anchor.value) == (False, None)
+    field.require(kind == "date" or is_held_number or is_plain, "has a key of a date")
     if all(field.get(key).value is None for key in ("low", "high", "spread")):
         return column
     low = field["low"].number(-LARGEST_INPUT, LARGEST_INPUT)

@@ -58,7 +58,10 @@ GROUPING = "'\u2019" + SPACES  # beside whichever of the point and the comma is 
 BOUND = "^[<>≤≥]=? *| *[+]$"  # what makes `<5` and `90+` more than a number
 CURRENCY = "[$¢-¥\u058f\u060b\u09f3\u0e3f\u17db\u20a0-\u20c0\ufdfc\uff04\uffe0\uffe1\uffe5\uffe6]"
 # Other words need a space before them, so that `1st` and `3B` stay categories.
-UNIT = rf"[{SPACES}]*(?:%|°[CF]?|kg|mg|lbs?|km|cm|mm|ml|ms)|[{SPACES}]+[^\W\d_](?:[^\W\d_]|/)*"
+UNIT = (
+    rf"[{SPACES}]*(?:%|°[CF]?|[km]?g|lbs?|km|cm|mm(?:Hg)?|ml|ms|[円元원])"
+    rf"|[{SPACES}]+[^\W\d_](?:[^\W\d_]|/)*\.?"
+)
 NUMBER = re.compile(
     rf"(?P<before>[-\u2212+(]?)(?P<currency>[A-Z]{{0,2}}{CURRENCY}|USD|EUR|GBP|CHF|JPY)?"
     rf"[{SPACES}]*(?P<between>[-\u2212(]?)"
@@ -73,11 +76,14 @@ DIGITS = {  # for each decimal mark: no groups, groups of three, or India's grou
     for decimal, group in (".,", ",.")
 }
 WITHOUT_GROUPS = str.maketrans("", "", ".," + GROUPING)
+# The digits of Arabic, Persian, Hindi, Bengali and Thai, and the wide ones of East Asia.
+ZEROS = (0x660, 0x6F0, 0x966, 0x9E6, 0xE50, 0xFF10)
+PLAIN_DIGITS = {zero + n: str(n) for zero in ZEROS for n in range(10)} | {0x66B: ".", 0xFF0E: "."}
 
 
 def parse_number(text: str) -> tuple[float, float, str, str]:
     """Its value with a decimal point, and with a decimal comma; its unit; and its currency."""
-    if not (match := NUMBER.fullmatch(text)):
+    if not (match := NUMBER.fullmatch(text if text.isascii() else text.translate(PLAIN_DIGITS))):
         truth = TRUTHS.get(ascii_lower(text), math.nan)
         return truth, truth, "" if math.isnan(truth) else TRUTH, ""
     before, currency, between, digits, exponent, currency_after, unit, after = match.groups("")
@@ -95,18 +101,21 @@ def parse_number(text: str) -> tuple[float, float, str, str]:
 
 DAY = 86_400  # seconds
 HALF_DAY = r"(?: ?(?P<half>[ap])\.?m\b\.?)"
-ZONE = r"(?: ?(?:z|utc|gmt|[a-z]{1,2}[sde]t)\b)?(?: ?[-+]\d\d(?::?\d\d)?\b)?"
+ZONE = r"(?: ?(?:z|utc|gmt|[a-z]{1,2}[sde]t)\b)?(?: ?[-+]\d\d(?::?\d\d)?\b)?(?: [a-z]+/[a-z_/]+$)?"
 TIME_FORMS = (
     # 18:30, 6:30:15 PM, 40:00:00, or 1 day, 16:00:00
     r"(?:(?P<days>-?\d{1,7}) days?,? )?(?P<sign>[-+]?)(?P<hours>\d{1,7}):(?P<minutes>[0-5]\d)"
-    rf"(?::(?P<seconds>[0-5]\d(?:[.,]\d+)?))?{HALF_DAY}?",
+    rf"(?::(?P<seconds>[0-5]\d(?:[.,]\d+)?)(?:z|[-+]\d\d(?::\d\d)?)?)?"
+    rf"(?:{HALF_DAY}| ?(?:h|hrs|uhr))?",
+    r"(?P<hours>\d\d?) ?[h時时] ?(?P<minutes>[0-5]?\d)分?",  # 18h30
     r"(?P<sign>-?)(?P<minutes>\d{1,7}):(?P<seconds>[0-5]\d[.,]\d+)",  # a lap of 1:23.45
     rf"(?P<hours>\d\d?){HALF_DAY}",
     r"(?P<days>-?\d{1,7}) days?",
     # 1h 30m, or ISO 8601's PT1H30M
     r"(?P<sign>-?)(?:p(?=.*[dt]))?(?:(?P<days>\d{1,7}) ?d ?)?t?"
-    r"(?:(?P<hours>\d{1,7}) ?h(?:rs?)? ?)?(?:(?P<minutes>\d{1,7}) ?m(?:ins?)? ?)?"
-    r"(?:(?P<seconds>\d{1,9}(?:\.\d+)?) ?s(?:ecs?)?)?",
+    r"(?:(?P<hours>\d{1,7}) ?h(?:(?:ou)?rs?)?,? ?)?"
+    r"(?:(?P<minutes>\d{1,7}) ?m(?:in(?:ute)?s?)?,? ?)?"
+    r"(?:(?P<seconds>\d{1,9}(?:\.\d+)?) ?s(?:ec(?:ond)?s?)?)?",
 )
 TIMES = [re.compile(form, re.ASCII) for form in TIME_FORMS]
 
@@ -141,13 +150,13 @@ YEAR, EITHER_YEAR = r"(?P<Y>\d{4})", r"(?:(?P<Y>\d{4})|(?P<y>\d\d))"
 NTH, NAME = r"(?P<d>\d\d?)(?:st|nd|rd|th)?", r"(?P<b>[a-z]{3,9})\.?"
 WEEKDAY = r"(?:(?P<a>(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*)\.?,? )?"
 DATE_FORMS = (
-    rf"{YEAR}[-/.年](?P<m>\d\d?)[-/.月](?P<d>\d\d?)日?",
-    rf"(?P<d>\d\d?)(?P<_either>[-/.])(?P<m>\d\d?)(?P=_either){EITHER_YEAR}",
+    rf"{YEAR}(?:[-/]|[.年년] ?)(?P<m>\d\d?)(?:[-/]|[.月월] ?)(?P<d>\d\d?)[日일.]?",
+    rf"(?P<d>\d\d?)(?P<_either>[-/]|\. ?)(?P<m>\d\d?)(?P=_either){EITHER_YEAR}",
     rf"{WEEKDAY}{NTH}\.?[- /]?{NAME},?[- /]?{EITHER_YEAR}",
     rf"{WEEKDAY}{NAME}[- ]{NTH},?[- ]{EITHER_YEAR}",
     rf"{YEAR}[- /]{NAME}(?:[- /](?P<d>\d\d?))?",
     # A month, a quarter or a week stands for its first day.
-    rf"{YEAR}(?:[-/年]|[ -]?m|\.(?=\d\d))(?P<m>\d\d?)月?",
+    rf"{YEAR}(?:[-/]|[年년] ?|[ -]?m|\.(?=\d\d))(?P<m>\d\d?)[月월]?",
     rf"(?P<m>\d\d?)[-/.]{YEAR}",
     rf"{NAME}(?:,?[- /]?{YEAR}|(?:-| ?')(?P<y>\d\d))",
     rf"{YEAR}[- /]?(?P<q>q[1-4])",
@@ -156,7 +165,7 @@ DATE_FORMS = (
 )
 DATES = [re.compile(form, re.ASCII) for form in DATE_FORMS]
 CLOCK = re.compile(
-    r"(?:^|t|,? |(?<=\d{4}):)(?P<hours>[01]?\d|2[0-4]):(?P<minutes>[0-5]\d)"
+    r"(?:^|t|,? (?:at )?|(?<=\d{4}):)(?P<hours>[01]?\d|2[0-4]):(?P<minutes>[0-5]\d)"
     rf"(?::(?P<seconds>[0-5]\d|60)(?:[.,]\d+)?)?{HALF_DAY}?{ZONE}(?= |$)",
     re.ASCII,
 )
@@ -182,14 +191,14 @@ def match_date(text: str) -> re.Match[str] | None:
 
 
 @lru_cache(maxsize=20_000)  # many timestamps share a day
-def parse_date(text: str) -> tuple[float, float]:
+def parse_date(text: str, last_short_year: int = LAST_SHORT_YEAR) -> tuple[float, float]:
     """Days since 1970: with the day first, and with the month first."""
     if (match := match_date(text)) is None:
         return math.nan, math.nan
     parts = match.groupdict()
     year, day, month = int(parts["Y"] or parts["y"]), int(parts.get("d") or 1), 0
     if not parts["Y"]:
-        year += 2000 if year <= LAST_SHORT_YEAR else 1900
+        year += 2000 if year <= last_short_year else 1900
     if "q" in parts:
         month = 3 * int(parts["q"][1]) - 2
     elif "V" not in parts:
@@ -206,8 +215,8 @@ def parse_date(text: str) -> tuple[float, float]:
     return days(month, day), days(day, month) if "_either" in parts else days(month, day)
 
 
-def parse_moment(text: str) -> tuple[float, float]:
+def parse_moment(text: str, last_short_year: int = LAST_SHORT_YEAR) -> tuple[float, float]:
     """Seconds since 1970: with the day first, and with the month first."""
     day, seconds = split_moment(text)
-    day_first, month_first = parse_date(day)
+    day_first, month_first = parse_date(day, last_short_year)
     return day_first * DAY + seconds, month_first * DAY + seconds

@@ -2,9 +2,11 @@
 
 A date that stands alone is held within its training range. Dates that the formula sets against
 each other, as in `paid - due`, move back together, so that their gaps stay. Both facts are found
-by scoring made-up rows, which works alike for every form of model.
+by scoring made-up rows, which works alike for every form of model. A number that tells the time,
+such as a year, counts as a date.
 """
 
+import re
 from dataclasses import replace
 from itertools import combinations
 
@@ -19,20 +21,37 @@ DATES_WITHIN = 40  # at which each is scored, to find what the training dates ca
 SPANS_BEYOND = np.geomspace(0.1, 30, 8)  # and how far outside the range, in lengths of the range
 LEEWAY = 0.1  # of the scores' swing within the range: a wave's crest may lie between two probes
 
+_DATE_WORDS = "date|datum|fecha|дата|year|jahr|год"
+_TIME_WORDS = (
+    "yr|a[nñ]o|anno|ann[ée]e|jaar|rok|år|dt|day|time|timestamp|ts|epoch|period|month|week|quarter|"
+    "created|updated|at"
+)
+_TIME_NAME = re.compile(rf"^({_DATE_WORDS})\b|({_DATE_WORDS}|\b({_TIME_WORDS})|年|日付|日期)$")
+# Each way to write a time as a number: its range, and the form that tells it under any name.
+_CALENDARS = {
+    "year": (1800, 2100, r"\d{4}"),
+    "quarter": (19_001, 21_004, r"\d{4}[1-4]"),
+    "spreadsheet's day": (10_000, 73_050, None),
+    "month or week": (190_001, 210_053, r"\d{4}(0[1-9]|[1-4]\d|5[0-3])"),
+    "day": (19_000_101, 21_001_231, r"\d{4}(0[1-9]|1[0-2])([0-2]\d|3[01])"),
+    "Unix second": (5e8, 4e9, None),
+    "Unix millisecond": (5e11, 4e12, None),
+}
+
 
 def hold_dates(model: Model) -> Model:
     """The model with `held_by` set for each date whose trend would run on, and for no other.
 
     That leaves out steps, repeating waves and pure gaps. No training row's score changes.
     """
-    if all(column.kind != "date" for column in model.encoding.columns):
+    if not any(map(_calendar, model.encoding.columns)):
         return model
     probed = _with_anchors(model.pruned(), {})
     probes, columns = _Probes(probed), probed.encoding.columns
     valued = sorted({f.column for f in probed.encoding.features if f.kind == "value"})
-    groups = {i: {i} for i in valued if columns[i].kind == "date" and columns[i].low is not None}
+    groups = {i: {i} for i in valued if _calendar(columns[i])}
     for a, b in combinations(groups, 2):
-        if probes.cancel(a, b):
+        if _calendar(columns[a]) == _calendar(columns[b]) and probes.cancel(a, b):
             groups |= dict.fromkeys(joined := groups[a] | groups[b], joined)
     anchors: dict[str, str] = {}
     for position, group in groups.items():
@@ -59,6 +78,21 @@ def held_dates(encoding: Encoding) -> dict[Node, Node]:
         moved = Call("sub", values[column], Call("sub", values[anchor], nearest))
         trees[values[column]] = nearest if column is anchor else moved
     return trees
+
+
+def _calendar(column: Column) -> str | None:
+    """How the column tells the time, if it does."""
+    if column.low is None or column.high is None or column.kind == "time":
+        return None
+    if column.kind == "date":
+        return "date"
+    words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", column.name).strip().lower()
+    values = [f"{value:.15g}" for value in column.profile.quantiles] if column.profile else []
+    for calendar, (first, last, form) in _CALENDARS.items():
+        has_form = form and values and all(re.fullmatch(form, value) for value in values)
+        if first <= column.low < column.high <= last and (has_form or _TIME_NAME.search(words)):
+            return calendar
+    return None
 
 
 def _with_anchors(model: Model, anchors: dict[str, str]) -> Model:
@@ -110,7 +144,7 @@ class _Probes:
 
         def scores_at(places: np.ndarray) -> np.ndarray:
             days = column.low + places * _span(column)
-            days = days if column.timed else days.round()
+            days = days if column.timed or _span(column) % 1 else days.round()
             shifts = (np.nan_to_num(day - self._cells[anchor]) for day in days)
             return np.array([self._scores(group, shift) for shift in shifts])
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, NoReturn
 from gpcore.model.grammar import (
     BOUND,
     DAY,
+    LAST_SHORT_YEAR,
     NUMBER_MARKERS,
     PERCENT,
     SHEET_ERRORS,
@@ -37,6 +38,7 @@ class Rules(NamedTuple):
     largest: float = 1e50  # of a cell that comes as a number: 12 is no share, where 12% was 0.12
     grouped: bool = False  # whether 1.234 is 1234, so that such a number has been misread
     timed: bool = False  # whether a date keeps its time of day
+    last_short_year: int = LAST_SHORT_YEAR  # of two digits, that is in the 2000s
     keys: dict[str, str | None] | None = None  # categories by `fold`, unless they match exactly
     stored: dict[Any, list[str | None]] | None = None  # what a number or boolean may have been
 
@@ -83,7 +85,7 @@ def read_date(cell: Any, rules: Rules) -> float | None:
     """Days since 1970."""
     if is_gap(cell, rules):
         return None
-    readings = parse_moment(str(cell).strip())
+    readings = parse_moment(str(cell).strip(), rules.last_short_year)
     seconds = readings[rules.convention or 0]
     if math.isnan(seconds) or (rules.convention is None and readings[0] != readings[1]):
         refuse(cell, rules, "a date like 2024-01-31")

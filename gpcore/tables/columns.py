@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gpcore.model.encoding import Column
-from gpcore.model.grammar import NUMBER_MARKERS
+from gpcore.model.grammar import LAST_SHORT_YEAR, NUMBER_MARKERS
 from gpcore.model.reading import SECONDS, Reading
 from gpcore.tables import kinds
 from gpcore.tables.categories import KnownCategories, read_categories
@@ -20,6 +20,7 @@ from gpcore.tables.conventions import DATE, NUMBER, Conventions, Kind
 from gpcore.tables.readings import (
     Readings,
     date_formats,
+    has_short_year,
     may_read,
     number_formats,
     read_plain,
@@ -31,6 +32,7 @@ from gpcore.tables.units import Units
 Values: TypeAlias = np.ndarray | pd.Categorical
 _ADVICE = " If the column holds categories, name it with --categorical."
 _SHORT_YEAR = r"^(?:\d\d?[-/.]\d\d?[-/.]|\d*[- ]?[a-zA-Z]{3}.*[-/ '])\d\d(?:$|,? +\d\d?:)"
+_CENTURY = np.timedelta64(36_525, "D")  # from any day of 1930 to 1999
 _USUAL_GAPS = pa.array([*NUMBER_MARKERS, *map(str.upper, NUMBER_MARKERS)], pa.large_string())
 
 
@@ -100,7 +102,7 @@ class ColumnReader:
             if (stored := _stored(DATE, cells)) is not None:
                 return stored
             text = cells.without_gaps()
-            return self._dates(cells, text, DATE.read(cells, text), rules, "")
+            return self._dates(cells, text, DATE.read(cells, text), column, "")
         values = _stored(NUMBER, cells)
         if values is None and (values := self._plain(cells, rules)) is None:
             text = cells.without_gaps()
@@ -181,12 +183,24 @@ class ColumnReader:
         )
 
     def _dates(
-        self, cells: Cells, text: pa.Array, readings: Readings, rules: Reading | None, advice: str
+        self, cells: Cells, text: pa.Array, readings: Readings, column: Column | None, advice: str
     ) -> np.ndarray:
-        seconds = self._settle(DATE, cells, text, readings, rules, advice)
-        if matching(text.unique(), _SHORT_YEAR).any():
-            self._note(f"In column {cells.name!r}, read two-digit years as 1930 to 2029.")
-        return np.datetime64(0, "s") + seconds.astype("timedelta64[s]")
+        last = column.last_short_year if column else LAST_SHORT_YEAR
+        seconds = self._settle(
+            DATE, cells, text, readings, column.reading if column else None, advice
+        )
+        distinct = text.unique()
+        if any(
+            map(has_short_year, distinct.filter(matching(distinct, _SHORT_YEAR))[:3].to_pylist())
+        ):
+            years = f"{1901 + last} to {2000 + last}"
+            self._note(f"In column {cells.name!r}, read two-digit years as {years}.")
+        dates = np.datetime64(0, "s") + seconds.astype("timedelta64[s]")
+        start, end = (np.datetime64(str(1901 + year)) for year in (LAST_SHORT_YEAR, last))
+        if len(early := np.flatnonzero((start <= dates) & (dates < end))):
+            written = text.take(early).to_pylist()
+            dates[early[list(map(has_short_year, written))]] += _CENTURY
+        return dates
 
     def _settle(
         self,

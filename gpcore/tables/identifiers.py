@@ -8,17 +8,21 @@ import pandas as pd
 
 FEWEST_ROWS = 20  # with fewer, any column can look like an id
 FEWEST_SUBJECTS = 8  # fewer may be kinds of customer, or school subjects
+MOST_ROWS_A_CODE, MOST_ROWS_A_NAME = 20, 8  # on average; more suggest a kind, not a person
 
 # These match a name as `_words` gives it.
 _SUBJECTS = (
     "patient|subject|subj|participant|respondent|person|individual|customer|cust|client|user|"
-    "member|student|employee|borrower|donor|player|animal"
+    "member|student|employee|borrower|donor|player|animal|"
+    "patienten|kunden?|teilnehmer|paciente|paziente|cliente|usuario|klant|pacjenta?|"
+    "пациента?|клиента?"
 )
 _HOLDERS = "account|acct|household|family|device|session|serial|case|policy|record"
-_TAGS = "id|no|nr|num|number|code|key|ref|identifier"
+_TAGS = "id|no|nr|num|number|code|key|ref|identifier|nummer|n[uú]m[eé]ro|номер|код"
 _SUBJECT = re.compile(
     rf"^({_SUBJECTS}|mrn|pid|uid|usubjid)$|\b({_SUBJECTS}) ?name$"
-    rf"|\b({_SUBJECTS}|{_HOLDERS}) ?({_TAGS})$"
+    rf"|\b({_SUBJECTS}|{_HOLDERS}) ?({_TAGS})$|^({_TAGS}) (de |du )?({_SUBJECTS})$"
+    r"|(患者|病人|客户|顧客|用户|会員|会员) ?(id|编号|番号|号)$"
 )
 _ID = re.compile(r"\b(id|uuid|guid|identifier)$|^id |^row ?n")
 _MAYBE_ID = re.compile(r"\b(key|row|no|nr|number|code)$|^(column \d+|index)$|^unnamed")
@@ -33,6 +37,19 @@ _HASH = r"(?i)[0-9a-f]{8}[0-9a-f-]*"
 def identifiers(X: pd.DataFrame, asked: Collection[str]) -> list[str]:
     """Those not `asked` for, by their names and values alone, so that no label has a say."""
     return [name for name in X.columns if name not in asked and _is_identifier(name, X[name])]
+
+
+def may_be_id(name: str, cells: pd.Series) -> bool:
+    """Whether it names no kind, and holds many whole numbers, or texts with few rows each."""
+    if cells.dtype.kind in "Mm":
+        return False
+    values = pd.Series(cells.dropna().unique())
+    if len(values) < FEWEST_ROWS or _KIND.search(_words(name)) or _MEASURE.search(_words(name)):
+        return False
+    if cells.dtype.kind in "iuf":
+        return not (values % 1).any()
+    is_coded = values.astype(str).str.contains(r"[\d@]").mean() > 0.9
+    return bool(cells.count() <= len(values) * (MOST_ROWS_A_CODE if is_coded else MOST_ROWS_A_NAME))
 
 
 def is_named_as_id(name: str) -> bool:

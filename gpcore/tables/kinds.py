@@ -131,7 +131,7 @@ def are_times(readings: Readings, text: pa.Array) -> bool:
     if not is_mostly(readings, text):
         return False
     times, others = text.filter(readable), text.filter(~readable).drop_null()
-    if not matching(times, r"(?i):|[dhm][a-z]* ?\d|^-?pt|[ap]\.?m").any():
+    if not matching(times, r"(?i):|[dhm時时][a-z]*,? ?\d|^-?pt|[ap]\.?m").any():
         return False
     if matching(others, r"^\d+:(\d|\d{3,})$").sum() > 0.02 * len(times):
         return False  # 16:9, or a titre of 1:160

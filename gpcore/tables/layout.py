@@ -1,5 +1,6 @@
 """Where the table is among a file's rows: below any titles, above any total, between blanks."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -18,6 +19,8 @@ Row = tuple[int, list[str]]  # its line in the file, and its cells
 SAMPLE_ROWS = 200
 MOST_TITLE_ROWS = 50
 MOST_SUBHEADERS = 3
+# The end of a block in Markdown, or of a database client's output.
+_CLOSING = re.compile(r"```+|~~~+|\([\d,]+ rows?( affected)?\)|\d+ rows? selected\.")
 
 
 class TableLayout(NamedTuple):
@@ -183,6 +186,9 @@ class Body:
         if is_blank(cells):
             if len(cells) >= width:  # perhaps a row of missing values, unlike an empty line
                 self._empty, self._first_empty = self._empty + 1, self._first_empty or line
+            return False
+        if len(cells) == 1 and _CLOSING.fullmatch(cells[0].strip()):
+            self._note(f"Skipped {self._line_word} {line}, which closes the table.")
             return False
         if len(cells) > width:
             if not is_blank(cells[width:]):

@@ -14,9 +14,11 @@ NUMBER_FORMS = {
     "{:08.0f}": ["%d%m%Y", "%m%d%Y"],
 }
 TEXT_FORMS = ["%j/%Y", "%m/%y", "%m-%y", "%b%y", "%y-%b", "%Y_%m", "%Y%m%d %H:%M"]
+TEXT_FORMS += ["%b %y", "%m %Y", "%Y %m", "%d.%m.%Y %H.%M", "%d/%m/%Y %Hh%M"]
 DIGIT_FORMS = {6: ["%m%Y"], 8: ["%d%m%Y", "%m%d%Y"]}
 YEARS = range(1900, 2100)
 MOST_SHORT_YEARS = 40  # more would be the hundredths of a number, or minutes
+MOST_NAMED_YEARS = 20  # beside a month's name; more would be its days
 
 
 def in_time_order(cells: pd.Series) -> np.ndarray:
@@ -62,7 +64,8 @@ def _read(text: list[str], form: str) -> np.ndarray | None:
         return None
     years = np.unique(times.year)
     # Two digits that could as well be a month, as in 03/11, say nothing of the order.
-    is_unclear = "%y" in form and ((years % 100 <= 12).all() or len(years) > MOST_SHORT_YEARS)
+    most = MOST_NAMED_YEARS if "%b" in form else MOST_SHORT_YEARS
+    is_unclear = "%y" in form and ((years % 100 <= 12).all() or len(years) > most)
     if is_unclear or (np.diff(years) > 1).any() or not np.isin(years, YEARS).all():
         return None
     return times.to_numpy()

@@ -137,6 +137,10 @@ def date_formats(text: pa.Array) -> tuple[str, ...]:
     return tuple(_commonest(pa.array(layouts.repeat(sizes), pa.string())))
 
 
+def has_short_year(cell: str) -> bool:
+    return "%y" in (_layout(cell) or "")
+
+
 def time_formats(text: pa.Array) -> tuple[str, ...]:
     return () if _all_match(text, PLAIN_TIME) else ("%X",)
 

@@ -9,6 +9,7 @@ import pytest
 from sklearn import metrics
 
 import gpcore
+from gpcore.evaluation.splits import acts_as_id
 from tests.cli.commands import refusal, run
 
 FIT = ("fit", "data.csv", "-t", "y", "-o", "model.json", "--max-nodes", 15, "--jobs", 1)
@@ -228,3 +229,23 @@ def test_refusals(table, change, arguments, message):
     table.assign(**change).to_csv("other.csv" if "other" in arguments else "data.csv", index=False)
     assert message in refusal(*FIT, *arguments.split())
     assert not Path("model.json").exists()
+
+
+@pytest.mark.parametrize("form", ["{}", "{}@example.org"])
+def test_an_id_is_held_out_together_whatever_its_name(form):
+    random = np.random.default_rng(0)
+    ids = list(map(form.format, random.permutation(9000)[:60]))
+    people = pd.DataFrame({"henkilö": ids, "y": np.arange(60) % 2})
+    visits = people.loc[people.index.repeat(5)].assign(pulse=random.normal(70, 9, 300))
+    visits.to_csv("data.csv", index=False)
+    found = scores("--folds", 2)
+    assert (found["validation"]["by"], found["validation"]["source"]) == ("group", "henkilö")
+    assert found["baselines"]["boosting"]["accuracy"] < 0.65
+
+
+@pytest.mark.parametrize("noise", [0, 3, 30])
+def test_a_measurement_does_not_act_as_an_id(noise):
+    random = np.random.default_rng(0)
+    pulse = pd.Series(random.integers(50, 120, 3000))
+    labels = (abs(pulse - 80) + noise * random.normal(size=3000) > 15).to_numpy(int)
+    assert not acts_as_id(pulse, labels)

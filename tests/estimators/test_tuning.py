@@ -75,3 +75,10 @@ def test_a_text_column_that_is_empty_in_a_fold_is_still_text():
     table = pd.DataFrame({"size": np.arange(40.0), "note": notes})
     model = VicinalGPClassifier(max_evaluations=100, samples_per_row=5, random_state=0)
     assert model.fit(table, table["size"] > 20).score(table, table["size"] > 20) > 0.9
+
+
+def test_copies_of_a_row_share_its_fold():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(100, 3)).repeat(4, axis=0), random.integers(2, size=100).repeat(4)
+    choice = cross_validate_parameter(DecisionTreeClassifier(), "max_depth", [30], X, y, seed=0)
+    assert choice.errors[0] > 0.3

@@ -79,3 +79,49 @@ def test_a_fitted_trend_stops_at_the_last_day_also_when_saved_or_selected(tmp_pa
     for model in fitted, gpcore.load(tmp_path / "m.json"), fitted.select(-1):
         first, last, later = model.predict_proba(table([0, 149, 250], 0)[["a"]])[:, 1]
         assert first < last == later
+
+
+def held_numbers(tree, **columns):
+    encoding = fit_encoding(pd.DataFrame(columns))
+    return hold_dates(Model(encoding, (0, 1), (Scorer((Rule(postfix(*tree)),)),)))
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "is_held"),
+    [
+        ("vuosi", range(2010, 2024), True),
+        ("fiscalYear", np.arange(2010, 2024, 0.25), True),
+        ("x", [202301, 202302, 202312, 202401], True),
+        ("x", [20230131, 20230215, 20240101], True),
+        ("order_date", range(45_000, 45_300), True),
+        ("created_at", range(1_700_000_000, 1_710_000_000, 99_999), True),
+        ("salary", range(45_000, 45_300), False),
+        ("month income", range(20_000, 60_000, 500), False),
+        ("weight", np.arange(1900, 2000, 0.7), False),
+        ("year", range(1, 30), False),
+    ],
+)
+def test_a_number_that_tells_the_time_is_held_like_a_date(name, values, is_held):
+    model = held_numbers((0,), **{name: values})
+    later = model.encoding.transform(pd.DataFrame({name: [max(values) + 50]}))
+    assert later[0, 0] == max(values) + 50 * (not is_held)
+    assert ("the training range" in export(model, "text")) == is_held
+
+
+@pytest.mark.parametrize("run", RUNNERS)
+def test_years_keep_their_gap_in_the_exports(run):
+    years = {"sold": np.arange(100) % 10 + 2010, "built": np.arange(100) + 1900}
+    model = held_numbers((0, 1, "sub", 0, 2015.0, "sub", 0.2, "mul", "add", 0.01, "mul"), **years)
+    rows = [{"sold": 2030, "built": 2025}, {"sold": 2012, "built": None}]
+    assert model.encoding.transform(pd.DataFrame(rows))[0].tolist() == [2019, 2014]
+    assert_agrees(run, model, rows)
+
+
+def test_a_trend_in_the_year_stops_also_when_saved(tmp_path):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"year": random.integers(2005, 2020, 600)})
+    y = random.logistic(size=600) < (X.year - 2015) / 3
+    gpcore.GPClassifier(form="sum", random_state=0).fit(X, y).save(tmp_path / "model.json")
+    later = pd.DataFrame({"year": [2005, 2019, 2022]})
+    first, last, beyond = gpcore.load(tmp_path / "model.json").predict_proba(later)[:, 1]
+    assert first < last == beyond

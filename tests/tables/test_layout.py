@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 from pandas.testing import assert_frame_equal
 
-from gpcore.tables import TableError, cells, read_labelled, read_table
+from gpcore.tables import Table, TableError, cells, read_labelled, read_table
 
 PLAIN = """\
 town,size,day,sold
@@ -214,3 +214,9 @@ def test_limit_on_cells(save, monkeypatch):
     monkeypatch.setattr(cells, "MAX_CELLS", 12)
     with pytest.raises(TableError, match="limit of 3 rows for 4 columns"):
         read_table(save(PLAIN))
+
+
+@pytest.mark.parametrize("closing", ["```", "(2 rows)", "(2 rows affected)"])
+def test_a_line_that_closes_the_table_is_no_row(closing, tmp_path):
+    (tmp_path / "t.csv").write_text(f"```csv\nname,a,b\np,1,2\nq,3,4\n{closing}\n")
+    assert Table(tmp_path / "t.csv").read().to_numpy().tolist() == [["p", 1, 2], ["q", 3, 4]]

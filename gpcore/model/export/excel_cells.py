@@ -204,10 +204,15 @@ class SheetCells:
         value, is_read = cell, f'ISNUMBER({cell}+0)*(SEARCH("????-??-??",{cell})=1)'
         is_read += f'*OR(LEN({cell})={{10,16,19}})*ISERROR(SEARCH("m",{cell}))'
         if formats[0] != spellings.ISO and "%q" not in formats[0]:
-            laid_out, is_laid_out = _laid_out(cell, formats[0])
+            laid_out, is_laid_out = _laid_out(cell, formats[0], column.last_short_year)
             value = f'IF(ISTEXT({cell})*ISERROR(SEARCH("????-??-??",{cell})),{laid_out},{cell})'
             is_read = f"IFERROR({is_read},0)+IFERROR({is_laid_out},0)"
         self._expect(cell, column, is_read)
+        if "%y" in "".join(formats) and column.last_short_year > LAST_SHORT_YEAR:
+            # A sheet takes 30 for 1930 as it loads the cell.
+            self._doubts[f"ISNUMBER({cell})*(YEAR({stored})<={1900 + column.last_short_year})"] = (
+                None
+            )
         if any(re.match("%[dm].%[dm]", form) for form in formats):
             # A sheet with another order swapped some days and months as it loaded them.
             month = 2 if spellings.reading_of(column).dates == "day-first" else 1
@@ -268,7 +273,7 @@ class SheetCells:
         return tests
 
 
-def _laid_out(cell: str, form: str) -> tuple[str, str]:
+def _laid_out(cell: str, form: str, last_short_year: int) -> tuple[str, str]:
     """The date of text in this format, with two digits or three letters for a day or a month; and
     whether that date, written in the format, gives the text back."""
     text, start, fields = f"LOWER(TRIM({cell}))", 1, {"d": "1"}
@@ -276,7 +281,7 @@ def _laid_out(cell: str, form: str) -> tuple[str, str]:
     for literal, name in zip(parts[::2], parts[1::2], strict=False):
         start += len(literal) + (width := {"Y": 4, "b": 3}.get(name, 2))
         fields[name] = f"MID({text},{start - width},{width})"
-    year = fields.get("Y") or f"{fields['y']}+1900+100*({fields['y']}+0<={LAST_SHORT_YEAR})"
+    year = fields.get("Y") or f"{fields['y']}+1900+100*({fields['y']}+0<={last_short_year})"
     month = fields.get("m") or f"(FIND({fields['b']},{_MONTHS})+2)/3"
     day = f"DATE({year},{month},{fields['d']})"
     shown = {"Y": f"YEAR({day})", "b": f"MID({_MONTHS},3*MONTH({day})-2,3)"}

@@ -70,13 +70,13 @@ def _on_columns(indices: list[int], formulas: Formulas) -> Iterator[str]:
             unit = "days since 1970" if kind == "date" else "seconds, for a clock since midnight"
             yield f"{name} counts {unit}."
             fills.append(f"{name} = {notation.moment(kind, column.show(feature.fill))}")
-            if column.held_by is not None:
-                yield _on_holding(column, notation)
         elif kind in ("value", "hour"):
             if kind == "hour":
                 yield f"{name} is the time of day, from 0 to 24."
             fill = within(feature.fill, _FILL_TOLERANCE * (spread_of(feature, column) or 0.0))
             fills.append(f"{name} = {notation.number(fill)}")
+        if feature.kind == "value" and column.held_by is not None:
+            yield _on_holding(column, notation)
     if fills:
         yield f"Where a value is missing: {', '.join(fills)}."
 
@@ -85,8 +85,11 @@ def _on_holding(column: Column, notation: Notation) -> str:
     name, anchor = notation.column(column.name), notation.column(column.held_by or "")
     if name != anchor:
         return f"{name} moves as far as {anchor} is moved, so that the gap between them stays."
-    first, last = column.show(column.low or 0.0), column.show(column.high or 0.0)
-    return f"{name} is moved to the nearest date from {first} to {last}, the training range."
+    show = column.show if column.kind == "date" else "{:.15g}".format
+    first, last = show(column.low or 0.0), show(column.high or 0.0)
+    return (
+        f"{name} is moved to the nearest {column.kind} from {first} to {last}, the training range."
+    )
 
 
 def _on_discounts(model: Model) -> Iterator[str]:

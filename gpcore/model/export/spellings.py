@@ -53,6 +53,7 @@ def rules_of(column: Column) -> Rules:
         return rules._replace(keys=keys, stored=(column.reading and stored(column)) or None)
     if column.kind == "date":
         order = {"day-first": 0, "month-first": 1, None: None}[reading.dates]
+        rules = rules._replace(last_short_year=column.last_short_year)
         return rules._replace(coded=reading.code_days, convention=order, timed=column.timed)
     is_whole = all(float(end or 0).is_integer() for end in (column.low, column.high))
     return rules._replace(

@@ -21,8 +21,11 @@ _TAKEN = re.compile(r"_((t|share|rank)\d+|score\d*|highest|total|(numbers|words)
 _LONGEST_UNION = 400  # SQLite allows 500
 _MOST_JOINED = 12  # cells, as each adds to the height of an expression in SQLite
 _LARGEST = number(LARGEST_INPUT)
-# What DuckDB or PostgreSQL casts to a number, though it is none or has an exponent above 50.
-_NO_NUMBER = r"(?i)inf|0x|\d_|[-+][-n]\w|e\+?0*(5[1-9]|[6-9]\d|[1-9]\d\d)|\d{52}"
+# What DuckDB or PostgreSQL casts to a number, though it is none or is above 1e50.
+_NO_NUMBER = (
+    r"(?i)inf|0x|\d_|[-+][-n]\w|\d{51}|e\+?0*(5[1-9]|[6-9]\d|[1-9]\d\d)"
+    r"|([2-9]|1\d|\.0*1)[\d.]*e\+?50"
+)
 
 
 class SqlCells:

@@ -12,7 +12,7 @@ from gpcore.model.encoding import LARGEST_INPUT, Column
 from gpcore.model.export import spellings
 from gpcore.model.export.dialects import LINE, Dialect, case, identifier, number
 from gpcore.model.export.program import Assignment
-from gpcore.model.grammar import DAY, LAST_SHORT_YEAR, NUMBER_MARKERS, PERCENT, TRUTHS
+from gpcore.model.grammar import DAY, NUMBER_MARKERS, PERCENT, TRUTHS
 from gpcore.model.reading import ISO_MOMENT, PLAIN_TIME
 
 DIGITS = "0123456789"
@@ -206,7 +206,10 @@ def read_date(cell: Cell) -> str:
     before = f"rtrim(rtrim(substr({lowered}, 1, {colon} - 1), '{DIGITS}'), ' ,t')"
     day = cell.then("day", case((f"{colon} > 0", before), otherwise=lowered))
     layouts = (pair for form in formats for pair in spellings.date_layouts(form))
-    clauses = [(f"{day} LIKE {dialect.string(own)}", _iso(day, fields)) for own, fields in layouts]
+    clauses = [
+        (f"{day} LIKE {dialect.string(own)}", _iso(day, fields, cell.column))
+        for own, fields in layouts
+    ]
     iso = cell.then("iso", case(*clauses))
     is_date, days = _days(cell, iso)
     is_date += f" AND rtrim({iso}, '{DIGITS}-') = ''"
@@ -245,14 +248,14 @@ def _is_guess(cell: Cell, formats: list[str]) -> str | None:
     return f"{cell.value} IS NOT NULL AND NOT ({cell.is_text})"
 
 
-def _iso(day: str, fields: dict[str, tuple[int, int]]) -> str:
+def _iso(day: str, fields: dict[str, tuple[int, int]], column: Column) -> str:
     """Text like 2024-02-01, from a date whose fields lie at these positions."""
     parts = {
         name: "'0' || " * (width == 1) + f"substr({day}, {start}, {width})"
         for name, (start, width) in fields.items()
     }
     if "y" in parts:
-        century = case((f"{parts['y']} <= '{LAST_SHORT_YEAR}'", "'20'"), otherwise="'19'")
+        century = case((f"{parts['y']} <= '{column.last_short_year}'", "'20'"), otherwise="'19'")
         parts["Y"] = f"{century} || {parts['y']}"
     return " || '-' || ".join([parts["Y"], parts["m"], parts.get("d", "'01'")])
 

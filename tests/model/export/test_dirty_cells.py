@@ -16,7 +16,7 @@ import pytest
 from gpcore.model.export import export
 from gpcore.model.formula import Model
 from gpcore.tables import Table
-from tests.model.export.databases import as_csv, psql
+from tests.model.export.databases import as_csv, in_duckdb, in_sqlite, psql
 from tests.model.export.dirty_cells import later_cells, training_columns
 from tests.model.export.runners import python_module, run_c
 from tests.model.export.sheets import computed
@@ -148,3 +148,76 @@ def test_a_spreadsheet_that_holds_the_cells_as_text(cases, tmp_path):
     assert_right(
         cases, [[STOPS if isinstance(v, str) else v for v in own] for own in found], may_stop
     )
+
+
+def answers_everywhere(model, cell, path):
+    """The probability from `predict`, Python and each database, or `STOPS`."""
+    text = as_csv([{"x": cell}])
+    ways = [lambda: python_module(model)["predict_proba"]([{"x": cell}])[0][1]]
+    for dialect, database in (("sqlite", in_sqlite), ("duckdb", in_duckdb)):
+        query = export(model, "sql", dialect=dialect)
+        ways.append(lambda q=query, run=database: run(q, text, {"x": "TEXT"})[1][0][1])
+    found = [predicted(model, cell, path)]
+    for way in ways:
+        try:
+            found.append(way())
+        except (ValueError, sqlite3.Error, duckdb.Error):
+            found.append(STOPS)
+    return found
+
+
+def fitted_on(cells, path):
+    path.write_text(as_csv([{"x": cell, "y": i % 2} for i, cell in enumerate(cells)]))
+    return sum_of_features(path)
+
+
+@pytest.mark.parametrize(
+    ("years", "short", "meant"),
+    [((27, 29), 30, 2030), ((27, 29), 95, 1995), ((35, 99), 31, 1931), ((35, 99), 25, 2025)],
+)
+def test_two_digit_years_run_on_from_the_training_dates(years, short, meant, tmp_path):
+    path = tmp_path / "t.csv"
+    model = fitted_on([f"25/03/{year}" for year in range(years[0], years[1] + 1)], path)
+    wanted = predicted(model, f"25/03/{meant}", path)
+    assert answers_everywhere(model, f"25/03/{short}", path) == pytest.approx([wanted] * 4)
+    assert predicted(model, "25/03/1930", path) != predicted(model, "25/03/2030", path)
+    ((in_sheet,),) = computed([(model, [{"x": f"25/03/{short}"}])], tmp_path, probability=True)
+    assert in_sheet == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize("cell", ["2e50", "1.01e+50", "10e50", "3" + "0" * 50])
+def test_a_number_just_above_the_limit_stops_everywhere(cell, tmp_path):
+    model = fitted_on(["1.5", "2.5", "7"], tmp_path / "t.csv")
+    assert answers_everywhere(model, cell, tmp_path / "t.csv") == [STOPS] * 4
+
+
+@pytest.mark.parametrize(
+    ("form", "plain"),
+    [
+        ("{0}h{1}", "{0}:{1}"),
+        ("{0}:{1} Uhr", "{0}:{1}"),
+        ("{0}:{1}h", "{0}:{1}"),
+        ("{0}時{1}分", "{0}:{1}"),
+        ("{0}:{1}:00Z", "{0}:{1}"),
+        ("{0}:{1}:00+01:00", "{0}:{1}"),
+        ("{0} hours {1} minutes", "{0}:{1}"),
+        ("{0}. 03. 20{1}", "20{1}-03-{0}"),
+        ("20{1}년 3월 {0}일", "20{1}-03-{0}"),
+        ("{0} March 2024 at 09:{1}", "2024-03-{0} 09:{1}"),
+        ("2024-03-{0} 09:{1}:00 Europe/Paris", "2024-03-{0} 09:{1}"),
+        ("{0}{1}円", "{0}{1}"),
+        ("{0}{1} kr.", "{0}{1}"),
+        ("{0}{1}mmHg", "{0}{1}"),
+        ("{2}\u066b\u0665", "{0}.5"),
+    ],
+)
+def test_local_spellings_are_read_like_plain_ones(form, plain, tmp_path):
+    path, arabic = tmp_path / "t.csv", str.maketrans("0123456789", "٠١٢٣٤٥٦٧٨٩")
+    parts = [(n, n + 7, str(n).translate(arabic)) for n in range(13, 23)]
+    wanted = predicted(
+        fitted_on([plain.format(*p) for p in parts], path), plain.format(*parts[2]), path
+    )
+    cells = [form.format(*own) for own in parts]
+    in_predict, in_python, *in_sql = answers_everywhere(fitted_on(cells, path), cells[2], path)
+    assert [in_predict, in_python] == pytest.approx([wanted] * 2)
+    assert all(found is STOPS or found == pytest.approx(wanted) for found in in_sql)
