@@ -49,6 +49,8 @@ class Coevolution:
         self.points = self.scored_points = np.arange(0)
         self.right = np.zeros((0, 0), np.uint64)
         self.generation = 0
+        rules = settings.learner_pruning, settings.point_pruning
+        self._has_own_pruning = any(isinstance(rule, Operator) for rule in rules)
 
     def advance(self) -> None:
         """One generation."""
@@ -58,8 +60,10 @@ class Coevolution:
         contest = self._contest(features, labels)
         learners = self.archive.join(self.population)
 
-        rows = Task(features, self.task.labels[points], np.ones(len(points)))
-        offers = offers_of(learners, self.language, rows, self.generation)
+        offers: Offers = {}
+        if self._has_own_pruning:
+            rows = Task(features, self.task.labels[points], np.ones(len(points)))
+            offers = offers_of(learners, self.language, rows, self.generation)
         update_archives(contest, features, labels, self.settings, self.rng, offers)  # step 3
         self.archive, self.points = learners.take(contest.learners), points[contest.points]
         self.right = contest.archived()

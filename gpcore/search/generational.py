@@ -6,7 +6,7 @@ float64, since the attributes are raw and exp of them leaves float32's range at 
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from gpcore.engine.streams import below, new_stream, spin, uniform
 from gpcore.engine.thresholds import Sorter, exact_cut, new_sorter
 from gpcore.engine.trees import Forest, new_forest, put, tree_at
 from gpcore.engine.variation import Grammar, cross, graft, grow, pick_point, ramped
+from gpcore.expression.tree import Node
 from gpcore.model.formula import Rule, margins_of
 from gpcore.search.language import Language
 from gpcore.search.operators import Offers
@@ -228,19 +229,31 @@ class Bench:
             yield self._outputs[:n_trees]
 
 
+@dataclass
+class _Shown:
+    """Learners on rows, worked out only if an operator asks, and then only once."""
+
+    learners: Learners
+    language: Language
+    features: np.ndarray
+
+    @cached_property
+    def trees(self) -> list[Node]:
+        return [rule.tree for rule in rules_of(self.learners, self.language)]
+
+    @cached_property
+    def outputs(self) -> np.ndarray:
+        bench = Bench(self.language)
+        bench.set_rows(self.features)
+        return self.learners.margins(bench.outputs(self.learners))
+
+
 def offers_of(learners: Learners, language: Language, rows: Task, generation: int) -> Offers:
     """What an operator may ask about these learners on these rows."""
-
-    @cache
-    def outputs() -> np.ndarray:
-        bench = Bench(language)
-        bench.set_rows(rows.features)
-        return learners.margins(bench.outputs(learners))
-
-    rules = cache(lambda: rules_of(learners, language))
+    shown = _Shown(learners, language, rows.features)
     return {
-        "trees": lambda: [rule.tree for rule in rules()],
-        "outputs": outputs,
+        "trees": lambda: list(shown.trees),
+        "outputs": lambda: shown.outputs,
         "X": lambda: rows.features,
         "y": lambda: rows.labels,
         "generation": lambda: generation,
