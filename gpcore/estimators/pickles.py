@@ -46,7 +46,7 @@ def brought_up_to_date(state: dict[str, Any], estimator: type) -> dict[str, Any]
 
 
 def _defaults(estimator: type) -> dict[str, Any]:
-    """Of the parameters, for those that were added since. Each default is the former behaviour."""
+    """Of the parameters, for those that were added since."""
     ours = next(kind for kind in estimator.__mro__ if kind.__module__.startswith("gpcore."))
     return {name: own.default for name, own in inspect.signature(ours).parameters.items()}
 
