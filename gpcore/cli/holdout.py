@@ -23,6 +23,8 @@ from gpcore.evaluation.validation import Design
 from gpcore.tables.cells import count
 from gpcore.tables.periods import in_time_order
 
+MOST_ROWS_FOR_IDS = 50_000  # that are searched for a column which acts as an id
+
 
 class Holdout(NamedTuple):
     design: Design
@@ -142,16 +144,23 @@ def on_test_file(data: WeightedRows, test: WeightedRows, weighting: str, path: P
 def _linked(data: WeightedRows, positions: np.ndarray) -> tuple[list[str], np.ndarray | None]:
     """The ids that repeat, and the group of each observation. A count repeats no id."""
     listed, places = np.unique(positions, return_inverse=True)
-    suspects, labels = data.X[data.suspects].iloc[listed], data.labels[listed]
-    hidden = [name for name in suspects if acts_as_id(suspects[name], labels)]
-    for name in hidden:
+    ids, groups = groups_of_ids(data.ids.iloc[listed])
+    if not ids and "--group" not in data.aside and (name := _unnamed_id(data, listed)):
         note(
             f"Rows that share a value of {name!r} tend to share their label, as the rows of one "
-            "person do, so they are scored as a group. If it is an id, name it with --group. "
-            "If new rows will have the same values, add --use."
+            "person do, so they are scored as a group. Name a better id with --group or, if "
+            "new rows will have the same values, this column with --use."
         )
-    ids, groups = groups_of_ids(pd.concat([data.ids.iloc[listed], suspects[hidden]], axis=1))
+        ids, groups = groups_of_ids(data.X[[name]].iloc[listed])
     return ids, None if groups is None else groups[places]
+
+
+def _unnamed_id(data: WeightedRows, rows: np.ndarray) -> str | None:
+    """The finest column that acts as an id. A coarser one is then just a trait of each person."""
+    rows = rows[:MOST_ROWS_FOR_IDS]
+    table, labels = data.X.iloc[rows][data.suspects], data.labels[rows]
+    found = (name for name in data.suspects if acts_as_id(table[name], labels))
+    return max(found, key=lambda name: table[name].nunique(), default=None)
 
 
 def _observations(data: WeightedRows, weighting: str, name: str) -> tuple[Rows, np.ndarray]:

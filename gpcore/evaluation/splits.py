@@ -19,6 +19,7 @@ MOST_STRATIFIED_GROUPS = 5000  # stratifying takes a Python step a group, and mo
 LARGEST_GROUP = 0.2  # of the rows; ids that chain more together leave no folds
 STAND_IN = 20  # times the median id's rows; one such as "guest" or 0 names nobody
 FEWEST_CHANGES = 8  # of label between neighbouring values; a formula could hold fewer cuts
+MOST_CHANGES_WITHIN = 0.7  # of label within an id, as a share of those between ids
 CHANCE = 1e-4  # that a column which is no id acts as one
 
 
@@ -99,14 +100,14 @@ def acts_as_id(cells: pd.Series, labels: np.ndarray) -> bool:
     The rows of one person do. A measurement tells as much about the next value as about its own.
     """
     values = pd.factorize(cells, sort=True)[0]
-    rows = np.random.default_rng(0).permutation(np.flatnonzero(values >= 0))
+    repeats = (values >= 0) & (np.bincount(values + 1)[values + 1] > 1)
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(repeats))
     rows = rows[np.argsort(values[rows], kind="stable")]
     is_step, is_change = np.diff(values[rows]) > 0, np.diff(labels[rows]) != 0
-    # A common value, such as a count of zero, is no one person.
-    sizes = np.unique(values[rows], return_counts=True)[1]
-    is_common = (sizes > STAND_IN * np.median(sizes)).repeat(sizes)[1:]
-    within, between = is_change[~is_step & ~is_common], is_change[is_step]
-    if not len(within) or between.sum() < FEWEST_CHANGES or within.mean() > 0.7 * between.mean():
+    within, between = is_change[~is_step], is_change[is_step]
+    # Each value counts once, as in `between`, or the common values of one class would decide.
+    share = pd.Series(within).groupby(values[rows[1:]][~is_step]).mean().mean()
+    if between.sum() < FEWEST_CHANGES or share > MOST_CHANGES_WITHIN * between.mean():
         return False
     counts = [[own.sum(), (~own).sum()] for own in (within, between)]
     return bool(fisher_exact(counts, alternative="less").pvalue < CHANCE)

@@ -40,6 +40,11 @@ def fold(text: str) -> str:
     return whole[1] if whole else text.removesuffix(".") or text
 
 
+def words_of(name: str) -> str:
+    """`customerID` and `Customer_Id.` are both "customer id", and `Patient #` is "patient no"."""
+    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name.replace("#", " no ")).strip().lower()
+
+
 def category_keys(categories: tuple[str, ...]) -> dict[str, str | None]:
     """The category that each `fold` of a cell stands for; None for a missing cell."""
     keys: dict[str, str | None] = {fold(category): category for category in reversed(categories)}

@@ -15,6 +15,7 @@ import numpy as np
 from gpcore.expression.tree import Call, Constant, Node, Variable
 from gpcore.model.encoding import Column, Encoding
 from gpcore.model.formula import Model
+from gpcore.model.grammar import words_of
 
 PROBES = 400  # made-up rows
 DATES_WITHIN = 40  # at which each is scored, to find what the training dates can give it
@@ -86,7 +87,7 @@ def _calendar(column: Column) -> str | None:
         return None
     if column.kind == "date":
         return "date"
-    words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", column.name).strip().lower()
+    words = words_of(column.name)
     values = [f"{value:.15g}" for value in column.profile.quantiles] if column.profile else []
     for calendar, (first, last, form) in _CALENDARS.items():
         has_form = form and values and all(re.fullmatch(form, value) for value in values)

@@ -6,11 +6,13 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from gpcore.model.grammar import words_of
+
 FEWEST_ROWS = 20  # with fewer, any column can look like an id
 FEWEST_SUBJECTS = 8  # fewer may be kinds of customer, or school subjects
 MOST_ROWS_A_CODE, MOST_ROWS_A_NAME = 20, 8  # on average; more suggest a kind, not a person
 
-# These match a name as `_words` gives it.
+# These match a name as `words_of` gives it.
 _SUBJECTS = (
     "patient|subject|subj|participant|respondent|person|individual|customer|cust|client|user|"
     "member|student|employee|borrower|donor|player|animal|"
@@ -40,30 +42,26 @@ def identifiers(X: pd.DataFrame, asked: Collection[str]) -> list[str]:
 
 
 def may_be_id(name: str, cells: pd.Series) -> bool:
-    """Whether it names no kind, and holds many whole numbers, or texts with few rows each."""
-    if cells.dtype.kind in "Mm":
+    """Whether it names no kind, and holds many numbers, or many texts with few rows each.
+
+    Even a measurement tells people apart, if it is copied into each of their rows.
+    """
+    words = words_of(name)
+    if cells.dtype.kind in "Mm" or _KIND.search(words) or _MEASURE.search(words):
         return False
     values = pd.Series(cells.dropna().unique())
-    if len(values) < FEWEST_ROWS or _KIND.search(_words(name)) or _MEASURE.search(_words(name)):
-        return False
-    if cells.dtype.kind in "iuf":
-        return not (values % 1).any()
+    if len(values) < FEWEST_ROWS or cells.dtype.kind == "f":
+        return FEWEST_ROWS <= len(values) < cells.count()
     is_coded = values.astype(str).str.contains(r"[\d@]").mean() > 0.9
     return bool(cells.count() <= len(values) * (MOST_ROWS_A_CODE if is_coded else MOST_ROWS_A_NAME))
 
 
 def is_named_as_id(name: str) -> bool:
-    return bool(_ID.search(_words(name)) or _SUBJECT.search(_words(name)))
-
-
-def _words(name: str) -> str:
-    """`customerID` and `Customer_Id.` are both "customer id", and `Patient #` is "patient no"."""
-    name = name.replace("#", " no ")
-    return re.sub(r"[\W_]+", " ", re.sub("(?<=[a-z])(?=[A-Z])", " ", name)).strip().lower()
+    return bool(_ID.search(words_of(name)) or _SUBJECT.search(words_of(name)))
 
 
 def _is_identifier(name: str, cells: pd.Series) -> bool:
-    present, words, named = cells.dropna(), _words(name), is_named_as_id(name)
+    present, words, named = cells.dropna(), words_of(name), is_named_as_id(name)
     distinct, is_number = present.nunique(), cells.dtype.kind in "iuf"
     if cells.dtype.kind in "Mm" or distinct < (3 if named else FEWEST_ROWS):
         return False

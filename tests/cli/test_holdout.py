@@ -161,7 +161,7 @@ def test_a_test_files_ids_widen_its_interval_and_its_copies_of_the_table_are_rep
     table = table.assign(patient_id=table.index // 4)
     table[:160].to_csv("data.csv", index=False)
     later = table.iloc[np.arange(160, 240).repeat(4)]
-    later = later.assign(b=later.b + np.arange(320) * 1e-6)
+    later = later.assign(**{name: later[name] + np.arange(320) * 1e-6 for name in "ab"})
     widths = []
     for test in later, later.drop(columns="patient_id"):
         test.to_csv("later.csv", index=False)
@@ -231,7 +231,7 @@ def test_refusals(table, change, arguments, message):
     assert not Path("model.json").exists()
 
 
-@pytest.mark.parametrize("form", ["{}", "{}@example.org"])
+@pytest.mark.parametrize("form", ["{}", "{}@example.org", "0.{}"])
 def test_an_id_is_held_out_together_whatever_its_name(form):
     random = np.random.default_rng(0)
     ids = list(map(form.format, random.permutation(9000)[:60]))
@@ -249,3 +249,9 @@ def test_a_measurement_does_not_act_as_an_id(noise):
     pulse = pd.Series(random.integers(50, 120, 3000))
     labels = (abs(pulse - 80) + noise * random.normal(size=3000) > 15).to_numpy(int)
     assert not acts_as_id(pulse, labels)
+
+
+def test_a_rare_class_in_the_tail_of_a_measurement_does_not_make_it_an_id():
+    random = np.random.default_rng(0)
+    torque = pd.Series(random.normal(40, 10, 10_000).round(1))
+    assert not acts_as_id(torque, (torque * random.uniform(0, 1, 10_000) > 50).to_numpy(int))
