@@ -268,7 +268,8 @@ class Covering:
         """Descendants of the best quantities, unless much the same rows were tried before."""
         quantities, breeder = self._quantities, self._workshop.breeder
         key = *context, int(np.count_nonzero(gains > 0) ** 2).bit_length()  # to within 40%
-        founders = [cut.quantity.tree for cut in cuts if not quantities.is_set(cut.quantity.tree)]
+        trees = dict.fromkeys(cut.quantity.tree for cut in cuts)
+        founders = [tree for tree in trees if not quantities.is_set(tree)]
         best = cuts[0]  # if it is short and misses less than its price, no child can do better
         is_perfect = best.gain + best.quantity.price > gains[gains > 0].sum()
         if key in self._evolved or (is_perfect and best.quantity.tree.depth <= 1):

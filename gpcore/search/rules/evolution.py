@@ -7,7 +7,7 @@ best quantities that have not yet been parents, and scores the children on the e
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -195,6 +195,12 @@ class QuantityBreeder:
             yield site - hole, [*self._beyond(site, -1), *self._within(site)]
         if holder in SUMS:
             yield hole * site, [*tuning.FACTORS]
+        for factor, rest in permutations(site.children) if site.symbol in PRODUCTS else ():
+            # To divide by a column is much like multiplying by what it falls short of.
+            if len(factor.features) == 1 and rest.features:
+                column = Variable(*factor.features)
+                for name in PRODUCTS:
+                    yield Call(name, rest, hole - column), self._beyond(column, 1)
         for column in map(Variable, ranked[: tuning.SCALED_PARTNERS]):
             if holder not in PRODUCTS:
                 for name in PRODUCTS:

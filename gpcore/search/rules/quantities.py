@@ -172,7 +172,8 @@ class Quantities:
             dates = [self.is_date(child) for child in node.children]
             if any(dates) and not (all(dates) and node.symbol == "sub"):
                 return False
-            if len(node.features) == 1 and len({own for own in node.children if own.features}) > 1:
+            is_square = node.symbol == "mul" and len(set(node.children)) == 1
+            if len(node.features) < sum(bool(own.features) for own in node.children) - is_square:
                 return False
         is_allowed = self.primitives >= {*tree.operations} and self.knowledge.allows_quantity(tree)
         return is_allowed and all(
