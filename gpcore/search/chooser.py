@@ -125,13 +125,12 @@ def _description_length(candidate: Candidate, training: Sample) -> float:
     """
     if lists := lists_of(candidate.scorers):
         trees = list(lists[0].conditions)
-        names = [name for tree in trees for name in tree.operations]
-        obscurity = 1 if len(trees) == names.count("less") == 1 and "and" not in names else -1
+        obscurity = 1 if len(trees) == 1 and trees[0].symbol == "less" else -1
     else:
         trees = [scorer.rules[0].condition for scorer in candidate.scorers]
         has_wave = any({"sin", "cos"}.intersection(tree.operations) for tree in trees)
-        read = [feature for tree in trees for feature in tree.features]
-        obscurity = has_wave + ("flag" in training.kinds[read])
+        read = training.columns[sorted({feature for tree in trees for feature in tree.features})]
+        obscurity = has_wave + np.isin(read, (0, 1)).all(axis=1).sum()
     digits = sum(count_digits(value) for tree in trees for value in tree.constants)
     length = tuning.NODE_LENGTH * candidate.size + tuning.DIGIT_LENGTH * digits
     return candidate.loss(training) + length + tuning.OBSCURITY_LENGTH * obscurity

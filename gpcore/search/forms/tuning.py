@@ -5,7 +5,7 @@ TEACHER_SHARE, RULES_SHARE, LAW_SHARE, SUM_SHARE = 0.3, 0.15, 0.25, 0.3
 
 # The description length by which rules and a law are compared
 NODE_LENGTH, DIGIT_LENGTH = 2.0, 1.0
-OBSCURITY_LENGTH = 10.0  # of a wave, of a category in arithmetic, and of a lone condition
+OBSCURITY_LENGTH = 10.0  # of a wave, of each flag in arithmetic, and of a lone condition
 
 # Rows
 MOST_ROWS = 16_000  # of a larger table, about this many are drawn

@@ -174,6 +174,8 @@ class QuantityBreeder:
         if holder not in PRODUCTS:
             powers = hole, Call("square", hole), Call("sqrt", hole)
             branches += [Call(name, site, power) for power in powers for name in PRODUCTS]
+        if holder not in SUMS and site.symbol in ("abs", "square"):  # a distance
+            branches.append(Call("square", *site.children) + Call("square", hole))
         for own in self._definitions:
             pairs = ((site, hole), (hole, site)) if own.arity == 2 else ()
             branches += [own.applied(*pair) for pair in pairs]
