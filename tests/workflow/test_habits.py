@@ -43,12 +43,18 @@ def test_as_a_module_of_a_workflow_that_has_settings_of_its_own(tmp_path):
     assert "gp_prepare" in rules_run(snakemake(tmp_path, "gp_all", "--dry-run"))
 
 
-def test_one_method_runs_without_the_others_even_being_installed(tmp_path):
-    absent = {"estimator": "absent.Rival", "datasets": ["wbc"]}
-    keys = {"methods": {"absent": absent, "tree": TREE}, "comparisons": [["absent", "tree"]]}
+def test_one_method_runs_alone_in_its_own_python_and_its_child_is_timed(tmp_path):
+    spin = "import time\nwhile time.process_time() < 0.3: pass"
+    rival = {"estimator": "rival.Stump", "environment": "env/bin/python", "runs": 1}
+    rival["params"] = {"act": f"subprocess.run([sys.executable, '-c', {spin!r}])"}
+    absent = {"estimator": "absent.Rival", "datasets": ["wbc"]}  # neither installed nor at hand
+    keys = {"methods": {"absent": absent, "rival": rival}, "comparisons": [["absent", "rival"]]}
     folder = make_folder(tmp_path / "study", **keys)
-    snakemake(folder, "--config", "methods=tree")
-    assert set(read_table(folder / "reports" / "mini" / "runs.parquet")["method"]) == {"tree"}
+    make_environment(folder / "env")
+    snakemake(folder, "results", "--config", "methods=rival")
+    runs = read_table(folder / "reports" / "mini" / "runs.parquet")
+    assert runs["method"].tolist() == ["rival"] * 2
+    assert runs["fit_seconds"].min() >= 0.3
 
 
 @pytest.mark.skipif(not shutil.which("conda"), reason="needs conda")
