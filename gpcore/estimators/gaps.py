@@ -1,7 +1,7 @@
 """Makes a formula as unsure as it should be of a row that lacks one of its columns.
 
-Such a cell is filled with the column's median, and the row is then as far from the boundary as any
-other. So each column is blanked in turn on the training rows, to see how much of the score is left.
+Such a cell counts as the median, or as no category, and the row is then as far from the boundary as
+any other. So each column is blanked in turn on the training rows, to see what is left of the score.
 """
 
 import math
@@ -33,10 +33,10 @@ def allowing_for_gaps(
     others take the discounts of the `chosen` one.
     """
     read = {index for option in options for own in option.scorers for index in own.features}
-    numbers = {
-        encoding.features[i].column for i in read if encoding.features[i].kind in ("value", "hour")
+    columns = {
+        encoding.features[i].column for i in read if _is_filled(encoding.features[i], encoding)
     }
-    flags = [Feature(column, "missing") for column in sorted(numbers)]
+    flags = [Feature(column, "missing") for column in sorted(columns)]
     new = [flag for flag in flags if flag not in encoding.features]  # of columns without a gap
     encoding = replace(encoding, features=(*encoding.features, *new))
     sample = sample._replace(
@@ -103,7 +103,7 @@ def _filled(scorers: Sequence[Scorer], encoding: Encoding) -> dict[int, list[int
     filled: dict[int, list[int]] = {}
     read = set().union(*(scorer.features for scorer in scorers))
     for index in sorted(read):
-        if (feature := encoding.features[index]).kind in ("value", "hour"):
+        if _is_filled(feature := encoding.features[index], encoding):
             flag = encoding.features.index(Feature(feature.column, "missing"))
             if not (lists_of(scorers) and flag in read):  # a clause speaks for it
                 filled.setdefault(flag, []).append(index)
@@ -114,3 +114,10 @@ def _blanked(features: np.ndarray, flag: int, indices: list[int], encoding: Enco
     blanked = features.copy(order="F")
     blanked[:, [flag, *indices]] = [1.0, *(encoding.features[index].fill for index in indices)]
     return blanked
+
+
+def _is_filled(feature: Feature, encoding: Encoding) -> bool:
+    """Whether a gap only stands in for a value. A category's gaps in training are a level."""
+    profile = encoding.columns[feature.column].profile
+    is_whole = profile is not None and not profile.missing
+    return feature.kind in ("value", "hour") or (feature.kind == "indicator" and is_whole)

@@ -135,6 +135,17 @@ def test_a_row_that_lacks_a_column_is_as_unsure_as_it_should_be(share_missing):
     assert np.median(fitted.predict_proba(fresh).max(axis=1)) > 0.98
 
 
+def test_a_row_that_lacks_a_category_is_as_unsure_as_it_should_be():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"a": random.uniform(0, 10, 2000), "town": random.choice(list("XYZ"), 2000)})
+    y = (X.a > 4) & (X.town == "X")
+    fitted = GPClassifier(form="rules", random_state=0).fit(X, y)
+    with warnings.catch_warnings(action="ignore"):  # of the empty column
+        blank = fitted.predict_proba(X.assign(town=None))
+    assert blank.max(axis=1).mean() == pytest.approx(np.mean(blank.argmax(axis=1) == y), abs=0.06)
+    assert fitted.predict_proba(X).max(axis=1).mean() > 0.98
+
+
 def test_two_dates_enter_a_law_as_their_gap():
     random = np.random.default_rng(0)
     day = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 300, 1500), "D")
