@@ -26,7 +26,7 @@ _SETTINGS: dict[str, list[dict[str, Any]]] = {
     "GPClassifier": [
         {},  # finds a law
         {"terms": ["x2"], "max_nodes": 20},
-        {"monotonic_cst": [1, 0, 0], "max_nodes": 20},
+        {"monotonic_cst": [1, 0, 0], "max_nodes": 20, "form": "sum"},
         {"monotonic_cst": [1, 0, 0], "max_nodes": 20, "primitives": ["add", "mul", "max"]},
     ],
     "VicinalGPClassifier": [
