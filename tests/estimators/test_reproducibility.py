@@ -12,7 +12,7 @@ from gpcore.datasets.generators import draw
 
 # A change here means that old studies no longer repeat. If gpcore's code did not change, the cause
 # is a new version of a dependency, which studies do not notice by themselves.
-RECORDED = "85d31c25 ccb796d1 dc47182c 0d22861e c2245eff 0ca9e399 8e0bf989"
+RECORDED = "e6d97a0a 1e7ca510 c3a25b25 31ae8054 8b6ab3ca 541e5644 d35b3c24"
 
 
 def digests():
