@@ -130,9 +130,10 @@ class RuleSearch:
             found[own.by_certainty(rule), own.label] = own.cost(rule) + handicaps[own]
 
         finish(search, ())
-        if (count := count_rule(search, workshop)) and _is_in_reach(search, count, goal):
+        count = count_rule(search, workshop)
+        if count and search.cost(count) < min(found.values()) + tuning.COUNT_REACH:
             finish(search, count)
-        if any(effort.is_promising(rule) for rule, _ in found):
+        if any(effort.is_promising(rule) and _is_in_reach(search, rule, goal) for rule, _ in found):
             finish(negated, ())
         is_small = search.loss(()) < tuning.FEW_NATS
         if self._quantities.are_categories and effort.is_patient and is_small:
@@ -144,11 +145,15 @@ class RuleSearch:
         """Each class is first set against all the rest, which also finds the quantities."""
         labels, workshop = self._labels, self._workshop
         rules: dict[int, Rule] = {}
+        excesses = []  # over the teacher's loss; the worst class may be what is left over
         for label, goal in enumerate(goals):
-            rules[label] = labels.covering(workshop, label).cover((), goal)
+            search = labels.covering(workshop, label)
+            rules[label] = search.cover((), goal)
+            excesses.append(search.cost(rules[label]) - goal)
             is_long = sum(map(self._quantities.price, rules.values())) > tuning.MOST_LIST_PRICE
             is_blunt = label and not any(map(self._effort.is_promising, rules.values()))
-            if (is_long or is_blunt) and not self._are_asked_for:
+            is_behind = sum(excesses) - max(excesses) > tuning.MOST_EXCESS
+            if (is_long or is_blunt or is_behind) and not self._are_asked_for:
                 return grades(labels, workshop)
         best = grades(labels, workshop)
         for by_yield in False, True:

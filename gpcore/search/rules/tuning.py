@@ -69,6 +69,8 @@ BLUNT_CLAUSES = 2  # after which a rule that is not promising is given up
 CLAUSES_AHEAD = 6  # as good as the better of the last two, that must reach the teacher
 REACH = 0.2  # of the teacher's gain: a rule further from its loss than this is not polished
 MOST_LIST_PRICE = 300.0  # of the classes' rules against all the rest, together
+MOST_EXCESS = 180.0  # and their cost beyond the teacher's loss, but for the worst class
+COUNT_REACH = 40.0  # a count that costs this much more than the clauses is not taken further
 LIST_REACH = 100.0  # a list that costs this much more than the teacher loses is not tried again
 USUAL_STEPS = 60  # at which the search reports half of its progress
 
