@@ -105,6 +105,13 @@ def test_reordered_or_absent_columns_are_refused(name):
         fitted.predict(X.drop(columns="calls"))
 
 
+def discount(fitted, column=None):
+    """The factor on the score of a row that lacks that column, or all of them."""
+    features, (scorer,) = fitted.model_.encoding.features, fitted.model_.scorers
+    factors = {features[own.flag].column: own.factor for own in scorer.discounts}
+    return np.prod([*factors.values()]) if column is None else factors.get(column, 1)
+
+
 @every_estimator
 @pytest.mark.filterwarnings("ignore:Column 'plan'")
 def test_missing_cells_and_unseen_categories(name):
@@ -112,7 +119,11 @@ def test_missing_cells_and_unseen_categories(name):
     fitted = small(name).fit(X, y)
     assert fitted.score(X, y) > 0.9
     unseen, missing = X.assign(plan="gold"), X.assign(plan=None)
-    assert (fitted.predict_proba(unseen) == fitted.predict_proba(missing)).all()
+    factor = discount(fitted, X.columns.get_loc("plan"))
+    assert (factor < 1) == (name == "GPClassifier")
+    assert fitted.decision_function(missing) == pytest.approx(
+        factor * fitted.decision_function(unseen)
+    )
     for rows in (X, unseen, missing):
         assert exported_predictions(fitted, rows) == fitted.predict(rows).tolist()
 
@@ -122,7 +133,7 @@ def test_a_number_missing_only_at_prediction_is_the_median(name):
     X, y = numbers()
     fitted = small(name).fit(X, y)
     scores = fitted.decision_function([[np.nan] * 4, np.median(X, axis=0)])
-    assert scores[0] == scores[1]
+    assert scores[0] == pytest.approx(discount(fitted) * scores[1], rel=1e-12)
 
 
 @every_estimator
