@@ -4,13 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from gpcore.model.export.text import describe
+from gpcore.model.export.formulas import Formulas
 from gpcore.pipeline.jobs import blocks_of
 from gpcore.study.errors import StudyError
 from gpcore.study.prepare.making import make_prepared
 from gpcore.study.results import aggregate
 from gpcore.study.results.tables import read_table
-from gpcore.study.runs import printing
 from gpcore.study.runs.performing import load_prepared
 from tests.study.folders import (
     OWN,
@@ -129,7 +128,8 @@ def test_formulas_are_printed_again_without_a_run_when_printing_changes(monkeypa
     before = run_here(plan)["formula"]
     fronts = read_table(plan.results / "fronts.parquet")["formula"]
     monkeypatch.setattr(aggregate, "PRINTER", "another printer")
-    monkeypatch.setattr(printing, "describe", lambda *given: describe(*given).upper())
+    describe = Formulas.describe
+    monkeypatch.setattr(Formulas, "describe", lambda *given: describe(*given).upper())
     assert left_to_do(plan) == 0
     assert run_here(plan)["formula"].tolist() == before.str.upper().tolist() != before.tolist()
     assert read_table(plan.results / "fronts.parquet")["formula"].equals(fronts.str.upper())

@@ -58,7 +58,7 @@ def test_a_revision_makes_stale_just_what_depends_on_it(monkeypatch, part, stale
 
 @pytest.mark.parametrize(
     ("line", "count"),
-    [("from gpcore import GPClassifier", 1), ("import gpcore", 4), ("import gpcore.engine", 4)],
+    [("from gpcore import GPClassifier", 1), ("import gpcore", 5), ("import gpcore.engine", 5)],
 )
 def test_a_users_code_follows_the_revisions_that_it_may_use(line, count):
     write_module(line)
