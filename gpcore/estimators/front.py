@@ -13,7 +13,7 @@ from gpcore.estimators.rows import Rows, take
 from gpcore.model.calibration import fit_link
 from gpcore.model.encoding import Encoding
 from gpcore.model.formula import Model, Scorer, count_nodes, form_of, lists_of
-from gpcore.model.rules import first_met
+from gpcore.model.rules import tally
 from gpcore.model.trends import hold_dates
 
 
@@ -49,13 +49,13 @@ def recounted(options: list[Option], encoding: Encoding, rows: Rows) -> list[Opt
         table = take(rows.table, block)
         table = table.iloc[:, used] if isinstance(table, pd.DataFrame) else table[:, used]
         features = pruned.encoding.transform(table)
-        for rules, tally in zip(pruned.lists, tallies, strict=True):
-            cells = first_met(rules.conditions, features) * n_classes + rows.labels[block]
-            tally += np.bincount(cells, minlength=tally.size).reshape(tally.shape)
+        labels, weights = rows.labels[block], rows.weights[block]
+        for rules, total in zip(pruned.lists, tallies, strict=True):
+            total += tally(rules.conditions, features, labels, weights, n_classes)[0].astype(int)
 
-    def counted(scorers: tuple[Scorer, ...], tally: np.ndarray) -> tuple[Scorer, ...]:
-        own = zip(scorers, lists_of(scorers), tally.T[-len(scorers) :], strict=True)
-        return tuple(replace(s, rules=(r.counting(tally.sum(axis=1), hits),)) for s, r, hits in own)
+    def counted(scorers: tuple[Scorer, ...], total: np.ndarray) -> tuple[Scorer, ...]:
+        own = zip(scorers, lists_of(scorers), total.T[-len(scorers) :], strict=True)
+        return tuple(replace(s, rules=(r.counting(total.sum(axis=1), hits),)) for s, r, hits in own)
 
     return [
         own._replace(scorers=counted(own.scorers, tallies.pop(0))) if lists_of(own.scorers) else own

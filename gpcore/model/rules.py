@@ -128,3 +128,16 @@ def first_met(conditions: tuple[Node, ...], features: np.ndarray) -> np.ndarray:
     """For each row, the place of the first condition that it meets, or one past the last."""
     met = [values > 0 for values in evaluate_all(conditions, features)]
     return np.select(met, range(len(met)), len(met))
+
+
+def tally(
+    conditions: tuple[Node, ...],
+    features: np.ndarray,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    n_classes: int,
+) -> np.ndarray:
+    """The number of rows, and then their weight, each as verdicts x classes."""
+    cells = first_met(conditions, features) * n_classes + labels
+    sums = [np.bincount(cells, own, (len(conditions) + 1) * n_classes) for own in (None, weights)]
+    return np.reshape(sums, (2, -1, n_classes))

@@ -8,7 +8,7 @@ import numpy as np
 from gpcore.expression.normal_form import is_band, negation
 from gpcore.expression.tree import Call, Constant, Node, Variable, joined
 from gpcore.model.formula import Scorer, lists_of
-from gpcore.model.rules import RuleList, Verdict, first_met
+from gpcore.model.rules import RuleList, Verdict, tally
 from gpcore.search.forms.candidates import Candidate, scored
 from gpcore.search.forms.settings import Problem
 from gpcore.search.rules.clauses import Clause, Inequality, Rule
@@ -26,15 +26,11 @@ def candidates(
     """
     lists = [tuple(clause_tree(clause, quantities) for clause in rule) for rule in rules]
     n_classes = len(problem.training.targets)
-    tallies = [np.zeros((2, (len(own) + 1) * n_classes)) for own in lists]
+    tallies = [np.zeros((2, len(own) + 1, n_classes)) for own in lists]
     for features, labels, weights in problem.blocks() if lists else ():
-        for conditions, tally in zip(lists, tallies, strict=True):
-            cells = first_met(conditions, features) * n_classes + labels
-            tally += [np.bincount(cells, own, tally.shape[1]) for own in (None, weights)]
-    models = [
-        _scorers(own, *tally.reshape(2, -1, n_classes))
-        for own, tally in zip(lists, tallies, strict=True)
-    ]
+        for conditions, total in zip(lists, tallies, strict=True):
+            total += tally(conditions, features, labels, weights, n_classes)
+    models = [_scorers(own, *total) for own, total in zip(lists, tallies, strict=True)]
     if n_classes == 2 and quantities.knowledge.is_active:
         models = [(_in_order(scorer, label),) for (scorer,) in models]
     return [scored(scorers, problem.training) for scorers in models]
