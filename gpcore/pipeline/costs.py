@@ -6,6 +6,7 @@ The figures are CPU seconds and megabytes, mostly within a factor of three in th
 import math
 
 from gpcore.study.plan import Data, Plan, Series, Variant
+from gpcore.study.settings.replications import USUAL_TEST_ROWS
 
 FOLDS = 5
 BYTES_PER_ROW = 100  # of a user's file, which planning does not parse
@@ -16,7 +17,7 @@ def seconds(plan: Plan, variants: list[Variant]) -> float:
     """Of one cell of each variant."""
     return sum(
         (FOLDS * len(v.series.tune) if v.series.tune else 1)
-        * (v.seconds or _fit_seconds(v.series, _rows(plan.data[v.series.dataset])))
+        * (v.seconds or _fit_seconds(v.series, _split_rows(plan.data[v.series.dataset])))
         for v in variants
     )
 
@@ -36,7 +37,15 @@ def megabytes(plan: Plan, dataset: str = "") -> int:
     return 100 * round(7 + _rows(plan.data[dataset]) / (50_000 if wide else 100_000))
 
 
+def _split_rows(data: Data) -> int:
+    """The rows of a data set whose halves cost as much to train on."""
+    return 2 * data.design["train_rows"] if data.design else _rows(data)
+
+
 def _rows(data: Data) -> int:
+    if data.design and data.entry and data.entry.sample:
+        others = data.design.get("test_rows", USUAL_TEST_ROWS) + data.design.get("fresh_rows", 0)
+        return data.design["replications"] * (data.design["train_rows"] + others)
     size = sum(file.stat().st_size for file in data.own_files)
     return data.entry.rows if data.entry else size // BYTES_PER_ROW
 

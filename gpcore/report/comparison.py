@@ -15,6 +15,7 @@ from gpcore.report.statistics import (
     holm,
     mann_whitney,
     rank_biserial,
+    sign_flip,
 )
 
 COLUMNS = ("Difference", "95% from", "95% to", "p", "Corrected p", "Outcome")
@@ -22,6 +23,7 @@ _TEST_NAMES = {
     "resampled": "corrected resampled t",
     "folds": "corrected k-fold t",
     "time": "Diebold-Mariano",
+    "independent": "sign-flip",
     "fixed": "Mann-Whitney",
 }
 
@@ -106,6 +108,8 @@ def compare(
             if design == "fixed":
                 samples = [runs.loc[runs["split"] == paired.index[0], metric] for runs in (a, b)]
                 difference, by_ranks = mann_whitney(*samples), rank_biserial(*samples)
+            elif design == "independent":
+                difference = sign_flip(paired)
             elif design == "time":
                 difference = diebold_mariano(paired)
             else:

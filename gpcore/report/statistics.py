@@ -12,6 +12,7 @@ ALPHA = 0.05
 FEWEST_FOR_WILCOXON = 6  # with fewer pairs, no outcome reaches ALPHA
 _MOST_FOR_EXACT = 100  # values in a test
 _RESAMPLES = 5_000
+_FLIP_BITS = 15  # a sign-flip test tries up to 2 ** 15 ways, so its least p is 0.00006
 _DIGITS = 12  # rates that are equal as fractions must tie, whatever their rounding errors
 
 
@@ -87,6 +88,30 @@ def corrected_t(differences: ArrayLike, test_to_train: float) -> Difference:
         return Difference(mean, p=1.0 if mean == 0 else math.nan)
     error = math.sqrt((1 / count + test_to_train) * values.var(ddof=1))
     return _student(mean, error, count - 1)
+
+
+def sign_flip(differences: ArrayLike) -> Difference:
+    """The mean of independent paired differences, with Fisher's sign-flip test and its interval.
+
+    The test is exact: if the two sides are alike, each difference could as well have had the other
+    sign. Flipping a subset lowers the total just when the subset's mean is above zero, so the
+    subsets' means give both the p-value and the interval (Hartigan, 1969). Of many subsets, a fixed
+    random sample is taken.
+    """
+    values = np.round(np.asarray(differences, dtype=float), _DIGITS)
+    count, mean = len(values), float(values.mean()) if len(values) else math.nan
+    if 2 ** min(count, 64) <= 2 / ALPHA:
+        return Difference(mean)
+    if count <= _FLIP_BITS:
+        subsets = np.arange(1, 2**count)[:, None] >> np.arange(count) & 1
+    else:
+        subsets = np.random.RandomState(0).randint(2, size=(2**_FLIP_BITS - 1, count), dtype=bool)
+        subsets = subsets[subsets.any(axis=1)]
+    totals = np.einsum("ij,j->i", subsets, values)
+    means, ways = np.sort(np.round(totals / subsets.sum(axis=1), _DIGITS - 2)), len(subsets) + 1
+    p = min(1.0, 2 * (1 + min(np.sum(means <= 0), np.sum(means >= 0))) / ways)
+    tail = math.ceil(ALPHA / 2 * ways) - 1
+    return Difference(mean, float(means[tail - 1]), float(means[-tail]), float(p))
 
 
 def diebold_mariano(differences: ArrayLike) -> Difference:

@@ -47,12 +47,16 @@ class NotPreparedError(Exception):
 
 @dataclass(frozen=True)
 class Data:
-    """A data set of a study: an `entry` of the catalogue, or a user's `file`."""
+    """A data set of a study: an `entry` of the catalogue, or a user's `file`.
+
+    With a `design`, it is a set of independent replications of that.
+    """
 
     home: Path  # the study's folder in data/
     name: str
     entry: Entry | None = None
     file: Config | None = None
+    design: Config | None = None
 
     @property
     def own_files(self) -> list[Path]:
@@ -68,6 +72,8 @@ class Data:
 
     @cached_property
     def key(self) -> str:
+        if self.design:
+            return digest(replace(self, design=None).key, self.design, REVISIONS["runs"])
         if self.entry:
             return digest(
                 self.entry.recipe(), REVISIONS["downloads" if self.entry.files else "generators"]
@@ -104,7 +110,12 @@ class Data:
     @property
     def caption(self) -> dict[str, str]:
         source = vars(self.entry) if self.entry else self.file or {}
-        return {"title": source.get("title", self.name), "credit": source.get("credit", "")}
+        title, credit = source.get("title", self.name), source.get("credit", "")
+        if not self.design:
+            return {"title": title, "credit": credit}
+        problem = source.get("title", self.design["from"])
+        title = f"{problem}, {self.design['train_rows']:,} rows"
+        return {"title": title, "credit": credit, "replicates": self.design["from"]}
 
 
 @dataclass(frozen=True)
@@ -179,9 +190,15 @@ class Plan:
         names = itertools.chain(config["datasets"], *(m["datasets"] for m in methods.values()))
         self.data: dict[str, Data] = {}
         for own in (own for own in names if only in ("", own)):
-            if not (file := config["files"].get(own)) and own not in catalogue:
-                raise unknown("data set", own, catalogue, f"the study {name}")
-            self.data[own] = Data(self.home, own, None if file else catalogue[own], file)
+            design = config.get("replications", {}).get(own)
+            source = design["from"] if design else own
+            if not (file := config["files"].get(own)) and source not in catalogue:
+                raise unknown("data set", source, catalogue, f"the study {name}")
+            entry, design = (
+                None if file else catalogue[source],
+                design and design | {"seed": config["seed"]},
+            )
+            self.data[own] = Data(self.home, own, entry, file, design)
         self.variants: list[Variant] = []
         self.tunings: list[Variant] = []
         self._split_counts: dict[str, int] = {}
@@ -194,6 +211,9 @@ class Plan:
         override = method["overrides"].get(data.name, {})
         params, own = method["params"] | override.get("params", {}), self.config | method | override
         splits, splitter = (1, None) if data.has_fixed_split else (own["splits"], own["splitter"])
+        if data.design:
+            limits = data.design["replications"], override.get("splits"), method["replications"]
+            splits, splitter = min(filter(None, limits)), None
         rows = data.name, data.prepared.as_posix(), own["seed"]
         base = Series(*rows, own["estimator"], own["input"], params, own["row_order"], splitter)
         base = replace(base, environment=method.get("environment"))

@@ -144,3 +144,15 @@ def test_a_stratified_interval_needs_variation_that_it_can_measure(strata):
     estimate, *rest = statistics.stratified_mean(strata)
     assert estimate == 3
     assert np.isnan(rest).all()
+
+
+@pytest.mark.parametrize("count", [6, 11, 40])
+def test_the_sign_flip_test_is_scipys_and_its_interval_holds_what_it_accepts(count):
+    values = np.random.default_rng(count).normal(0.3, size=count)
+    found = statistics.sign_flip(values)
+    expected = stats.permutation_test([values], np.mean, permutation_type="samples", rng=0)
+    assert found.p == pytest.approx(expected.pvalue, abs=1e-12 if count < 14 else 0.02)
+    for end, outward in ((found.low, -1e-6), (found.high, 1e-6)):
+        assert statistics.sign_flip(values - end - outward).p < 0.05
+        assert statistics.sign_flip(values - end + outward).p >= 0.05
+    assert np.isnan(statistics.sign_flip(values[:5]).p)

@@ -23,7 +23,10 @@ properties:
     minItems: 1
     items:
       if: {type: object}
-      then: {$ref: "#/$defs/file"}
+      then:
+        if: {required: [from]}
+        then: {$ref: "#/$defs/replicated"}
+        else: {$ref: "#/$defs/file"}
       else: {type: string}
   methods:
     type: object
@@ -60,10 +63,34 @@ $defs:
   params:
     type: object
     propertyNames: {type: string}
+  rows: {type: integer, minimum: 2}
+  sizes:
+    type: [integer, array]
+    minimum: 2
+    minItems: 1
+    uniqueItems: true
+    items: {$ref: "#/$defs/rows"}
+  replicated:
+    type: object
+    additionalProperties: false
+    required: [from, replications, train_rows]
+    properties:
+      from: {type: string}
+      name: {$ref: "#/$defs/name"}
+      <<: &design
+        replications: {$ref: "#/$defs/count"}
+        train_rows: {$ref: "#/$defs/sizes"}
+        test_rows: {$ref: "#/$defs/rows"}
+        fresh_rows: {$ref: "#/$defs/rows"}
   file:
     type: object
     additionalProperties: false
     required: [target]
+    dependentRequired:
+      replications: [train_rows]
+      train_rows: [replications]
+      test_rows: [replications]
+      fresh_rows: [replications]
     if: {required: [glob]}
     then:
       propertyNames:
@@ -73,6 +100,7 @@ $defs:
       required: [name, path]
       dependentRequired: {skip: [glob]}
     properties:
+      <<: *design
       glob: {type: string, minLength: 1}
       skip: {type: array, items: {type: string}}
       test: {type: string}
@@ -109,7 +137,11 @@ $defs:
         $ref: "#/$defs/params"
         additionalProperties: {type: array, minItems: 1, uniqueItems: true}
       tune: {type: [string, array], items: {type: string}, minItems: 1}
-      datasets: {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
+      datasets:
+        type: array
+        minItems: 1
+        uniqueItems: true
+        items: {if: {type: object}, then: {$ref: "#/$defs/replicated"}, else: {type: string}}
       splits: {$ref: "#/$defs/count"}
       runs: {$ref: "#/$defs/count"}
       seconds: {$ref: "#/$defs/seconds"}

@@ -11,6 +11,7 @@ from gpcore.report.prose import worded
 from gpcore.report.results import Results
 
 _SPLITS = {
+    "independent": "independent replications",
     "resampled": "random",
     "folds": "folds",
     "time": "successive periods",

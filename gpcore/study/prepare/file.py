@@ -22,6 +22,7 @@ class Prepared(NamedTuple):
     train_share: float | None
     summary: dict[str, Any]
     groups: np.ndarray | None = None  # numbered; the rows of one are never split
+    replications: np.ndarray | None = None  # the number of the only split that uses each row
 
     @property
     def n_classes(self) -> int:
@@ -55,6 +56,7 @@ def prepare(
 def write_prepared(data: Prepared, path: Path) -> None:
     frame = data.X.add_prefix(_ATTRIBUTE).assign(y=data.y, part=data.part)
     frame = frame if data.groups is None else frame.assign(group=data.groups)
+    frame = frame if data.replications is None else frame.assign(replication=data.replications)
     table = pa.Table.from_pandas(frame, preserve_index=False)
     notes = {**table.schema.metadata, b"gpcore": json.dumps([data.train_share, data.summary])}
     table = table.replace_schema_metadata(notes)
@@ -67,9 +69,11 @@ def read_prepared(path: Path) -> Prepared:
         frame = file.read(use_threads=False).to_pandas(use_threads=False)
     pa.default_memory_pool().release_unused()
     y, part = frame.pop("y").to_numpy(), frame.pop("part").to_numpy()
-    groups = frame.pop("group").to_numpy() if "group" in frame else None
+    groups, replications = (
+        frame.pop(name).to_numpy() if name in frame else None for name in ("group", "replication")
+    )
     X = frame.rename(columns=lambda name: name.removeprefix(_ATTRIBUTE))
-    return Prepared(X, y, part, train_share, summary, groups)
+    return Prepared(X, y, part, train_share, summary, groups, replications)
 
 
 def read_summary(path: Path) -> dict[str, Any]:

@@ -149,6 +149,8 @@ def _describe(plan: Plan, cpus: set[str], methods: dict[str, Row]) -> Row:
 
 def _splitter(plan: Plan, data: Data) -> Row:
     splitter = plan.config["splitter"]
+    if data.design:
+        return {"kind": "independent", "name": None}
     if data.has_fixed_split or not splitter:
         return {"kind": "fixed" if data.has_fixed_split else "resampled", "name": None}
     from gpcore.study.runs.splitters import splitter_kind

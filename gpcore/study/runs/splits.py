@@ -8,7 +8,7 @@ import pandas as pd
 
 from gpcore.model.encoding import Encoding, Scaling, fit_encoding
 from gpcore.study.plan import Series
-from gpcore.study.prepare.file import FRESH, Prepared
+from gpcore.study.prepare.file import FRESH, POOL, TEST, Prepared
 from gpcore.study.runs.building import default_input
 from gpcore.study.runs.seeds import split_seed
 from gpcore.study.runs.splitters import ask_splitter, draw
@@ -30,7 +30,12 @@ class ScoredSplit:
     def __init__(self, data: Prepared, series: Series, number: int) -> None:
         # RandomState, unlike Generator, gives the same stream in every version of numpy.
         random = np.random.RandomState(split_seed(series.seed, series.dataset, number))
-        if series.splitter:
+        fresh = np.flatnonzero(data.part == FRESH)
+        if data.replications is not None:
+            own = np.flatnonzero(data.replications == number)
+            train, test, fresh = (own[data.part[own] == part] for part in (POOL, TEST, FRESH))
+            train = random.permutation(train)
+        elif series.splitter:
             seed = split_seed(series.seed, series.dataset, 0)
             train, test = ask_splitter(series.splitter, data, seed, number)
             train = random.permutation(train)
@@ -40,7 +45,7 @@ class ScoredSplit:
             train = np.sort(train)
         self.data, self.train_rows, self.test_rows = data, train, test
         self.n_classes = data.n_classes
-        parts = {"train": train, "test": test, "fresh": np.flatnonzero(data.part == FRESH)}
+        parts = {"train": train, "test": test, "fresh": fresh}
         if len(train) > MOST_TRAINING_ROWS_SCORED:
             parts["train"] = random.permutation(train)[:MOST_TRAINING_ROWS_SCORED]
         scored, self.places = _distinct(data, parts)

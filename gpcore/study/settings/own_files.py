@@ -16,6 +16,8 @@ _SUFFIXES = re.compile(r"\.\w+(\.(gz|bz2|xz|zst|zip))?\Z", re.IGNORECASE)
 def own_files(item: Config, study_file: Path) -> list[tuple[str, Config]]:
     """The name and the settings of each data set that an item of `datasets` stands for."""
     how = {key: value for key, value in item.items() if key not in ("name", "glob", "skip")}
+    if "replications" in item and "split" in item:
+        raise StudyError(f"{study_file} gives a table `replications` and `split`. Remove one.")
     if "glob" in item:
         paths = _matches(item["glob"], study_file)
         # Where every file has the same name, as in */data.csv, the folders tell them apart.

@@ -14,6 +14,7 @@ from gpcore.study.errors import StudyError, unknown
 from gpcore.study.fingerprint import closure
 from gpcore.study.settings.config import SCHEMAS, Config, read_catalogue
 from gpcore.study.settings.own_files import find_file, own_files
+from gpcore.study.settings.replications import KEYS, replicated
 from gpcore.study.settings.schema import read_yaml, validate
 
 COUNTS = ("splits", "runs")
@@ -41,7 +42,7 @@ def load_study(path: Path, looks_up_methods: bool = True, **changes: Any) -> Con
     counts = {key: int(changes.pop(key)) for key in COUNTS if key in changes}
     datasets, methods = changes.pop("datasets", None), changes.pop("methods", None)
     study = _fill(written | changes, path)
-    known = {*read_catalogue(), *study["files"]}
+    known = {*read_catalogue(), *study["files"], *study["replications"]}
     _check_names(study, known, path)
     for name, method in study["methods"].items():
         _check_sweep(method, f"the method {name!r} of {path}")
@@ -57,6 +58,9 @@ def load_study(path: Path, looks_up_methods: bool = True, **changes: Any) -> Con
         if all(name.partition("[")[0] in study["methods"] for name in pair)
     ]
     for method in study["methods"].values():
+        # The study file's `splits` is not about replications, but any other caps them.
+        limits = method.get("splits"), counts.get("splits")
+        method["replications"] = min(filter(None, limits), default=None)
         for key in ("datasets", "row_order", *COUNTS):
             method.setdefault(key, study[key])
     if methods is not None:  # so that no other data set is fetched
@@ -86,11 +90,8 @@ def _fill(written: Config, path: Path) -> Config:
     study: Config = {"title": path.stem} | DEFAULTS | all_of_the_splitters | written
     for key in ("seed", *COUNTS):
         study[key] = study[key] and int(study[key])
-    study["datasets"], study["files"] = [], {}
-    for item in written["datasets"]:
-        files = [] if isinstance(item, str) else own_files(item, path)
-        study["datasets"] += [name for name, _ in files] or [item]
-        study["files"] |= files
+    study["files"], study["replications"] = {}, {}
+    study["datasets"] = _define(study, written["datasets"], path)
     study["methods"] = {
         name: {
             "label": name,
@@ -105,7 +106,33 @@ def _fill(written: Config, path: Path) -> Config:
         }
         for name, method in written["methods"].items()
     }
+    for method in study["methods"].values():
+        if "datasets" in method:
+            method["datasets"] = list(dict.fromkeys(_define(study, method["datasets"], path)))
     return study
+
+
+def _define(study: Config, items: list[str | Config], path: Path) -> list[str]:
+    """The names of the data sets that a list stands for. What it defines goes into `study`."""
+    names = []
+    for item in items:
+        if isinstance(item, str):
+            names.append(item)
+            continue
+        tables = own_files(item, path) if "target" in item else [(item.get("name"), None)]
+        for table, file in tables:
+            name = table or item["from"]
+            designs = replicated(name, item, path) if "replications" in item else {}
+            for own, design in designs.items():
+                if study["replications"].setdefault(own, design) != design:
+                    raise StudyError(
+                        f"{path} defines {own!r} in two ways. Give one another `name`."
+                    )
+            names += designs or [name]
+            if file:
+                how = {key: value for key, value in file.items() if key not in KEYS}
+                study["files"] |= dict.fromkeys(designs or [name], how)
+    return names
 
 
 def _look_up(method: Config, study_file: Path) -> None:
@@ -120,6 +147,9 @@ def _look_up(method: Config, study_file: Path) -> None:
 
 
 def _check_names(study: Config, known: set[str], path: Path) -> None:
+    for name, design in study["replications"].items():
+        if name not in study["files"] and design["from"] not in read_catalogue():
+            raise unknown("data set", design["from"], read_catalogue(), f"a `from` of {path}")
     for name, uses in Counter[str](study["datasets"]).items():
         if name not in known:
             raise unknown("data set", name, known, str(path))
