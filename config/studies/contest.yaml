@@ -1,4 +1,5 @@
-# GPClassifier against the papers' methods and the usual classifiers. Needs the contest extra.
+# GPClassifier against the papers' methods and the usual classifiers.
+# Needs the contest extra, and conda on the path, with which Snakemake installs HROCH.
 title: A short formula against the usual classifiers
 seed: 1
 splits: 5
@@ -112,7 +113,12 @@ methods:
       kdd99: {runs: 3, seconds: 50, params: *balanced_tree}
   svm:
     label: RBF SVM
-    estimator: sklearn.svm.SVC
+    estimator: sklearn.model_selection.GridSearchCV
+    params:
+      estimator: {estimator: sklearn.svm.SVC, params: {}}
+      param_grid: {C: [1, 10, 100], gamma: [scale, 0.003, 0.3]}
+      scoring: accuracy
+      cv: 3
     datasets: *small
   forest:
     label: Random forest
@@ -126,13 +132,49 @@ methods:
     estimator: sklearn.ensemble.HistGradientBoostingClassifier
     input: raw  # it handles categories and missing values itself
     overrides: *large
-  gplearn:
-    label: gplearn
-    estimator: gplearn.genetic.SymbolicClassifier
-    datasets: &eleven [
-      glass2, bupa, pima, german, australian, heart, wbc, wdbc, ripley, hastie, gaussian10,
+  hroch:  # a number of steps in place of its time limit, so that a seed gives one model
+    label: HROCH
+    estimator: HROCH.NonlinearLogisticRegressor
+    environment: envs/hroch.yaml
+    params: {time_limit: 0, iter_limit: 100000, random_state: null}
+    seconds: 3
+    overrides:
+      adult: *balanced
+      kdd99: {runs: 3, seconds: 15, params: {class_weight: balanced}}
+
+  # Short models of fixed sizes, to set beside the short members of GPClassifier's front. A study
+  # records a front for two classes, so these run on the real tables that have two.
+  short_tree:
+    label: Small tree
+    estimator: sklearn.tree.DecisionTreeClassifier
+    sweep: {max_leaf_nodes: [4, 8, 16]}
+    auxiliary: true
+    datasets: &two_classes [
+      horse_colic, oil_spill, wine_quality,
+      glass2, bupa, pima, german, australian, heart, wbc, wdbc, banknote, breast_cancer, mammography,
     ]
-    seconds: 16
+  short_figs:
+    label: Small FIGS
+    estimator: imodels.FIGSClassifier
+    sweep: {max_rules: [3, 7, 15]}
+    auxiliary: true
+    datasets: *two_classes
+  short_logistic:  # drops the attribute of least weight and fits again, until few are left
+    label: Sparse logistic regression
+    estimator: sklearn.feature_selection.RFE
+    params:
+      estimator: {estimator: sklearn.linear_model.LogisticRegression, params: {max_iter: 1000}}
+    sweep: {n_features_to_select: [2, 4, 8]}
+    auxiliary: true
+    datasets: *two_classes
+  short_hroch:  # its programs have 32 instructions by default
+    label: Short HROCH
+    estimator: HROCH.NonlinearLogisticRegressor
+    environment: envs/hroch.yaml
+    params: {time_limit: 0, iter_limit: 50000, random_state: null}
+    sweep: {code_settings: [{min_size: 4, max_size: 4}, {min_size: 8, max_size: 8}]}
+    auxiliary: true
+    datasets: *two_classes
 
 metrics: [test_error, balanced_accuracy, auc, log_loss]
 report:
@@ -157,8 +199,7 @@ report:
           larger, and spread their signal over many attributes.
         datasets: *held_out
       - title: Ni and Rockett's sets
-        note: gplearn is another GP library, with its defaults. It is slow, so it runs only here.
-        datasets: *eleven
+        datasets: [glass2, bupa, pima, german, australian, heart, wbc, wdbc, ripley, hastie, gaussian10]
       - title: four further sets
         datasets: [banknote, breast_cancer, thyroid, mammography]
       - title: Adult

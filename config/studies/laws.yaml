@@ -1,10 +1,11 @@
-# Who finds the rule that made the labels. Needs the contest extra, and no download.
+# Who finds the rule that made the labels.
+# Needs the contest extra, and conda on the path, with which Snakemake installs HROCH.
 title: Finding the rule behind the labels
 seed: 1
 splits: 1
 runs: 3
 predictions: false
-datasets: [
+datasets: &all [
   law_heater, law_beam, law_gas, law_clearance, law_mean_pressure, law_stopping,
   law_distance, law_half_life, law_throw, law_alarm, law_loan, law_tolerance,
   rule_greenhouse, rule_parcel, rule_cable, rule_visa, rule_wear, rule_signs,
@@ -36,6 +37,7 @@ methods:  # the rules are short in the columns' own units
       estimator: {estimator: sklearn.tree.DecisionTreeClassifier, params: {}}
       param_grid: {max_leaf_nodes: [2, 4, 8, 16, 32, 64, 128, 256]}
       scoring: accuracy
+    runs: 1
   gplearn: &gplearn
     label: gplearn
     estimator: gplearn.genetic.SymbolicClassifier
@@ -50,6 +52,20 @@ methods:  # the rules are short in the columns' own units
     <<: *gplearn
     label: gplearn (standardised)
     input: standardised
+  hroch: &hroch  # a number of steps in place of its time limit, so that a seed gives one model
+    label: HROCH
+    estimator: HROCH.NonlinearLogisticRegressor
+    environment: envs/hroch.yaml
+    params: {time_limit: 0, iter_limit: 100000, random_state: null}
+    input: raw
+    runs: 1
+    seconds: 3
+    datasets: *laws
+  hroch_standardised:
+    <<: *hroch
+    label: HROCH (standardised)
+    input: standardised
+    datasets: *all
   vrm:
     label: VRM
     estimator: gpcore.VicinalGPClassifier

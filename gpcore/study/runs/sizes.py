@@ -5,6 +5,7 @@ A rival's environment imports this too, with any version of scikit-learn or none
 
 from __future__ import annotations
 
+import ast
 import inspect
 from numbers import Real
 from typing import Any
@@ -21,7 +22,7 @@ def describe(estimator: Any) -> dict[str, Any]:
 
 
 def count_nodes(estimator: Any) -> int | None:
-    """Its `n_nodes_`, or the nodes of its trees, linear model or gplearn program, or None."""
+    """Its `n_nodes_`, or the nodes of its trees, linear model or program, or None."""
     estimator = _innermost(estimator)
     if isinstance(getattr(estimator, "n_nodes_", None), Real):
         return int(estimator.n_nodes_)
@@ -29,6 +30,8 @@ def count_nodes(estimator: Any) -> int | None:
         return int(estimator.tree_.node_count)
     if hasattr(estimator, "_program"):
         return int(estimator._program.length_)
+    if hasattr(estimator, "sexpr_"):
+        return _nodes_of(ast.parse(estimator.sexpr_, mode="eval").body)
     if hasattr(estimator, "trees_") and hasattr(estimator, "complexity_"):  # FIGS counts splits
         return 2 * int(estimator.complexity_) + len(estimator.trees_)
     if hasattr(estimator, "_predictors"):
@@ -41,6 +44,18 @@ def count_nodes(estimator: Any) -> int | None:
         # A weight, an attribute, a product and a sum for each term, and the intercepts.
         return 4 * int(np.count_nonzero(estimator.coef_)) + len(np.atleast_2d(estimator.coef_))
     return None
+
+
+def _nodes_of(node: ast.AST) -> int:
+    """Of a formula as HROCH prints it. A square is one node, and so is a negative constant."""
+    if isinstance(node, ast.Call):
+        return 1 + sum(map(_nodes_of, node.args))
+    if isinstance(node, ast.UnaryOp):
+        return _nodes_of(node.operand) + (not isinstance(node.operand, ast.Constant))
+    if isinstance(node, ast.BinOp):
+        is_square = isinstance(node.op, ast.Pow) and getattr(node.right, "value", None) == 2
+        return 1 + _nodes_of(node.left) + (0 if is_square else _nodes_of(node.right))
+    return 1
 
 
 def count_evaluations(estimator: Any) -> dict[str, int | None]:
@@ -72,6 +87,8 @@ def _is(estimator: Any, name: str) -> bool:
 def _innermost(estimator: Any) -> Any:
     if hasattr(estimator, "best_estimator_"):
         return _innermost(estimator.best_estimator_)
+    if _is(estimator, "RFE"):
+        return _innermost(estimator.estimator_)
     return _innermost(estimator.steps[-1][1]) if _is(estimator, "Pipeline") else estimator
 
 
