@@ -5,18 +5,17 @@ any other. So each column is blanked in turn on the training rows, to see what i
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
-from gpcore.engine.logistic import log_sum_exp
 from gpcore.estimators.front import Option
 from gpcore.estimators.rows import Rows
 from gpcore.model.calibration import fit_factor, fit_sides
 from gpcore.model.encoding import Encoding, Feature
-from gpcore.model.formula import Discount, Scorer, form_of, lists_of
+from gpcore.model.formula import Discount, Scorer, Sum, form_of, lists_of
+from gpcore.search.forms.candidates import row_losses
 
 LEAST_FACTOR, NEGLIGIBLE_FACTOR = 0.01, 0.8
 FACTORS = (LEAST_FACTOR, 0.03, 0.06, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8, 1.0)
@@ -73,8 +72,7 @@ def _discounted(scorer: Scorer, encoding: Encoding, sample: Rows) -> Scorer:
             link = fit_sides(scorer.margin(features), positive, weights, scorer.link.width)
             scorer = replace(scorer, link=link)
     discounts = []
-    for flag, indices in filled.items():
-        scores = scorer.score(_blanked(features, flag, indices, encoding))
+    for flag, (scores,) in _scores_with_gaps([scorer], features, encoding):
         if (factor := fit_factor(scores, positive, weights)) < NEGLIGIBLE_FACTOR:
             discounts.append(Discount(flag, max(factor, LEAST_FACTOR)))
     return replace(scorer, discounts=tuple(discounts))
@@ -84,17 +82,15 @@ def _discounted_alike(
     scorers: tuple[Scorer, ...], encoding: Encoding, sample: Rows
 ) -> tuple[Scorer, ...]:
     """Many classes get one factor for all, so that the class of a row stays as it is printed."""
-    discounts, rows = [], np.arange(len(sample.labels))
-
-    def loss(scores: np.ndarray, factor: float) -> float:
-        losses = log_sum_exp(list(factor * scores)) - factor * scores[sample.labels, rows]
-        return math.fsum(losses * sample.weights)
-
-    for flag, indices in _filled(scorers, encoding).items():
-        blanked = _blanked(sample.table, flag, indices, encoding)
-        scores = np.array([own.score(blanked) for own in scorers])
-        if (factor := min(FACTORS, key=partial(loss, scores))) < NEGLIGIBLE_FACTOR:
-            discounts.append(Discount(flag, factor))
+    discounts, targets = [], sample.labels == np.arange(len(scorers))[:, None]
+    for flag, scores in _scores_with_gaps(scorers, sample.table, encoding):
+        best, least = 1.0, math.inf
+        for factor in reversed(FACTORS):  # the loss is convex, so its first rise is the end
+            if (loss := (row_losses(factor * scores, targets) * sample.weights).sum()) > least:
+                break
+            best, least = factor, loss
+        if best < NEGLIGIBLE_FACTOR:
+            discounts.append(Discount(flag, best))
     return tuple(replace(scorer, discounts=tuple(discounts)) for scorer in scorers)
 
 
@@ -110,10 +106,27 @@ def _filled(scorers: Sequence[Scorer], encoding: Encoding) -> dict[int, list[int
     return filled
 
 
-def _blanked(features: np.ndarray, flag: int, indices: list[int], encoding: Encoding) -> np.ndarray:
-    blanked = features.copy(order="F")
-    blanked[:, [flag, *indices]] = [1.0, *(encoding.features[index].fill for index in indices)]
-    return blanked
+def _scores_with_gaps(
+    scorers: Sequence[Scorer], features: np.ndarray, encoding: Encoding
+) -> Iterator[tuple[int, np.ndarray]]:
+    """Each flag, with each scorer's scores when that column is missing from every row."""
+    features, blanked = np.asfortranarray(features), features.copy(order="F")
+    wholes = [scorer.score(features) for scorer in scorers]
+
+    def rescored(scorer: Scorer, whole: np.ndarray, changed: set[int]) -> np.ndarray:
+        if changed.isdisjoint(scorer.features):
+            return whole
+        if not isinstance(rule := scorer.rules[0], Sum):
+            return scorer.score(blanked)
+        part = Sum(0.0, tuple(t for t in rule.terms if changed.intersection(t.tree.features)))
+        return whole - part.margin(features) + part.margin(blanked)
+
+    for flag, indices in _filled(scorers, encoding).items():
+        changed = [flag, *indices]
+        blanked[:, changed] = [1.0, *(encoding.features[index].fill for index in indices)]
+        pairs = zip(scorers, wholes, strict=True)
+        yield flag, np.array([rescored(*pair, set(changed)) for pair in pairs])
+        blanked[:, changed] = features[:, changed]
 
 
 def _is_filled(feature: Feature, encoding: Encoding) -> bool:

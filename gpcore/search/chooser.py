@@ -3,23 +3,29 @@
 1. Of a large table, keep the rows that a quick pilot formula finds hard, and some of the others.
 2. Train a teacher for each class, and measure its loss on rows that it did not see.
 3. Search for rules and for a law. Of those that rival the teacher, the shorter description wins.
-4. If neither does, distil the teacher into a sum.
+4. If neither does, distil the teacher into a sum. A second thread does that meanwhile.
 5. Put the best of each form that lost on the winner's front.
 """
 
 import math
+import threading
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
-from gpcore.engine.logistic import log_sum_exp
 from gpcore.expression.rounding import count_digits
 from gpcore.model.formula import lists_of
 from gpcore.search.forms import tuning
-from gpcore.search.forms.candidates import Candidate, SearchResult, Work, best_constant, scored
+from gpcore.search.forms.candidates import (
+    Candidate,
+    SearchResult,
+    Work,
+    best_constant,
+    row_losses,
+    scored,
+)
 from gpcore.search.forms.evidence import feature_evidence
 from gpcore.search.forms.history import Log, Watch
 from gpcore.search.forms.interactions import quantile_bins
@@ -37,17 +43,11 @@ from gpcore.search.task import Proceed, Task
 _ARITHMETIC = {"add", "sub", "mul", "div", "square", "sqrt"}
 
 
-class Form(NamedTuple):
-    """`find` gives its best formulas, and whether they rival the teacher."""
-
-    find: Callable[[Problem, np.random.Generator, Proceed, Watch], SearchResult]
-    share: float  # of a fit's work, and of its time limit
-
-
-FORMS = {
-    "rules": Form(find_rules, tuning.RULES_SHARE),
-    "law": Form(find_laws, tuning.LAW_SHARE),
-    "sum": Form(find_sums, tuning.SUM_SHARE),  # the last resort
+# Each gives its best formulas, and says whether they rival the teacher.
+FORMS: dict[str, Callable[[Problem, np.random.Generator, Proceed, Watch], SearchResult]] = {
+    "rules": find_rules,
+    "law": find_laws,
+    "sum": find_sums,  # the last resort
 }
 
 
@@ -60,21 +60,7 @@ def search(
     """
     log = Log(settings.record_history)
     problem = _pose(task, features, settings, np.random.default_rng(seed), schedule, log)
-    # Grades may spare the search for many classes' laws, and a plain law much of that for rules.
-    names = ["law", "rules", "sum"] if len(problem.teachers) == 1 else [*FORMS]
-    names = names if settings.form == "auto" else [settings.form]
-    results: list[SearchResult] = []
-    for at, name in enumerate(names):
-        if _is_needless(name, results):
-            break
-        share = FORMS[name].share / sum(FORMS[own].share for own in names)
-        of_rest = FORMS[name].share / sum(FORMS[own].share for own in names[at:])
-        proceed = schedule.part(share * (1 - tuning.TEACHER_SHARE), of_rest).proceed
-        random = np.random.default_rng([seed, [*FORMS].index(name)])
-        if results and _is_plain_law(results[0], problem.training):  # what follows is for the front
-            problem = problem._replace(settings=replace(settings, breed=False))
-        results.append(FORMS[name].find(problem, random, proceed, log.watch))
-        log.work += results[-1].work
+    results = _search_forms(problem, seed, schedule.part(1 - tuning.TEACHER_SHARE), log)
     # Under a limit no form may reach the teacher, and a sum has no better claim than the others.
     rivals = [own for own in results if own.wins or settings.is_restricted]
     best = min(rivals, key=lambda own: _description_length(own.chosen, problem.training))
@@ -83,9 +69,47 @@ def search(
     return result._replace(work=log.work), log.steps
 
 
-def _is_needless(form: str, earlier: list[SearchResult]) -> bool:
-    winners = [own.chosen for own in earlier if own.wins]
-    return bool(winners) and (form == "sum" or _are_grades(winners[0]))
+def _search_forms(problem: Problem, seed: int, schedule: Schedule, log: Log) -> list[SearchResult]:
+    """Laws and rules in turn, beside the sum if there are two threads and before it if not.
+
+    Once either of them wins, the sum is stopped and left out, so threads change no result.
+    """
+    has_winner = threading.Event()
+
+    def find(name: str, problem: Problem, proceed: Proceed) -> SearchResult:
+        random = np.random.default_rng([seed, [*FORMS].index(name)])
+        return FORMS[name](problem, random, proceed, log.watch)
+
+    def laws_and_rules(part: Schedule) -> list[SearchResult]:
+        # Grades may spare the search for laws, and a plain law much of that for rules.
+        first, second = ("law", "rules") if len(problem.teachers) == 1 else ("rules", "law")
+        share = tuning.LAW_SHARE if first == "law" else 1 - tuning.LAW_SHARE
+        result, own = find(first, problem, part.part(share, share).proceed), problem
+        log.work += result.work
+        if result.wins:
+            has_winner.set()
+            if _are_grades(result.chosen):
+                return [result]
+        if _is_plain_law(result, problem.training):  # what follows is for the front
+            own = problem._replace(settings=replace(problem.settings, breed=False))
+        if (other := find(second, own, part.part(1 - share).proceed)).wins:
+            has_winner.set()
+        log.work += other.work
+        return [result, other]
+
+    def sums(part: Schedule) -> list[SearchResult]:
+        if has_winner.is_set():
+            return []
+        return [find("sum", problem, lambda done: part.proceed(done) and not has_winner.is_set())]
+
+    if problem.settings.form == "auto":
+        results, last = schedule.map(lambda job, part: job(part), [laws_and_rules, sums])
+    else:
+        results, last = [], [find(problem.settings.form, problem, schedule.proceed)]
+    if has_winner.is_set():
+        return results
+    log.work += last[0].work
+    return results + last
 
 
 def _is_plain_law(result: SearchResult, training: Sample) -> bool:
@@ -175,8 +199,8 @@ def _hard_rows(
     """Half of the chance of being drawn follows a row's loss, and half goes to all rows alike."""
     blocks = (task.features[at : at + BLOCK_ROWS] for at in range(0, len(task.labels), BLOCK_ROWS))
     scores = np.hstack([pilot.scores(features.derive(block)) for block in blocks])
-    own = scores[task.labels, np.arange(len(task.labels))]
-    losses = np.clip(log_sum_exp(list(scores)) - own, 1e-6, 1.0)
+    targets = task.labels == np.arange(len(scores))[:, None]
+    losses = np.clip(row_losses(scores, targets), 1e-6, 1.0)
     mean_loss = math.fsum(losses * task.weights) / math.fsum(task.weights)
     subset, kept = draw_subset(task, losses + mean_loss, tuning.MOST_ROWS, random)
     return as_evidence(subset, losses[kept])

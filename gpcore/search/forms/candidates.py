@@ -1,6 +1,7 @@
 """The formulas that a search offers, and the front that they make."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -41,10 +42,14 @@ class Candidate(NamedTuple):
         return loss
 
 
+def row_losses(scores: Sequence[np.ndarray] | np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Each row's log loss under a softmax. Both arguments have a row for each class."""
+    return log_sum_exp(list(scores)) - (np.asarray(scores) * targets).sum(axis=0)
+
+
 def scored(scorers: tuple[Scorer, ...], training: Sample) -> Candidate:
     """With its risk on the training rows."""
-    scores = Candidate(scorers, 0.0).scores(training.columns.T)
-    losses = log_sum_exp(scores) - (np.array(scores) * training.targets).sum(axis=0)
+    losses = row_losses(Candidate(scorers, 0.0).scores(training.columns.T), training.targets)
     return Candidate(scorers, inner(losses, training.weights) / math.fsum(training.weights))
 
 

@@ -1,7 +1,8 @@
 """Every tuned constant of the chooser, and of what all forms share. Evidence is in nats."""
 
-# Shares of a fit's work, and of its time limit
-TEACHER_SHARE, RULES_SHARE, LAW_SHARE, SUM_SHARE = 0.3, 0.15, 0.25, 0.3
+# Shares of a fit's work, and of its time limit. After the teacher, half is for the sum.
+TEACHER_SHARE = 0.3
+LAW_SHARE = 0.625  # of the other half, whose rest is for rules
 
 # The description length by which rules and a law are compared
 NODE_LENGTH, DIGIT_LENGTH = 2.0, 1.0
