@@ -1,7 +1,8 @@
 """`python -m gpcore.pipeline.steps RULE OUTPUT LOG`: one job of a rule.
 
 The study and the job's wildcards are JSON on standard input. Warnings and tracebacks go to the log,
-and what a user can put right also to the terminal. Imports take seconds, so each rule has its own.
+and what a user can put right also to the terminal. Imports take seconds, so a local pass shares
+them through a fork server, and on a cluster each rule has only its own.
 """
 
 import gc
@@ -12,6 +13,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from gpcore.pipeline import fork_server
 from gpcore.pipeline.jobs import cells_of, survey
 from gpcore.pipeline.staleness import ORIGIN, origin
 from gpcore.study.errors import StudyError
@@ -57,7 +59,6 @@ def main(rule: str, output: str, log: str) -> None:
     logging.captureWarnings(True)
     logging.raiseExceptions = False  # a full disk is reported once, by the write that matters
     logging.getLogger("gpcore").setLevel(logging.INFO)
-    gc.set_threshold(100_000)  # imports make many objects, and hardly any garbage
     try:
         run(rule, Path(output), **json.load(sys.stdin))
     except Exception as error:
@@ -69,4 +70,9 @@ def main(rule: str, output: str, log: str) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)  # imports make many objects, and hardly any garbage
+    if sys.argv[1] == "--serve":
+        fork_server.serve(int(sys.argv[2]))
+    else:
+        fork_server.hand_over()
     main(*sys.argv[1:])

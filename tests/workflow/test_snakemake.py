@@ -7,6 +7,7 @@ import re
 import resource
 import shutil
 import subprocess
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -279,6 +280,16 @@ def test_a_mistake_stops_the_pass_before_any_job(tmp_path, setting, advice):
     assert advice in output
     assert "Traceback" not in output
     assert not (folder / "data").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the fork server")
+def test_the_jobs_of_a_local_pass_share_their_imports(tmp_path):
+    folder = make_folder(tmp_path / "study", methods={"own": {"estimator": "mine.Telling"}})
+    (folder / "mine.py").write_text(
+        "import sys\nfrom sklearn.svm import SVC\nclass Telling(SVC):\n"
+        "    def fit(self, X, y): raise KeyError('gpcore.report.assemble' in sys.modules)\n"
+    )
+    assert "raised KeyError: True" in snakemake(folder, fails=True)
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs Linux's CPU affinity")

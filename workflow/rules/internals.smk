@@ -5,7 +5,7 @@ from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod
 
-from gpcore.pipeline import costs
+from gpcore.pipeline import costs, fork_server
 from gpcore.pipeline.machine import most_jobs
 from gpcore.study.environments import is_conda
 
@@ -45,3 +45,4 @@ onstart:
         workflow.register_resource("_cores", local_jobs())
         # Under its default rate limit, each job that ends makes Snakemake wake once more a second.
         workflow.scheduler.job_rate_limiter = None
+        fork_server.start("gpcore.pipeline.steps")
