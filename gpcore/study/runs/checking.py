@@ -67,7 +67,7 @@ def _check_estimator(path: str, params: dict[str, Any], where: str) -> Any:
     accepted = inspect.signature(_find_class(path, where)).parameters
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values())
     for key in params:
-        if key.partition("__")[0] not in accepted and not takes_any:
+        if "__" not in key and key not in accepted and not takes_any:  # `build` checks the others
             raise unknown("parameter", key, accepted, where)
     try:
         estimator = build(path, params)

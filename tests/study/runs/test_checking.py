@@ -2,11 +2,13 @@ import pytest
 
 from gpcore.study.errors import StudyError
 from gpcore.study.plan import Plan
+from gpcore.study.runs.building import build
 from gpcore.study.runs.checking import check_method
 from gpcore.study.settings.config import find_study
 from gpcore.study.settings.study_file import load_study
 
 SEARCH = "sklearn.model_selection.GridSearchCV"
+PIPELINE = "sklearn.pipeline.Pipeline"
 SVC = {"estimator": "sklearn.svm.SVC"}
 
 
@@ -22,11 +24,18 @@ SVC = {"estimator": "sklearn.svm.SVC"}
         (SEARCH, {"estimator": SVC | {"params": {"gama": 1}}}, "Did you mean 'gamma'"),
         (SEARCH, {"estimator": SVC | {"param": {}}}, "Did you mean 'params'"),
         (SEARCH, {"estimator": SVC}, "param_grid"),
+        (PIPELINE, {"steps": [["svm", SVC]], "smv__C": 2}, "Invalid parameter 'smv'"),
     ],
 )
 def test_a_mistake_in_a_method_is_named(path, params, message):
     with pytest.raises(StudyError, match=message):
         check_method("mine", path, params)
+
+
+def test_a_parameter_may_reach_into_a_step_of_a_pipeline():
+    params = {"steps": [["svm", SVC]], "svm__C": 2}
+    check_method("mine", PIPELINE, params)
+    assert build(PIPELINE, params)["svm"].C == 2
 
 
 @pytest.mark.parametrize("name", ["quick", "vrm", "pgpc", "contest"])
