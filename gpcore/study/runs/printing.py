@@ -46,9 +46,9 @@ def _with_formulas(record: dict[str, Any], model: Model, front: Model | None = N
         model.scorers[0].rules if len(model.scorers) == 1 and not model.scorers[0].weights else ()
     )
     formulas = Formulas(model.encoding, Notation())  # one for all, as relatives share subtrees
-    texts = {rule: formulas.describe(rule) for rule in dict.fromkeys((*members, *voters))}
+    texts = {rule: formulas.describe(rule) for rule in voters}
     rows = zip(record["front"], members, strict=True)
     return record | {
         "formula": "\n".join(texts[rule] for rule in voters) or write(model),
-        "front": [row | {"formula": texts[rule]} for row, rule in rows],
+        "front": [row | {"formula": texts.get(r) or formulas.as_evolved(r)} for row, r in rows],
     }

@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
+from gpcore.expression.evaluation import evaluate
+from gpcore.expression.parser import parse
 from gpcore.study.plan import Series
 from gpcore.study.prepare.file import FRESH, POOL, prepare
 from gpcore.study.runs import splits
@@ -114,6 +116,17 @@ def test_formulas_use_the_columns_names_though_the_estimator_gets_an_array():
     assert re.search("dose|age|ward=", record["formula"])
     assert not re.search(r"x\d", record["formula"])
     assert record["formula"] in [member["formula"] for member in record["front"]]
+
+
+@pytest.mark.parametrize("run", range(3))
+def test_the_formula_of_each_member_gives_its_test_error(run):
+    path, split = "gpcore.VicinalGPClassifier", make_split(make_data(), "normalised")
+    record = perform(series(path, METHODS[path]), split, (0, run))
+    X, y = split.X_scored[split.places["test"]], split.y_scored[split.places["test"]]
+    assert len(record["front"]) > 1
+    for member in record["front"]:
+        tree = parse(member["formula"], lambda name: split.names.index(name.column))
+        assert np.mean(evaluate(tree, X) != y) == pytest.approx(member["test_error"])
 
 
 def test_a_split_is_an_exact_partition_with_each_distinct_row_scored_once():
