@@ -160,12 +160,22 @@ def keys(
         _Folder | None,
         typer.Option("--sum", help="Only write a checksum of that folder."),
     ] = None,
+    behind: Annotated[
+        bool, typer.Option("--behind", help="Only say which studies in dvc.lock are out of date.")
+    ] = False,
 ) -> None:
     """Write down what decides each stage of the chosen study. `dvc repro` calls this."""
     _require_pipeline()
-    from gpcore.pipeline.stages import keep_outputs, write_checksum, write_keys
+    from gpcore.pipeline.stages import keep_outputs, stages_behind, write_checksum, write_keys
 
-    if summed:
+    if behind:
+        for name, stages in stages_behind().items():
+            tell(
+                f"{name} is behind, from its {stages[0]} stage on."
+                if stages
+                else f"{name} is up to date."
+            )
+    elif summed:
         write_checksum(summed)
     else:
         keep_outputs()

@@ -5,13 +5,16 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+import yaml
+
 from gpcore.pipeline.staleness import origin
 from gpcore.pipeline.studies import read_plan
 from gpcore.study.errors import StudyError
 from gpcore.study.fingerprint import digest
-from gpcore.study.plan import DATA, REPORTS
+from gpcore.study.plan import DATA, REPORTS, Plan
 from gpcore.study.runs.blocks import find_blocks
-from gpcore.study.settings.config import find_study, read_config
+from gpcore.study.settings.config import find_study, read_config, study_files
+from gpcore.study.settings.study_file import load_study
 from gpcore.study.writing import writing
 
 
@@ -19,7 +22,19 @@ def write_keys(check: bool) -> None:
     """Write data/STUDY/keys for the chosen study, or only `check` that they are as written."""
     study, changes = read_config()
     plan = read_plan(find_study(study), changes)
-    home, (predictions, _, metrics) = plan.home, plan.keeping
+    for stage, key in stage_keys(plan).items():
+        file, text = plan.home / "keys" / f"{stage}.json", json.dumps({stage: key}) + "\n"
+        if not check:
+            with writing(file) as path:
+                path.write_text(text, encoding="utf-8")
+        elif not (file.exists() and file.read_text(encoding="utf-8") == text):
+            raise StudyError("The study has changed since this pass began. Run it again.")
+    (plan.home / "raw").mkdir(exist_ok=True)  # DVC wants it even of a study with no downloads
+
+
+def stage_keys(plan: Plan) -> dict[str, str]:
+    """A hash of all that decides each stage, in their order."""
+    predictions, _, metrics = plan.keeping
     series = {f"{v.series.key} {v.splits} {v.runs}" for v in plan.variants + plan.tunings}
     # Code that no key covers shows in the blocks that an edit to it has made stale.
     blocks = (block for data in plan.data.values() for block in find_blocks(data.runs_folder))
@@ -35,14 +50,21 @@ def write_keys(check: bool) -> None:
         },
         "report": [plan.results.name, plan.report.name, *stale],
     }
-    for stage, content in keys.items():
-        file, text = home / "keys" / f"{stage}.json", json.dumps({stage: digest(content)}) + "\n"
-        if not check:
-            with writing(file) as path:
-                path.write_text(text, encoding="utf-8")
-        elif not (file.exists() and file.read_text(encoding="utf-8") == text):
-            raise StudyError("The study has changed since this pass began. Run it again.")
-    (home / "raw").mkdir(exist_ok=True)  # DVC wants it even of a study with no downloads
+    return {stage: digest(content) for stage, content in keys.items()}
+
+
+def stages_behind() -> dict[str, list[str]]:
+    """For each study that dvc.lock records, the stages whose keys have changed since."""
+    recorded = yaml.safe_load(Path("dvc.lock").read_bytes())["stages"]
+    behind, (study, changes) = {}, read_config()
+    for name in sorted({stage.partition("@")[2] for stage in recorded} & study_files().keys()):
+        plan = Plan(name, load_study(find_study(name), **(changes if name == study else {})))
+        behind[name] = [
+            stage
+            for stage, key in stage_keys(plan).items()
+            if {stage: key} not in recorded.get(f"{stage}@{name}", {}).get("params", {}).values()
+        ]
+    return behind
 
 
 def write_checksum(kind: str) -> None:

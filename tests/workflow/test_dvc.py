@@ -81,6 +81,14 @@ def test_dvc_shows_stages_of_which_one_is_always_changed_and_metrics_that_fit_a_
     assert max(map(len, lines)) <= 80
 
 
+def test_a_fresh_clone_says_from_which_stage_a_study_is_behind(clone):
+    assert call(clone, "gpcore", "keys", "--behind") == "mini is up to date.\n"
+    study = yaml.safe_load((clone / STUDY).read_text())
+    for change, stage in ({"title": "Another"}, "report"), ({"methods": methods(2)}, "evolve"):
+        (clone / STUDY).write_text(yaml.safe_dump(study | change))
+        assert f"behind, from its {stage} stage on" in call(clone, "gpcore", "keys", "--behind")
+
+
 def test_snakemake_redoes_nothing_after_dvc(origin):
     assert "Nothing to be done" in snakemake(origin)
 
