@@ -11,16 +11,37 @@ from typing import Any
 from gpcore.engine.lanes import Condition, Lanes
 from gpcore.engine.primitives import LARGEST, SMALLEST_DIVISOR
 
-# Each constant is split so that all parts but the last, times a whole multiple, round nothing.
-_PI_PARTS = (3.1415926218032837, 3.1786509424591713e-08, 1.2246467991473532e-16)
+# The tables have an entry for float64 (True) and one for float32.
+# Each constant is split so that taking off a whole multiple of any part but the last is exact.
+_PI_PARTS = {
+    True: (3.1415926218032837, 3.1786509424591713e-08, 1.2246467991473532e-16),
+    False: (3.1415927410125732, -8.742278e-08),
+}
 _LN2_PARTS = {
     True: (0.6931471803691238, 1.9082149292705877e-10),
     False: (0.693359375, -2.1219444e-4),
 }
-# Of (sin(x) - x) / x³ in x², up to pi / 2: Taylor's, and a Chebyshev fit that is good to 5e-9.
+_LARGEST_NARROW_ANGLE = 2.0**16  # float32 reduces it to within pi / 2 + 0.003
+# Minimax fits, by the Remez exchange, of (sin(x) - x) / x³ in x², for x up to pi / 2,
 _SINE_SERIES = {
-    True: [(-1) ** k / math.factorial(2 * k + 1) for k in range(1, 11)],
-    False: [-0.166666567, 0.00833301013, -0.000198061882, 2.59924774e-06],
+    True: [
+        *(-0.16666666666666666, 0.008333333333333115, -0.00019841269841185962),
+        *(2.7557319207786824e-06, -2.505210660662286e-08, 1.6058927835587225e-10),
+        *(-7.642712902835286e-13, 2.7184960940242183e-15),
+    ],
+    False: [-0.16666657, 0.0083330137, -0.00019806355, 2.5994758e-06],
+}
+# of (cos(x) - 1) / x² likewise, for float32,
+_COSINE_SERIES = [-0.49999931, 0.041663959, -0.001385568, 2.3188427e-05]
+# and of (exp(x) - 1) / x, for x within log(2) / 2 of zero.
+_EXP_SERIES = {
+    True: [
+        *(1.0, 0.5000000000000012, 0.1666666666666622, 0.04166666666651772),
+        *(0.008333333333549249, 0.0013888888946384933, 0.00019841269437920217),
+        *(2.480149059996823e-05, 2.7557625529629533e-06, 2.7631048062326464e-07),
+        2.4991856083706046e-08,
+    ],
+    False: [0.99999971, 0.49999149, 0.16667635, 0.041897972, 0.0082904529],
 }
 
 
@@ -30,35 +51,44 @@ def _rounder(x: Lanes) -> float:
 
 
 def _polynomial(x: Lanes, coefficients: list[float]) -> Lanes:
-    """Estrin's scheme, whose products do not wait for each other. The lowest power comes first."""
-    terms = [x.like(coefficient) for coefficient in coefficients]
-    while len(terms) > 1:
-        pairs = zip(terms[::2], terms[1::2], strict=False)
-        terms = [low + high * x for low, high in pairs] + terms[len(terms) // 2 * 2 :]
-        x = x * x
-    return terms[0]
+    """Horner's scheme. The lowest power comes first."""
+    total = x.like(coefficients[-1])
+    for coefficient in reversed(coefficients[:-1]):
+        total = total.multiply_add(x, coefficient)
+    return total
 
 
-def _power_of_two(whole: Lanes) -> Lanes:
-    bias, mantissa_bits = (1023, 52) if whole.is_double else (127, 23)
-    return (whole + (_rounder(whole) + bias)).shifted(mantissa_bits)
+def _power_of_two(x: Lanes, factor: float) -> tuple[Lanes, Lanes]:
+    """The whole number nearest to x * factor, and two to the power of that."""
+    bias, mantissa_bits = (1023, 52) if x.is_double else (127, 23)
+    rounded = x.multiply_add(factor, _rounder(x) + bias)
+    return rounded - (_rounder(x) + bias), rounded.shifted(mantissa_bits)
 
 
-def _sine(x: Lanes, phase: float) -> Lanes:
-    """sin(x + phase * pi). The angle is reduced in float64 whatever its own precision."""
-    wide = x if x.is_double else x.widened()
-    half_turns = wide * (1 / math.pi) + phase if phase else wide * (1 / math.pi)
-    rounded = half_turns + _rounder(wide)
-    multiple = rounded - _rounder(wide)
-    if x.is_double:
-        for part in _PI_PARTS:
-            wide -= (multiple - phase if phase else multiple) * part
+def _reduced(x: Lanes, phase: float = 0.0) -> tuple[Lanes, Lanes]:
+    """x + phase * pi less the nearest multiple of pi, and a sign bit that is set if that is odd."""
+    if phase:
+        rounded = x.multiply_add(1 / math.pi, phase) + _rounder(x)
     else:
-        wide = (half_turns - multiple) * math.pi
-    wide = wide.flipped(rounded.shifted(63))  # an odd number of half turns changes the sign
-    angle = wide if x.is_double else wide.narrowed()
+        rounded = x.multiply_add(1 / math.pi, _rounder(x))
+    multiple = rounded - _rounder(x) - phase
+    for part in _PI_PARTS[x.is_double]:
+        x = multiple.multiply_add(-part, x)
+    return x, rounded.shifted(63 if x.is_double else 31)
+
+
+def _narrow_reduced(x: Lanes) -> list[Lanes]:
+    """As `_reduced`, for float32. Large angles are rare, and need float64."""
+    is_small = x.call("fabs") < _LARGEST_NARROW_ANGLE
+    return is_small.choose_lazily(
+        _reduced(x), lambda: [part.narrowed() for part in _reduced(x.widened())]
+    )
+
+
+def _sine(angle: Lanes, sign: Lanes) -> Lanes:
+    angle = angle.flipped(sign)
     square = angle * angle
-    return angle + angle * square * _polynomial(square, _SINE_SERIES[x.is_double])
+    return (angle * square).multiply_add(_polynomial(square, _SINE_SERIES[angle.is_double]), angle)
 
 
 class LaneMaths:
@@ -84,11 +114,10 @@ class LaneMaths:
     def exp(self, a: Lanes) -> Lanes:
         if not a.is_double:
             a = self.maximum(self.minimum(a, 89.0), -88.0)  # the scale below: infinity and zero
-        doublings = a * (1 / math.log(2)) + _rounder(a) - _rounder(a)
+        doublings, scale = _power_of_two(a, 1 / math.log(2))
         for part in _LN2_PARTS[a.is_double]:
-            a -= doublings * part
-        series = [1 / math.factorial(k) for k in range(2, 14 if a.is_double else 8)]
-        return (1 + (a + a * a * _polynomial(a, series))) * _power_of_two(doublings)
+            a = doublings.multiply_add(-part, a)
+        return _polynomial(a, [1.0, *_EXP_SERIES[a.is_double]]) * scale
 
     def log(self, a: Lanes) -> Lanes:
         """In float64, whatever the precision of `a`, whose least value stands for any below it."""
@@ -96,7 +125,7 @@ class LaneMaths:
         if not a.is_double:
             x = (x < 2e-45).choose(SMALLEST_DIVISOR, x)
         doublings = (x * math.sqrt(2)).shifted(-52).flipped(x.like(2.0**52)) - (2.0**52 + 1023)
-        excess = x * _power_of_two(-doublings) - 1
+        excess = x * _power_of_two(doublings, -1.0)[1] - 1
         ratio = excess / (excess + 2)  # log(1 + excess) is 2 atanh(ratio)
         square = ratio * ratio
         series = [2 / (2 * k + 1) for k in range(1, 11 if a.is_double else 5)]
@@ -106,8 +135,12 @@ class LaneMaths:
         return result if a.is_double else result.narrowed()
 
     def sin(self, a: Lanes) -> Lanes:
-        return _sine(a, 0.0)
+        return _sine(*(_reduced(a) if a.is_double else _narrow_reduced(a)))
 
     def cos(self, a: Lanes) -> Lanes:
-        # Zero is the commonest argument in raw data, and cos(0) - exp(0) must not be 1e-16.
-        return (self.abs(a) < 1e-8).choose(1.0, _sine(a, 0.5))
+        """In float64 it is a sine, which keeps the sign of a result near zero."""
+        if a.is_double:
+            # Zero is the commonest argument in raw data, and cos(0) - exp(0) must not be 1e-16.
+            return (self.abs(a) < 1e-8).choose(1.0, _sine(*_reduced(a, 0.5)))
+        angle, sign = _narrow_reduced(a)
+        return _polynomial(angle * angle, [1.0, *_COSINE_SERIES]).flipped(sign)

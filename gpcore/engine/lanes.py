@@ -1,17 +1,30 @@
 """Explicit LLVM vectors. The arithmetic of every vector kernel is written in these terms.
 
 `Lanes` is a few rows' values in vector registers. LLVM splits it into whatever width the CPU
-has. No operation is fused or reordered, so every CPU computes the same bits.
+has. It may not fuse or reorder operations, so every CPU computes the same bits.
 """
 
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
-from llvmlite import ir
-from numba.core import cgutils
+from llvmlite import binding, ir
+from numba.core import cgutils, codegen, config
 
 BLOCK_BYTES = 256  # eight AVX2 registers, which leaves eight for temporaries
 FLOAT32, FLOAT64 = ir.FloatType(), ir.DoubleType()
 INT32, INT64 = ir.IntType(32), ir.IntType(64)
+
+
+@cache
+def cpu_features() -> list[str]:
+    """Those that numba compiles for, such as "+avx2"."""
+    chosen = getattr(config, "CPU_FEATURES", None)
+    return str(codegen.get_host_cpu_features() if chosen is None else chosen).split(",")
+
+
+def _has_fma() -> bool:
+    return "+fma" in cpu_features() or not binding.get_process_triple().startswith("x86")
 
 
 class Lanes:
@@ -83,13 +96,37 @@ class Lanes:
     def __gt__(self, other: Any) -> "Condition":
         return self.like(other) < self
 
-    def call(self, name: str) -> "Lanes":
+    def call(self, name: str, *others: Any) -> "Lanes":
         """One of LLVM's exactly rounded functions, such as fabs or sqrt."""
-        kind = self.value.type
+        kind, operands = self.value.type, [self.like(lanes).value for lanes in (self, *others)]
         symbol = f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}"
-        signature = ir.FunctionType(kind, [kind])
+        signature = ir.FunctionType(kind, [kind] * len(operands))
         function = cgutils.get_or_insert_function(self.builder.module, signature, symbol)
-        return self._new(self.builder.call(function, [self.value]))
+        return self._new(self.builder.call(function, operands))
+
+    def multiply_add(self, factor: Any, addend: Any) -> "Lanes":
+        """`self * factor + addend`, rounded once in float32 and twice in float64.
+
+        A CPU without a fused instruction must get the same bits, which is cheap only in float32.
+        """
+        if self.is_double:
+            return self * factor + addend
+        if _has_fma():
+            return self.call("fma", factor, addend)
+        product = self.widened() * self.like(factor).widened()  # exact
+        return product._sum_rounded_to_odd(self.like(addend).widened()).narrowed()
+
+    def _sum_rounded_to_odd(self, other: "Lanes") -> "Lanes":
+        """An inexact sum gets a last bit of one, so that narrowing it rounds as if only once."""
+        builder, integers = self.builder, self._type(INT64)
+        total = self + other
+        share = total - self
+        error = (self - (total - share)) + (other - share)  # Knuth's exact remainder of a sum
+        is_too_large, is_inexact = error * total < 0, error.call("fabs") > 0
+        bits = builder.bitcast(total.value, integers)
+        bits = builder.add(bits, builder.sext(is_too_large.bits, integers))
+        bits = builder.or_(bits, builder.zext(is_inexact.bits, integers))
+        return self._new(builder.bitcast(bits, self.value.type))
 
     def widened(self) -> "Lanes":
         return self._new(self.builder.fpext(self.value, self._type(FLOAT64)))
@@ -112,9 +149,16 @@ class Lanes:
 
     def flipped(self, mask: "Lanes") -> "Lanes":
         """The floats whose bit patterns are these, exclusive-or those of `mask`."""
+        return self._on_bits(self.builder.xor, mask)
+
+    def plus_as_integers(self, other: "Lanes") -> "Lanes":
+        """For lanes that were loaded from integers of the same width."""
+        return self._on_bits(self.builder.add, other)
+
+    def _on_bits(self, combine: Callable[..., ir.Value], other: "Lanes") -> "Lanes":
         integers = self._type(INT64 if self.is_double else INT32)
-        pair = [self.builder.bitcast(lanes.value, integers) for lanes in (self, mask)]
-        return self._new(self.builder.bitcast(self.builder.xor(*pair), self.value.type))
+        pair = [self.builder.bitcast(lanes.value, integers) for lanes in (self, other)]
+        return self._new(self.builder.bitcast(combine(*pair), self.value.type))
 
 
 class Condition:
@@ -127,3 +171,17 @@ class Condition:
         shape = self.shape
         picked = shape.builder.select(self.bits, shape.like(yes).value, shape.like(no).value)
         return Lanes(shape.builder, picked)
+
+    def choose_lazily(
+        self, usual: Sequence[Lanes], rare: Callable[[], Sequence[Lanes]]
+    ) -> list[Lanes]:
+        """`choose` for each pair. `rare` is computed only if the condition fails in some lane."""
+        builder, before = self.shape.builder, self.shape.builder.block
+        bits = builder.bitcast(self.bits, ir.IntType(self.bits.type.count))
+        with builder.if_then(builder.icmp_signed("!=", bits, bits.type(-1)), likely=False):
+            mixed, inside = list(map(self.choose, usual, rare())), builder.block
+        results = [builder.phi(lanes.value.type) for lanes in usual]
+        for result, plain, other in zip(results, usual, mixed, strict=True):
+            result.add_incoming(plain.value, before)
+            result.add_incoming(other.value, inside)
+        return [Lanes(builder, result) for result in results]

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, codegen, config, types
+from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from gpcore.engine.lanes import BLOCK_BYTES, INT32, INT64, Lanes
+from gpcore.engine.lanes import BLOCK_BYTES, INT32, INT64, Lanes, cpu_features
 
 VECTOR_BYTES = 64  # a strip is worked through in pieces of this size, to need few temporaries
 LONGEST_STRIP_BYTES = 4 * BLOCK_BYTES
@@ -24,12 +24,17 @@ OPCODE, ADDRESS, MASK, SPILL = range(4)
 INSTRUCTION_WORDS = 4
 # PUSH stores the accumulator at the spill address, and then loads its operand.
 PUSH, FIRST_OPERATION = range(2)
+# TALLY's operand is integers. Those of the rows where the accumulator is above zero are added to
+# a vector of totals at the spill address.
+TALLY = 255
 COMMON_OPCODES, COMMON_WEIGHT = 10, 20  # PUSH and arithmetic get the first claim on registers
 # A large tree reads more columns than the CPU can follow by itself. Fetching ahead at each PUSH
 # spreads the requests out; at every instruction, or in one burst a block, it costs more.
 # The longest strips are runs that the CPU does follow.
 PREFETCH_BYTES = 2 * BLOCK_BYTES
-LONG_OPERATION = 12  # LLVM instructions for one vector
+# In LLVM instructions for one vector. Past the first, an operation is a loop that keeps four
+# registers in flight. Past the second, that would take too long to compile.
+LONG_OPERATION, VERY_LONG_OPERATION = 12, 80
 
 Operation = Callable[[Lanes, Lanes], Lanes]
 
@@ -40,9 +45,7 @@ def strip_bytes(itemsize: int) -> int:
 
     float64 stops at 8 because its users have few rows, or a strip for each node of a population.
     """
-    chosen = getattr(config, "CPU_FEATURES", None)
-    features = codegen.get_host_cpu_features() if chosen is None else chosen
-    return LONGEST_STRIP_BYTES * 4 // itemsize if "+avx512f" in features else BLOCK_BYTES
+    return LONGEST_STRIP_BYTES * 4 // itemsize if "+avx512f" in cpu_features() else BLOCK_BYTES
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
@@ -185,7 +188,7 @@ def _emit_loop(
 
     builder.position_at_end(fetch)
     addresses = operand(instruction)
-    steps = dict(enumerate([lambda _, loaded: loaded, *operations]))
+    steps = dict(enumerate([lambda _, loaded: loaded, *operations])) | {TALLY: lambda kept, _: kept}
     handlers = {code: builder.append_basic_block() for code, step in steps.items() if step}
     _emit_dispatch(builder, word(instruction, OPCODE), list(handlers.items()))
     for code, handler in handlers.items():
@@ -198,11 +201,21 @@ def _emit_loop(
                 lanes.store(spill)
             for address in addresses if strip.n_bytes <= PREFETCH_BYTES else ():
                 _prefetch(builder, builder.add(address, INT64(PREFETCH_BYTES)))
+        elif code == TALLY:
+            _tally(held, addresses, word(instruction, SPILL))
         results = _apply(steps[code], held, addresses, strip)
         repeat([instruction, *(lanes.value for lanes in results)])
 
     builder.position_at_end(finish)
     return held
+
+
+def _tally(held: list[Lanes], addresses: list[ir.Value], totals: ir.Value) -> None:
+    builder, element = held[0].builder, held[0].value.type.element
+    total = _load(builder, totals, element)
+    for lanes, address in zip(held, addresses, strict=True):
+        total = (lanes > 0).choose(total.plus_as_integers(_load(builder, address, element)), total)
+    total.store(totals)
 
 
 def _apply(
@@ -213,7 +226,8 @@ def _apply(
     In line it would need so many registers that LLVM kept the accumulator in memory for all.
     """
     builder, element = held[0].builder, held[0].value.type.element
-    if _instruction_count(operation, held[0].value.type) <= LONG_OPERATION:
+    length = _instruction_count(operation, held[0].value.type)
+    if length <= LONG_OPERATION:
         pairs = zip(held, addresses, strict=True)
         return [operation(lanes, _load(builder, at, element)) for lanes, at in pairs]
     buffer = cgutils.alloca_once(builder, held[0].value.type, len(held))
@@ -223,9 +237,11 @@ def _apply(
     blocks = builder.and_(builder.add(strip.wanted, INT64(BLOCK_BYTES - 1)), INT64(-BLOCK_BYTES))
     whole = INT64(strip.n_bytes)
     stop = builder.select(builder.icmp_signed("<", blocks, whole), blocks, whole)
-    with cgutils.for_range_slice(builder, INT64(0), stop, INT64(VECTOR_BYTES)) as (offset, _):
+    in_flight = BLOCK_BYTES if "+avx512f" in cpu_features() else BLOCK_BYTES // 2
+    step = in_flight if length <= VERY_LONG_OPERATION else VECTOR_BYTES
+    with cgutils.for_range_slice(builder, INT64(0), stop, INT64(step)) as (offset, _):
         here, there = builder.add(parked[0], offset), builder.add(addresses[0], offset)
-        operation(*(_load(builder, at, element) for at in (here, there))).store(here)
+        operation(*(Lanes.load(builder, at, element, step) for at in (here, there))).store(here)
     return [_load(builder, address, element) for address in parked]
 
 
@@ -233,7 +249,7 @@ def _instruction_count(operation: Operation, vector: ir.Type) -> int:
     function = ir.Function(ir.Module(), ir.FunctionType(vector, [vector, vector]), "trial")
     builder = ir.IRBuilder(function.append_basic_block())
     operation(*(Lanes(builder, argument) for argument in function.args))
-    return len(builder.block.instructions)
+    return sum(len(block.instructions) for block in function.blocks)
 
 
 def _emit_dispatch(

@@ -1,7 +1,12 @@
+from fractions import Fraction
+
+import numba
 import numpy as np
 import pytest
 
 from gpcore.engine.evaluation import evaluate_each, new_columns, new_evaluator, to_columns
+from gpcore.engine.lanes import Lanes
+from gpcore.engine.machine import block_map
 from gpcore.engine.primitives import LARGEST, PRIMITIVES
 from gpcore.expression.evaluation import evaluate, evaluate_all
 from tests import reference
@@ -72,6 +77,31 @@ def test_sine_and_cosine_keep_their_error_bound_for_any_argument(name, dtype):
     angles = (sizes * rng.choice([-1, 1], len(sizes))).astype(dtype).astype(float)[:, None]
     (outputs,) = vector_outputs([(0, name)], angles, dtype)
     assert np.abs(outputs - evaluate(postfix(0, name), angles)).max() <= 2 * np.finfo(dtype).eps
+
+
+@pytest.mark.parametrize("name", ["sin", "cos"])
+def test_a_large_angle_changes_no_other_row(name):
+    angles = np.random.default_rng(0).uniform(-6e4, 6e4, (500, 1))
+    (alone,) = vector_outputs([(0, name)], angles, np.float32)
+    angles[::4] = 1e7
+    (beside,) = vector_outputs([(0, name)], angles, np.float32)
+    assert (alone == beside)[np.arange(500) % 4 > 0].all()
+
+
+@pytest.mark.parametrize("is_native", [True, False])
+def test_multiply_add_rounds_once_with_or_without_the_instruction(is_native, monkeypatch):
+    monkeypatch.setattr("gpcore.engine.lanes._has_fma", lambda: is_native)
+    mapped = block_map(Lanes.multiply_add)
+    apply = numba.njit(lambda source, target, scalars: mapped(source, target, 0, scalars))
+    # Some products are so near half a unit of the addend that rounding twice would see a tie.
+    values = np.float32([sign * (1 + k * 2.0**-23) for k in range(-16, 16) for sign in (1, -1)])
+    results, factor = np.empty_like(values), np.float32(2.0**-24 * (1 - 2.0**-23))
+    for addend in np.float32([1 + 2.0**-23, -1 - 2.0**-22, 1.5]):
+        apply(values, results, (factor, addend))
+        exact = [
+            Fraction(float(v)) * Fraction(float(factor)) + Fraction(float(addend)) for v in values
+        ]
+        assert results.tolist() == [round(value * 2**23) / 2**23 for value in exact]
 
 
 @pytest.mark.parametrize(("dtype", "reach"), [(np.float32, 87), (np.float64, 400)])
