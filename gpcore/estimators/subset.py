@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
+from joblib import effective_n_jobs
 
 from gpcore.estimators.generational import (
     GENERATIONAL_CONSTRAINTS,
@@ -118,7 +119,10 @@ class SubsetGPClassifier(GenerationalClassifier):
         return self.generations * self.subset_size if self.sampling == "balanced" else None
 
     def _search(self, task: Task, seed: int, proceed: Proceed) -> Outcome:
-        return evolve(task, self._settings(CanonicalSettings, **self._operators()), seed, proceed)
+        settings = self._settings(CanonicalSettings, **self._operators())
+        searches = 1 if len(self.classes_) == 2 else len(self.classes_)  # these share the threads
+        threads = max(1, effective_n_jobs(self.n_jobs) // searches)
+        return evolve(task, settings, seed, proceed, threads)
 
     def _operators(self) -> dict[str, Any]:
         """The settings that the three operator parameters stand for."""

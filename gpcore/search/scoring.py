@@ -3,13 +3,18 @@
 Each class has `errors(learners)`, a total for each learner, and `last_rows`, the rows that it used.
 """
 
+import math
 from collections.abc import Iterator
+from concurrent.futures import Executor
 from itertools import count
 
 import numpy as np
 
 from gpcore.engine.bins import signed_weights
+from gpcore.engine.evaluation import to_columns
 from gpcore.engine.jit import entry
+from gpcore.engine.trees import Forest
+from gpcore.engine.zeros import without_zeros, zero_groups
 from gpcore.search import sampling
 from gpcore.search.canonical import CanonicalSettings
 from gpcore.search.generational import Bench, Learners, fit_thresholds, offers_of
@@ -18,23 +23,65 @@ from gpcore.search.operators import Offers, Operator
 from gpcore.search.task import MAX_OUTPUTS, Task
 
 CHUNK_ROWS = 512  # the outputs of some hundreds of learners stay in the second-level cache
+LEAST_PART_ROWS = 4000  # on fewer, making a part's program takes much of its time
 NO_MATRIX = np.empty((0, 0), np.float32)
 
 
 class FullData:
-    """The paper's Regular: every learner meets every distinct row."""
+    """The paper's Regular: every learner meets every distinct row, and cuts at zero.
 
-    def __init__(self, task: Task, settings: CanonicalSettings, language: Language) -> None:
-        self.last_rows = sampling.distinct_rows(task)
-        self.bench = Bench(language)
-        self.bench.set_rows(self.last_rows.features)
-        self._weights = signed_weights(self.last_rows.labels, self.last_rows.weights)
-        self._row_weight = np.abs(self._weights).sum(dtype=np.int64) / len(task.labels)
-        self._fit_threshold = settings.fit_threshold
+    The rows are in parts, which `threads` take in turn. The errors are whole numbers, so they do
+    not depend on the parts.
+    """
+
+    def __init__(
+        self, task: Task, language: Language, pool: Executor | None = None, threads: int = 1
+    ) -> None:
+        self.last_rows = rows = sampling.distinct_rows(task)
+        weights = signed_weights(rows.labels, rows.weights).astype(np.int64)
+        self._row_weight = np.abs(weights).sum() / len(task.labels)
+        self._missed = weights[weights > 0].sum()  # by a learner that never says class 1
+        most = max(len(weights) // threads, 2 * LEAST_PART_ROWS)
+        parts = [
+            part
+            for group in zero_groups(rows.features, LEAST_PART_ROWS)
+            for part in np.array_split(group, math.ceil(len(group) / most))
+        ]
+        parts.sort(key=len, reverse=True)
+        self._parts = [_Part(language, rows.features[part], weights[part]) for part in parts]
+        self._language = language
+        self._map = pool.map if pool and threads > 1 and len(parts) > 1 else map
 
     def errors(self, learners: Learners) -> np.ndarray:
-        errors = _count_errors(self.bench, learners, self._weights, self._fit_threshold)
-        return errors / self._row_weight
+        trees, constants = self._language.for_evaluator(learners.trees)
+        tallies = self._map(lambda part: part.tally(trees, constants), self._parts)
+        return (self._missed - sum(tallies)) / self._row_weight
+
+
+class _Part:
+    """Some rows with their signed weights, and the scratch space to evaluate trees on them."""
+
+    def __init__(self, language: Language, features: np.ndarray, weights: np.ndarray) -> None:
+        self._bench, self._is_zero = Bench(language), ~features.any(axis=0)
+        self._bench.set_rows(features)
+        self._weights = to_columns(weights[:, None], np.int64)[0]
+
+    def tally(self, trees: Forest, constants: list[float]) -> np.ndarray:
+        return self._bench.tally(without_zeros(trees, self._is_zero), constants, self._weights)
+
+
+class FullDataWithThresholds:
+    """Every learner meets every distinct row, and gets its best threshold there."""
+
+    def __init__(self, task: Task, language: Language) -> None:
+        self.last_rows = sampling.distinct_rows(task)
+        self._bench = Bench(language)
+        self._bench.set_rows(self.last_rows.features)
+        self._weights = signed_weights(self.last_rows.labels, self.last_rows.weights)
+        self._row_weight = np.abs(self._weights).sum(dtype=np.int64) / len(task.labels)
+
+    def errors(self, learners: Learners) -> np.ndarray:
+        return _count_errors(self._bench, learners, self._weights, True) / self._row_weight
 
 
 def _count_errors(
@@ -83,7 +130,7 @@ class Subsets:
     def __init__(
         self, task: Task, settings: CanonicalSettings, language: Language, seed: int
     ) -> None:
-        self.bench = Bench(language)
+        self._bench = Bench(language)
         self._task, self._settings = task, settings
         size, n_learners = settings.subset_size, settings.population_size
         if settings.sampling == "cycling":
@@ -100,8 +147,8 @@ class Subsets:
         self.last_rows = subset = Task(task.features[rows], task.labels[rows], weights)
         signed = signed_weights(subset.labels, weights) * (self._windows if cycling else [[True]])
 
-        self.bench.set_rows(subset.features)
-        outputs = self.bench.outputs(learners)
+        self._bench.set_rows(subset.features)
+        outputs = self._bench.outputs(learners)
         if settings.fit_threshold:
             fit_thresholds(learners, outputs, signed)
         wrong = learners.decide(outputs) != subset.labels
@@ -136,7 +183,7 @@ class ErrorMatrix:
     def __init__(
         self, task: Task, settings: CanonicalSettings, language: Language, seed: int
     ) -> None:
-        self.bench = Bench(language)
+        self._bench = Bench(language)
         self._language, self._generations = language, count()
         self._task, self._settings = task._replace(weights=_relative(task.weights)), settings
         n_rows, size = len(task.labels), settings.subset_size
@@ -157,7 +204,7 @@ class ErrorMatrix:
 
     def _use(self, rows: Task) -> None:
         self.last_rows, self._signed = rows, signed_weights(rows.labels, rows.weights)
-        self.bench.set_rows(rows.features)
+        self._bench.set_rows(rows.features)
 
     def errors(self, learners: Learners) -> np.ndarray:
         settings = self._settings
@@ -168,7 +215,7 @@ class ErrorMatrix:
         if settings.fitness is None:
             totals = self._mark(learners)
         else:
-            outputs = self.bench.outputs(learners)
+            outputs = self._bench.outputs(learners)
             if settings.fit_threshold:
                 fit_thresholds(learners, outputs, self._signed[None])
             margins = learners.margins(outputs)
@@ -187,7 +234,7 @@ class ErrorMatrix:
         signed, weights = self._signed, self.last_rows.weights
         self.matrix = np.empty((len(learners.sizes), len(signed)), np.float32)
         fits = self._settings.fit_threshold
-        totals = _count_errors(self.bench, learners, signed, fits, self.matrix)
+        totals = _count_errors(self._bench, learners, signed, fits, self.matrix)
         if (weights != 1).any():
             self.matrix *= weights.astype(np.float32)
         return totals * weights.sum() / np.abs(signed).sum(dtype=np.int64)

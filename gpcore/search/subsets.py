@@ -3,34 +3,53 @@
 Its selection, fitness and variation may be a user's own.
 """
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 
 from gpcore.search.canonical import CanonicalSettings, Reproduction
 from gpcore.search.generational import Learners, rescore
 from gpcore.search.history import Recorder
+from gpcore.search.language import Language
 from gpcore.search.probe import probed
-from gpcore.search.scoring import ErrorMatrix, FullData, Subsets
+from gpcore.search.scoring import ErrorMatrix, FullData, FullDataWithThresholds, Subsets
 from gpcore.search.task import Outcome, Proceed, Task, always
 from gpcore.search.voting import Voting
 
+Scoring = ErrorMatrix | FullData | FullDataWithThresholds | Subsets
+
 
 def evolve(
-    task: Task, settings: CanonicalSettings, seed: int, proceed: Proceed = always
+    task: Task, settings: CanonicalSettings, seed: int, proceed: Proceed = always, threads: int = 1
 ) -> Outcome:
     """Return the best learner, or with `vote` the better half of its generation.
 
     On the full data that is the best of the run. Subsets differ, so there it is the last best.
     """
+    language = settings.language(task.features.shape[1])
+    data: Scoring
+    with ThreadPoolExecutor(threads, thread_name_prefix="gpcore") as pool:  # started on demand
+        if settings.shows_rows:
+            data = ErrorMatrix(task, settings, language, seed)
+        elif settings.sampling != "full":
+            data = Subsets(task, settings, language, seed)
+        elif settings.fit_threshold:
+            data = FullDataWithThresholds(task, language)
+        else:
+            data = FullData(task, language, pool, threads)
+        return _run(task, data, settings, language, seed, proceed)
+
+
+def _run(
+    task: Task,
+    data: Scoring,
+    settings: CanonicalSettings,
+    language: Language,
+    seed: int,
+    proceed: Proceed,
+) -> Outcome:
     recorder = Recorder[Learners](settings.generations)
     full = settings.sampling == "full"
-    language = settings.language(task.features.shape[1])
-    data: ErrorMatrix | FullData | Subsets
-    if settings.shows_rows:
-        data = ErrorMatrix(task, settings, language, seed)
-    elif full:
-        data = FullData(task, settings, language)
-    else:
-        data = Subsets(task, settings, language, seed)
     reproduction = Reproduction(settings, language, seed)
     n_voters = max(1, settings.population_size // 2) if settings.vote else 1
     population, least = reproduction.breeder.first_generation(), np.inf
@@ -51,7 +70,7 @@ def evolve(
         )
     voters = rescore(best, language, data.last_rows)
     evaluations = generation * settings.population_size
-    rows = data.bench.rows_evaluated if full else evaluations * settings.subset_size
+    rows = evaluations * (len(data.last_rows.labels) if full else settings.subset_size)
     voting = Voting("majority", task, language, seed)
     history = probed(recorder, language, task, voting) if settings.record_history else None
     return Outcome(tuple(voter.rule for voter in voters), voters, evaluations, rows, history)

@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 from gpcore.search import sampling, scoring
 from gpcore.search.canonical import CanonicalSettings
 from gpcore.search.generational import Breeder, rescore
-from gpcore.search.scoring import FullData, Subsets
+from gpcore.search.scoring import FullData, FullDataWithThresholds, Subsets
 from gpcore.search.subsets import evolve
 from gpcore.search.task import Task
 
@@ -22,17 +23,27 @@ def wrong_rows(learners):
     return np.array([(rule.margin(ROWS) > 0) != TASK.labels for rule in rules])
 
 
-@pytest.mark.parametrize("fit_threshold", [False, True])
-def test_distinct_rows_with_weights_give_the_errors_on_all_rows(fit_threshold, monkeypatch):
-    monkeypatch.setattr(scoring, "CHUNK_ROWS", 50)
-    settings = CanonicalSettings(fit_threshold=fit_threshold)
-    data, learners = (
-        FullData(TASK, settings, LANGUAGE),
-        Breeder(settings, LANGUAGE, 0).first_generation(),
-    )
-    assert data.errors(learners).tolist() == wrong_rows(learners).sum(axis=1).tolist()
-    distinct = len(np.unique(np.c_[ROWS, TASK.labels], axis=0))
-    assert data.bench.rows_evaluated == 50 * distinct
+@pytest.mark.parametrize("threads", [1, 3])
+def test_distinct_rows_in_parts_give_the_errors_on_all_rows(threads, monkeypatch):
+    monkeypatch.setattr(scoring, "LEAST_PART_ROWS", 5)
+    learners = Breeder(CanonicalSettings(), LANGUAGE, 0).first_generation()
+    with ThreadPoolExecutor(threads) as pool:
+        errors = FullData(TASK, LANGUAGE, pool, threads).errors(learners)
+    assert errors.tolist() == wrong_rows(learners).sum(axis=1).tolist()
+
+
+def test_fitted_thresholds_give_the_errors_on_all_rows():
+    learners = Breeder(CanonicalSettings(), LANGUAGE, 0).first_generation()
+    errors = FullDataWithThresholds(TASK, LANGUAGE).errors(learners)
+    assert errors.tolist() == wrong_rows(learners).sum(axis=1).tolist()
+
+
+def test_regular_counts_distinct_rows_and_finds_one_model_on_any_threads(monkeypatch):
+    monkeypatch.setattr(scoring, "LEAST_PART_ROWS", 5)
+    settings = CanonicalSettings(20, sampling="full")
+    one, four = (evolve(TASK, settings, 0, threads=threads) for threads in (1, 4))
+    assert one == four
+    assert one.rows_evaluated == 20 * 50 * len(np.unique(np.c_[ROWS, TASK.labels], axis=0))
 
 
 def test_cycling_moves_on_one_row_per_evaluation():
