@@ -72,6 +72,10 @@ def fit(
         list[str] | None,
         _option(KNOWLEDGE, "A term that the formula must hold. Repeat for more.", "EXPRESSION"),
     ] = None,
+    formula: Annotated[
+        Path | None,
+        _option(KNOWLEDGE, "Search for nothing: take the model from this text.", "FILE"),
+    ] = None,
     folds: Annotated[
         int | None, _option(VALIDATION, "Folds: 5 by default, or 0 for none.", "N", min=0, max=100)
     ] = None,
@@ -136,9 +140,9 @@ def fit(
     """
     from gpcore.tables import Table
 
-    options.check_output(output, data=data, test=test)
-    options.check_output(html, data=data, test=test, model=output)
-    options.check_output(json, data=data, test=test, model=output, HTML=html)
+    options.check_output(output, data=data, test=test, formula=formula)
+    options.check_output(html, data=data, test=test, formula=formula, model=output)
+    options.check_output(json, data=data, test=test, formula=formula, model=output, HTML=html)
     _check_holdout(folds, json, group=group, time=time, test=test)
     if test and test.exists() and data.exists() and test.samefile(data):
         raise ValueError(f"--test needs rows that the fit does not see, but {test} is the data.")
@@ -149,6 +153,10 @@ def fit(
     parameters |= {"max_terms": max_terms} if max_terms else {}
     settings.check_method(method, {"--increasing": increasing, "--decreasing": decreasing})
     settings.check_method(method, {"--no-interactions": no_interactions, "--term": term})
+    settings.check_method(method, {"--formula": formula})
+    limits: dict[str, object] = {"--increasing": increasing, "--decreasing": decreasing}
+    limits |= {"--no-interactions": no_interactions, "--term": term, "--size": size}
+    text = formula and settings.read_formula(formula, limits)
     how: dict[str, Any] = {"decimal": decimal, "dates": dates, "encoding": encoding}
     table = Table(data, sheet=sheet, missing=missing or (), expected=[target], note=note, **how)
 
@@ -156,10 +164,14 @@ def fit(
     from gpcore.cli.labelled import read_test, read_training
     from gpcore.cli.result import Result, as_json
     from gpcore.cli.summary import print_result, tell_classes, tell_reading
+    from gpcore.estimators.written.reader import NumberedText
     from gpcore.evaluation.validation import fit_and_validate, warm_up
 
     aside = {"--group": group, "--time": time, "--weights": weights}
     rows = read_training(table, target, positive, aside, drop, categorical, verbatim, use)
+    if text:
+        rows = rows if positive else settings.speaking_for(text, rows)
+        parameters["formula"] = NumberedText(text, tuple(rows.classes))
     tell_reading(data, rows.y, rows.review)
     if rows.X.columns.empty:
         raise ValueError(f"no column is left to predict {rows.y.name!r} from.")
@@ -198,13 +210,15 @@ def fit(
         **parameters,
     )
     warm_up(template, holdout.design)
-    with progress_bar("Evolving") as report:
+    with progress_bar("Scoring" if text else "Evolving") as report:
         estimator, validation = fit_and_validate(
             template, holdout.design, report, size=size, threshold=cut_off
         )
     if size and estimator.n_nodes_ > size:
         raise ValueError(f"--size {size}: the shortest formula has {estimator.n_nodes_} nodes.")
     estimator.model_ = rows.in_users_terms(estimator.model_)
+    if text:
+        estimator.formula = text
     if directions and rows.classes != sorted(rows.classes):
         # Once loaded, an estimator has sorted classes, and its parameters speak for the second.
         estimator.monotonic_cst = {name: -sign for name, sign in directions.items()}

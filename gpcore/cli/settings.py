@@ -1,7 +1,9 @@
 """From the options of `gpcore fit` to an estimator's parameters and a cut-off."""
 
 import math
+from dataclasses import replace
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gpcore.cli.options import column_names
@@ -76,6 +78,35 @@ def check_method(method: Method, given: dict[str, object]) -> None:
     for option, value in given.items():
         if value and method != Method.GP:
             raise ValueError(f"{option} goes with --method gp, and {method} cannot keep to it.")
+
+
+def read_formula(path: Path, limits: dict[str, object]) -> str:
+    """The text of --formula. `limits` are the options that only a search could keep to."""
+    from gpcore.estimators.written.statements import MAX_CHARACTERS, read_statements
+
+    if given := next((option for option, value in limits.items() if value), None):
+        raise ValueError(f"--formula is taken as it is written, so {given} cannot apply.")
+    if not path.exists():
+        raise ValueError(f"--formula takes a text file, and there is no file {str(path)!r}.")
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_CHARACTERS + 1)
+    except UnicodeDecodeError:
+        raise ValueError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+    read_statements(text)  # so that a mistake shows before the table is read
+    return text
+
+
+def speaking_for(text: str, rows: "WeightedRows") -> "WeightedRows":
+    """With the class that a formula speaks for as the positive one of two."""
+    from gpcore.estimators.written.names import find_class
+    from gpcore.estimators.written.statements import blaming, read_statements
+
+    if len(rows.classes) > 2 or not (subject := read_statements(text).subject):
+        return rows
+    with blaming(subject.line):
+        is_second = find_class(subject.text, rows.classes) == 1
+    return rows if is_second else replace(rows, classes=rows.classes[::-1])
 
 
 def directions(

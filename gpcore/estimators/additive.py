@@ -13,8 +13,9 @@ from gpcore.estimators.budget import Budget
 from gpcore.estimators.front import Front, Option, recounted
 from gpcore.estimators.history import History
 from gpcore.estimators.knowledge import checked_terms, given_sources, read_constraints
-from gpcore.estimators.parameters import COMMON_CONSTRAINTS, one_of, real, whole
+from gpcore.estimators.parameters import COMMON_CONSTRAINTS, one_of, plain_label, real, whole
 from gpcore.estimators.rows import Rows, as_observations
+from gpcore.estimators.written.reader import NumberedText, read_text
 from gpcore.expression.definitions import read_primitives
 from gpcore.expression.tree import Node
 from gpcore.model.encoding import Encoding, Feature, fit_encoding
@@ -42,6 +43,9 @@ class GPClassifier(FormulaClassifier):
 
     Parameters
     ----------
+    formula : str
+        A model's text, as `export("text")` prints it or written by hand, or a bare condition such
+        as "kg/m^2 > 30 and age > 50". Nothing is searched for. See docs/editing.md.
     form : "auto", "rules", "law" or "sum"
         Any but "auto" gives the best of that form, even if another explains the labels better.
     max_terms : int
@@ -73,6 +77,7 @@ class GPClassifier(FormulaClassifier):
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **COMMON_CONSTRAINTS,
         "form": [one_of("auto", *FORMS)],
+        "formula": [str, NumberedText, None],
         "max_terms": [whole(1), None],
         "parsimony": [real(0)],
         "monotonic_cst": [dict, "array-like", None],
@@ -85,6 +90,7 @@ class GPClassifier(FormulaClassifier):
     def __init__(
         self,
         *,
+        formula: str | NumberedText | None = None,
         form: str = "auto",
         max_terms: int | None = None,
         primitives: Sequence[str] = PRIMITIVES,
@@ -101,6 +107,7 @@ class GPClassifier(FormulaClassifier):
         verbose: int | Callable[[float], object] = 0,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
+        self.formula = formula
         self.form = form
         self.max_terms = max_terms
         self.primitives = primitives
@@ -166,9 +173,37 @@ class GPClassifier(FormulaClassifier):
             "sum" if given else self.form,
         )
 
+    def _read(self, formula: str | NumberedText, training: Training) -> Found:
+        for name in "terms", "monotonic_cst", "interaction_cst":
+            if getattr(self, name) is not None:
+                raise ValueError(f"A formula is taken as it is written, so {name} cannot apply.")
+        own = [plain_label(label) for label in self.classes_]
+        is_text = isinstance(formula, str)
+        model, risk = read_text(
+            formula if isinstance(formula, str) else formula.text,
+            own if isinstance(formula, str) else [formula.labels[label] for label in own],
+            training.rows,
+            training.encoding,
+            read_primitives(self.primitives).definitions,
+            may_reorder=is_text,
+            may_be_law=self.form != "rules",
+        )
+        if self.form not in ("auto", form := form_of(model.scorers)):
+            raise ValueError(f"form is {self.form!r}, but the formula has the form {form!r}.")
+        options, whole = [Option(model.scorers, risk)], training.whole
+        if whole is not training.rows:
+            labels = np.argsort(model.classes)[whole.labels]
+            options = recounted(options, model.encoding, whole._replace(labels=labels))
+        classes = tuple(own[int(position)] for position in model.classes)
+        model = replace(model, classes=classes, scorers=options[0].scorers)
+        return Found(model.scorers, Front(options), 0, 0, written=model)
+
     def _search_all(self, training: Training, seed: int, budget: Budget) -> Found:
+        if self.formula is not None:
+            return self._read(self.formula, training)
         task, coded, terms = training.task, training.encoding, self.terms or ()
-        wanted, trees = given_sources(terms, coded, read_primitives(self.primitives).definitions)
+        definitions = read_primitives(self.primitives).definitions
+        wanted, trees = given_sources(terms, training.rows.table, coded, definitions)
         features = choose_features(task, coded, self.parsimony, self.max_nodes, wanted)
         encoding = replace(coded, features=tuple(_feature(coded, s) for s in features.sources))
         constraints = read_constraints(

@@ -58,6 +58,7 @@ class Found(NamedTuple):
     rows_evaluated: int
     histories: Sequence[History] = ()  # one, or one a class
     encoding: Encoding | None = None  # if the trees read other features than the task's
+    written: Model | None = None  # the whole model, if it was given as text
 
 
 class FormulaClassifier(FittedClassifier):
@@ -155,11 +156,10 @@ class FormulaClassifier(FittedClassifier):
         task = Task(encoding.transform(rows.table), rows.labels, rows.weights)
         found = self._search_all(Training(rows, encoding, task, whole), seed, budget)
 
-        model = Model(
-            found.encoding or encoding, tuple(map(plain_label, self.classes_)), found.scorers
-        )
+        classes = tuple(map(plain_label, self.classes_))
+        model = found.written or Model(found.encoding or encoding, classes, found.scorers)
         _check_constants(model)
-        self._adopt(hold_dates(model))
+        self._adopt(found.written or hold_dates(model))
         self.classes_ = every_class  # also those without weight, as scikit-learn's scorers expect
         self.n_evaluations_ = int(found.evaluations)
         self.rows_evaluated_ = int(found.rows_evaluated)

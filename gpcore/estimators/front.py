@@ -87,7 +87,7 @@ class Front:
         scorers, position = option.scorers, option.position
         if position is not None:
             scorers = model.scorers[:position] + scorers + model.scorers[position + 1 :]
-        return hold_dates(replace(model, scorers=scorers))
+        return model if scorers == model.scorers else hold_dates(replace(model, scorers=scorers))
 
     def table(self, model: Model) -> pd.DataFrame:
         table = pd.DataFrame(

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from gpcore.estimators.written.names import Names
 from gpcore.expression.evaluation import evaluate
-from gpcore.expression.notation import Reference
-from gpcore.expression.parser import Definition, parse
+from gpcore.expression.parser import Definition
 from gpcore.expression.ranges import guarded_operands, is_undefined
 from gpcore.expression.tree import Node, in_primitives
-from gpcore.model.encoding import Encoding
+from gpcore.model.encoding import Encoding, Feature
 from gpcore.search.codes import to_codes
 from gpcore.search.forms.levels import FeatureOrigin, Features
 from gpcore.search.sums import constraints as bits
@@ -43,35 +43,28 @@ def _position(column: Any, encoding: Encoding, parameter: str) -> int:
 
 
 def given_sources(
-    terms: Sequence[str], encoding: Encoding, definitions: Mapping[str, Definition]
+    terms: Sequence[str], table: Any, coded: Encoding, definitions: Mapping[str, Definition]
 ) -> tuple[list[FeatureOrigin], list[Node]]:
-    """What the terms read, and their trees over that. `encoding` holds categories as codes."""
+    """What the terms read, and their trees over that. `coded` holds categories as codes."""
+    names, trees = Names(coded, table, definitions), []
+    places = {(own.column, own.kind): place for place, own in enumerate(coded.features)}
     sources: list[FeatureOrigin] = []
 
-    def resolve(reference: Reference) -> int:
-        name, kind, category = reference
-        position = _position(name, encoding, "it")
-        column = encoding.columns[position]
-        if kind == "code" or (kind == "value" and column.kind == "category"):
-            raise ValueError(f'{name!r} holds categories. Write `{name}` = "one of them".')
-        if kind == "indicator" and column.kind != "category":
-            raise ValueError(f"{name!r} does not hold categories. Compare it with < or >.")
-        if kind == "indicator" and category not in column.categories:
-            raise ValueError(f"{name!r} has no category {category!r} in the training rows.")
-        features = [(own.column, own.kind) for own in encoding.features]
-        if (wanted := (position, "code" if kind == "indicator" else kind)) not in features:
-            lacking = "missing cell" if kind == "missing" else "time of day"
-            raise ValueError(f"{name!r} has no {lacking} in the training rows.")
-        level = None if category is None else column.categories.index(category)
-        sources.append(FeatureOrigin(features.index(wanted), level))
-        return len(sources) - 1
+    def source(feature: Feature) -> FeatureOrigin:
+        column, category = coded.columns[feature.column], feature.category
+        if category is None and (feature.column, feature.kind) in places:
+            return FeatureOrigin(places[feature.column, feature.kind])
+        if category not in column.categories:
+            lacking = "missing cell" if category is None else f"category {category!r}"
+            raise ValueError(f"{column.name!r} has no {lacking} in the training rows.")
+        return FeatureOrigin(places[feature.column, "code"], column.categories.index(category))
 
-    trees = []
     for text in terms:
         if not isinstance(text, str):
             raise ValueError(f"terms must be expressions in quotes; got {text!r}.")
         try:
-            trees.append(parse(text, resolve, definitions))
+            trees.append(names.parse(text))
+            sources += map(source, names.features[len(sources) :])
             if (size := in_primitives(trees[-1]).size) > LONGEST_TERM:
                 raise ValueError(f"it has {size} nodes, and the limit is {LONGEST_TERM}.")
         except ValueError as error:
@@ -96,7 +89,7 @@ def checked_terms(
     for text, own in zip(terms, trees, strict=True):
         tree = own.renumbered(places)
         forest, pool = to_codes([tree], len(features.sources))
-        fault = _domain_fault(own, values)
+        fault = domain_fault(own, values)
         if not fault and np.ptp(evaluate(own, values)) == 0:
             fault = "it is the same on every row."
         if not fault and tree in checked:
@@ -113,10 +106,11 @@ def checked_terms(
     return tuple(checked)
 
 
-def _domain_fault(tree: Node, values: np.ndarray) -> str:
+def domain_fault(tree: Node, values: np.ndarray, ignored: Sequence[str] = ()) -> str:
     """Why the term has no value on some training rows; empty if it has one on all."""
     for name, operand in guarded_operands(tree):
-        if count := np.count_nonzero(is_undefined(name, evaluate(operand, values))):
+        count = np.count_nonzero(is_undefined(name, evaluate(operand, values)))
+        if count and name not in ignored:
             return f"it {_FAULTS[name]} in {count:,} row(s). Guard it, as in max(income, 1)."
     return ""
 

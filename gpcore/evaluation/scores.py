@@ -46,6 +46,7 @@ class HeldOut:
     probabilities: np.ndarray  # a column a class
     groups: np.ndarray | None = None
     threshold: float | None = None  # above this probability, the second of two classes is predicted
+    decisions: np.ndarray | None = None  # the predicted classes, if the threshold does not say
 
     @property
     def n_classes(self) -> int:
@@ -57,6 +58,8 @@ class HeldOut:
 
     @cached_property
     def predicted(self) -> np.ndarray:
+        if self.decisions is not None:
+            return self.decisions
         if self.threshold is None:
             return self.probabilities.argmax(axis=1)
         return (self.probabilities[:, 1] > self.threshold).astype(np.intp)
@@ -71,9 +74,13 @@ class HeldOut:
         """The cost of a false negative, in false positives, for which the threshold is best."""
         return 1.0 if self.threshold is None else (1 - self.threshold) / self.threshold
 
+    def of_another(self, probabilities: np.ndarray) -> "HeldOut":
+        """The same rows and threshold, with another model's predictions."""
+        return replace(self, probabilities=probabilities, decisions=None)
+
     def constant(self) -> "HeldOut":
         """The best that can be done without any column: the classes' shares, for every row."""
-        return replace(self, probabilities=np.tile(self.shares, (len(self.labels), 1)))
+        return self.of_another(np.tile(self.shares, (len(self.labels), 1)))
 
     @cached_property
     def scores(self) -> Scores:

@@ -43,6 +43,8 @@ class Validation(NamedTuple):
 
 def warm_up(template: Any, design: Design) -> None:
     """Compile now, off the clock and in the main thread, where Ctrl-C can stop it."""
+    if getattr(template, "formula", None):
+        return
     labels = design.rows.labels[design.train]
     few = Rows(design.train, np.minimum(labels, 1), np.ones(len(labels)))
     few = few.sample(WARM_UP_ROWS_PER_CLASS, seed=0)
@@ -96,6 +98,11 @@ def fit_and_validate(
         None if design.groups is None else design.groups[tested],
         threshold,
     )
+    if threshold is None and any(fit.model_.threshold != 0.5 for fit in (final, *kept)):
+        # A written formula keeps its labels by a cut-off, which each fold may have fitted anew.
+        cut_offs = np.array([fit.model_.threshold for fit in kept])[formula.folds]
+        decisions = (formula.probabilities[:, 1] > cut_offs).astype(np.intp)
+        formula = replace(formula, threshold=final.model_.threshold, decisions=decisions)
     baselines: dict[str, HeldOut | None] = {}
     for name, baseline in BASELINES.items():
         predicted = predict_held_out(
@@ -106,7 +113,7 @@ def fit_and_validate(
             seed=template.random_state,
             deadline=deadline,
         )
-        baselines[name] = None if predicted is None else replace(formula, probabilities=predicted)
+        baselines[name] = None if predicted is None else formula.of_another(predicted)
     baselines["constant"] = formula.constant()
     sizes = sorted({int(front["size"][best_within(front, size)]) for size in front["size"]})
     use = Counter(column.name for fit in kept for column in fit.model_.pruned().encoding.columns)

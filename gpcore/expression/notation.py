@@ -11,6 +11,22 @@ from typing import Literal, NamedTuple
 DAY = 86_400  # seconds
 FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # 0001-01-01 and 9999-12-31, in days since 1970
 EPOCH = datetime(1970, 1, 1)
+QUOTED = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`(?:\\.|[^`\\])+`"""
+# In any letter case these are words of a model's text, so a column of such a name gets backticks.
+_RESERVED = {"and", "or", "not", "is", "in", "if", "then", "else", "always", "never"}
+_RESERVED |= {"score", "margin"}
+_CURLY = "[\u201c\u201d\u201e]([^\u201c\u201d]*)[\u201c\u201d]|\u2018([^\u2018\u2019]*)\u2019"
+_TYPESET = str.maketrans(
+    {
+        **dict.fromkeys("\u2212\u2010\u2011\u2012\u2013\u2014", "-"),
+        **dict.fromkeys("\u00d7\u00b7\u22c5\u2217", "*"),
+        **dict.fromkeys("\u2265\u2a7e\u2267", ">="),
+        **dict.fromkeys("\u2264\u2a7d\u2266", "<="),
+        **dict.fromkeys("\ufeff\u200b", ""),
+        **dict.fromkeys("\t\u00a0\u2009\u202f", " "),
+        **{"\u2260": "!=", "\u00f7": "/", "\u00b2": "^2", "\u00b3": "^3"},
+    }
+)
 
 
 class Reference(NamedTuple):
@@ -51,10 +67,27 @@ def quoted(text: str, quote: str = '"') -> str:
     return quote + printable(text.replace("\\", "\\\\").replace(quote, "\\" + quote)) + quote
 
 
-def unquoted(name: str) -> str:
-    """The name that `quoted` put between backticks like this. Any other backslash stays."""
-    escape = r"\\(?:([\\`])|[nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U00(?:0[0-9a-f]|10)[0-9a-f]{4})"
-    return re.sub(escape, lambda found: found[1] or ast.literal_eval(f'"{found[0]}"'), name)
+def unquoted(text: str) -> str:
+    """What `quoted` made this of. Any other backslash stays, as does text without quotes."""
+    if not re.fullmatch(QUOTED, text):
+        return text
+    escape = r"""\\(?:([\\`"'])|[nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U00(?:0[0-9a-f]|10)[0-9a-f]{4})"""
+    return re.sub(escape, lambda found: found[1] or ast.literal_eval(f'"{found[0]}"'), text[1:-1])
+
+
+def masked(text: str) -> str:
+    """As long as `text`, with _ for each character between quotes, so that a search skips those."""
+    return re.sub(QUOTED, lambda own: own[0][0] + "_" * (len(own[0]) - 2) + own[0][0], text)
+
+
+def as_typed(text: str) -> str:
+    """With a keyboard's quotes and signs for those of a word processor, except between quotes."""
+
+    def typed(found: re.Match[str]) -> str:
+        curly = found[2] if found[3] is None else found[3]
+        return found[1] or (found[0].translate(_TYPESET) if curly is None else f'"{curly}"')
+
+    return re.sub(rf"({QUOTED})|{_CURLY}|[^ -~]", typed, text)
 
 
 def deepest_bracket(text: str) -> int:
@@ -76,7 +109,9 @@ class Notation:
         return f"{exact:f}" if -5 < size < max(7, digits + 1) else f"{exact:e}".replace("e+", "e")
 
     def column(self, name: str) -> str:
-        return name if name.isidentifier() and not keyword.iskeyword(name) else quoted(name, "`")
+        is_word = keyword.iskeyword(name) or name.lower() in _RESERVED
+        is_plain = name.isidentifier() and name.translate(_TYPESET) == name
+        return name if is_plain and not is_word else quoted(name, "`")
 
     def literal(self, text: str) -> str:
         return quoted(text)

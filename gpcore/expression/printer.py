@@ -80,6 +80,8 @@ class Printer:
                 return _Spelling(
                     text, _PRODUCT if " " in text else _SIGNED if value < 0 else _CLOSED
                 )
+            case Call("less", (Constant(0.0), Constant(1.0))):
+                return _Spelling(notation.always, _COMPARISON)
             case Call("less", (smaller, larger)):
                 return self._comparison(smaller, larger, "<", ">")
             case Call("not", (condition,)):
@@ -88,6 +90,8 @@ class Printer:
                 low, quantity = self._beside(*lower.children)
                 high = self._beside(*upper.children)[1]
                 return _Spelling(notation.between(low, quantity, high), _COMPARISON)
+            case Call("and") if sides := self._equated(node):
+                return _Spelling(notation.compare(sides[0], "=", sides[1]), _COMPARISON)
             case Call("and" | "or" as word, (first, second)):
                 binding = _AND if word == "and" else _OR
                 left = self._operand(first, binding if first.symbol == word else _NOT)
@@ -154,7 +158,16 @@ class Printer:
                 return _Spelling(self.notation.at_least(str(int(count)), parts), _COMPARISON)
             case Call("less", (smaller, larger)):
                 return self._comparison(smaller, larger, ">=", "<=")
+            case Call("and") if sides := self._equated(condition):
+                return _Spelling(self.notation.compare(sides[0], "!=", sides[1]), _COMPARISON)
         return _Spelling(self.notation.negation(self._operand(condition, _NOT)), _NOT)
+
+    def _equated(self, both: Node) -> tuple[str, str] | None:
+        """The sides of `a = b`, which is held as `a >= b and a <= b`."""
+        match both.children:
+            case Call("not", (Call("less", sides),)), Call("not", (Call("less", others),)):
+                return self._beside(*sides) if sides == others[::-1] else None
+        return None
 
     def _counted(self, total: Node, count: float) -> list[str]:
         """The conditions that `total` adds up, if there are more than the whole number `count`."""

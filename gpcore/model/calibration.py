@@ -57,6 +57,22 @@ def fit_factor(scores: np.ndarray, positive: np.ndarray, weights: np.ndarray) ->
     return rounded(_best_slopes(scores[None], _smoothed(positive), weights / weights.sum())[0], 2)
 
 
+def fit_line(values: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+    """The intercept and slope of the log-odds along some whole numbers, by Platt's method."""
+    levels, places = np.unique(values, return_inverse=True)
+    hits, sizes = (np.bincount(places, own) for own in (weights * _smoothed(positive), weights))
+    middle = float((levels * sizes).sum() / sizes.sum())
+    levels, height, slope = levels - middle, 0.0, 0.0
+    for _ in range(_NEWTON_STEPS):
+        p = expit(height + slope * levels)
+        gaps, curvatures = hits - sizes * p, sizes * p * (1 - p) + 1e-9
+        centre = (levels * curvatures).sum() / curvatures.sum()
+        arms = levels - centre
+        step = (gaps * arms).sum() / ((curvatures * arms * arms).sum() + 1e-9)
+        height, slope = height + gaps.sum() / curvatures.sum() - step * centre, slope + step
+    return round(float(height - slope * middle), 8), round(float(slope), 8)
+
+
 def _smoothed(positive: np.ndarray) -> np.ndarray:
     count = np.count_nonzero(positive)
     return np.where(positive, 1 - 1 / (count + 2), 1 / (len(positive) - count + 2))

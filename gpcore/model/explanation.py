@@ -4,6 +4,7 @@ An effect is all the terms that read the same columns. A tree is first split at 
 columns that only share a weight are no interaction. A vote has a term for each voter.
 """
 
+from bisect import bisect_right
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from gpcore.expression.printer import Printer
 from gpcore.expression.tree import Constant, Node, Variable
 from gpcore.model.encoding import Column, Encoding
 from gpcore.model.formula import Model, Scorer, Sum, Term
-from gpcore.model.rules import RuleList, first_met
+from gpcore.model.rules import Points, RuleList, first_met
 
 BASELINE = "baseline"
 _AND = " & "
@@ -46,8 +47,8 @@ class Effect(NamedTuple):
 
 
 def effects_of(scorer: Scorer, encoding: Encoding) -> list[Effect]:
-    """In the order of the formula. With a constant they add up to the margin, but for rules."""
-    if isinstance(rules := scorer.rules[0], RuleList) and len(scorer.rules) == 1:
+    """In the order of the formula. With a constant they add up to a sum's or a law's margin."""
+    if type(rules := scorer.rules[0]) is RuleList and len(scorer.rules) == 1:
         return _clause_effects(rules, encoding)
     groups: dict[tuple[int, ...], list[Term]] = {}
     for term in _terms(scorer):
@@ -80,6 +81,8 @@ def _terms(scorer: Scorer) -> list[Term]:
             Term(float(n), r.condition) for n, r in zip(scorer.votes, scorer.rules, strict=True)
         ]
     (rule,) = scorer.rules
+    if isinstance(rule, Points):
+        return [Term(rule.slope * points, condition) for points, condition in rule.items]
     terms = rule.terms if isinstance(rule, Sum) else [Term(float(rule.sign), rule.tree)]
     return [Term(weight * sign, part) for weight, tree in terms for sign, part in tree.summands()]
 
@@ -139,6 +142,8 @@ def explanation(model: Model, features: np.ndarray) -> np.ndarray:
     A scorer's columns add up to its score. A link scales all of a row's effects alike, and a
     discount its baseline too.
     """
+    if isinstance(table := model.scorers[0].rules[0], Points):
+        return _explanation_by_item(model.scorers[0], table, features)
     if model.lists:
         return _explanation_by_clause(model, features)
     typical, parts = typical_row(model.encoding), []
@@ -156,6 +161,16 @@ def explanation(model: Model, features: np.ndarray) -> np.ndarray:
 
 def clause_texts(model: Model) -> list[str]:
     return list(map(Printer(model.encoding.references).condition, model.lists[0].captions))
+
+
+def _explanation_by_item(scorer: Scorer, table: Points, features: np.ndarray) -> np.ndarray:
+    """The items that a row meets share, by their points, its gain over the score for none."""
+    earned = np.array([points * evaluate(own, features) for points, own in table.items])
+    totals, baseline = earned.sum(axis=0), table.scores[bisect_right(table.starts, 0)]
+    rates = np.full(len(totals), table.slope)
+    np.divide(table.margin(features) - baseline, totals, out=rates, where=totals != 0)
+    parts = np.vstack([rates * earned, np.full(len(totals), baseline)])
+    return scorer.discounted(parts, features).T + 0.0
 
 
 def _explanation_by_clause(model: Model, features: np.ndarray) -> np.ndarray:

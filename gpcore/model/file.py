@@ -27,13 +27,14 @@ from gpcore.model.formula import (
     Sum,
     Term,
 )
-from gpcore.model.rules import MAX_CLAUSES, RuleList, Verdict
+from gpcore.model.rules import MAX_CLAUSES, MAX_ITEMS, MAX_POINTS, Item, Points, RuleList, Verdict
 
 FORMAT = "gpcore-model"
 VERSION = 3  # each version only added keys, so a file of an earlier one is a file of this one
 MAX_BYTES = 64 * 2**20
 MAX_NODES = 1_000_000
 _LARGEST_OUTPUT = 2 * LARGEST * MAX_TREE_NODES
+_LISTS = {"rules", "terms", "clauses", "items"}
 _KEYS = {Rule: ("tree", "threshold"), Law: ("quantity", "bound")}
 
 
@@ -98,6 +99,11 @@ def _link_record(link: Link) -> dict[str, Any]:
 
 
 def _rule_record(rule: Rule | Sum | RuleList) -> dict[str, Any]:
+    if isinstance(rule, Points):
+        items = [{"points": points, "if": _tree_record(own)} for points, own in rule.items]
+        first, *rows = (verdict._asdict() for verdict in rule.verdicts)
+        rows = [{"from": start, **row} for start, row in zip(rule.starts, rows, strict=True)]
+        return {"items": items, "totals": [first, *rows]}
     if isinstance(rule, RuleList):
         *verdicts, otherwise = (verdict._asdict() for verdict in rule.verdicts)
         pairs = zip(rule.conditions, verdicts, strict=True)
@@ -117,7 +123,7 @@ def _tree_record(tree: Node) -> list[str | float]:
 def _layout(value: Any, indent: str = "") -> str:
     """JSON with a line for each column, feature, rule, term and clause."""
     inner = indent + "  "
-    if isinstance(value, dict) and (not indent or value.keys() & {"rules", "terms", "clauses"}):
+    if isinstance(value, dict) and (not indent or value.keys() & _LISTS):
         lines = [f'{inner}"{key}": {_layout(item, inner)}' for key, item in value.items()]
         return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
     if isinstance(value, list) and value:
@@ -156,6 +162,8 @@ def read_document(content: bytes) -> SavedModel:
     if lists := model.lists:
         is_whole = len(lists) == expected and len({own.conditions for own in lists}) == 1
         document["scorers"].require(is_whole, "must all have the same clauses, if one has any")
+        is_table = any(isinstance(own, Points) for own in lists)
+        document["scorers"].require(expected == 1 or not is_table, "has points for many classes")
     if "threshold" in document.value:
         threshold = document["threshold"]
         threshold.require(len(classes) == 2, "needs two classes")
@@ -204,8 +212,10 @@ def _rule(field: Field, encoding: Encoding) -> Rule | Sum | RuleList:
     keys = field.value if isinstance(field.value, dict) else {}
     if "terms" in keys:
         return _sum(field, encoding)
-    if "clauses" in keys:
-        return _rules(field, encoding)
+    if "clauses" in keys or "items" in keys:
+        is_in_units = all((own.offset, own.scale) == (0, 1) for own in encoding.features)
+        field.require(is_in_units, "needs features without an offset or a scale")
+        return _rules(field, encoding) if "clauses" in keys else _points(field, encoding)
     kind = Law if "quantity" in keys else Rule
     tree, threshold = _KEYS[kind]
     field.only(tree, threshold, "sign")
@@ -229,16 +239,33 @@ def _sum(field: Field, encoding: Encoding) -> Sum:
 
 def _rules(field: Field, encoding: Encoding) -> RuleList:
     field.only("clauses", "else")
-    is_in_units = all((own.offset, own.scale) == (0, 1) for own in encoding.features)
-    field.require(is_in_units, "needs features without an offset or a scale")
-    clauses, conditions = field["clauses"].items(at_most=MAX_CLAUSES), []
-    for item in clauses:
-        conditions.append(_tree(item["if"], encoding))
-        item["if"].require(_is_condition(conditions[-1], encoding), "is not a condition")
+    clauses = field["clauses"].items(at_most=MAX_CLAUSES)
+    conditions = [_condition(item["if"], encoding) for item in clauses]
     verdicts = *(_verdict(item, "if") for item in clauses), _verdict(field["else"])
     rules = RuleList(tuple(conditions), verdicts)
     field.require(rules.tree.size <= MAX_TREE_NODES, f"has over {MAX_TREE_NODES:,} nodes")
     return rules
+
+
+def _points(field: Field, encoding: Encoding) -> Points:
+    field.only("items", "totals")
+    items, most = [], MAX_ITEMS * MAX_POINTS
+    for item in field["items"].items(at_most=MAX_ITEMS):
+        item.only("points", "if")
+        points = item["points"].whole(-MAX_POINTS, MAX_POINTS)
+        items.append(Item(points, _condition(item["if"], encoding)))
+    first, *rows = field["totals"].items(at_least=2, at_most=MAX_CLAUSES + 1)
+    starts = [row["from"].whole(-most, most) for row in rows]
+    field["totals"].require(starts == sorted(set(starts)), "must rise")
+    table = Points.of(items, starts, [_verdict(first), *(_verdict(row, "from") for row in rows)])
+    field.require(table.n_nodes <= MAX_TREE_NODES, f"has over {MAX_TREE_NODES:,} nodes")
+    return table
+
+
+def _condition(field: Field, encoding: Encoding) -> Node:
+    tree = _tree(field, encoding)
+    field.require(_is_condition(tree, encoding), "is not a condition")
+    return tree
 
 
 def _verdict(field: Field, *more_keys: str) -> Verdict:

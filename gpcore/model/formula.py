@@ -17,7 +17,7 @@ import numpy as np
 from gpcore.expression.evaluation import ArrayMaths, evaluate, evaluate_all
 from gpcore.expression.tree import CONDITIONS, Call, Constant, Node, joined
 from gpcore.model.encoding import Encoding
-from gpcore.model.rules import RuleList
+from gpcore.model.rules import Points, RuleList
 
 MAX_VOTES = 1_000_000  # of one voter
 
@@ -129,7 +129,13 @@ class Sum:
         return Sum, (self.intercept, self.terms)  # without the cached tree
 
 
-_FORMS: dict[type, str] = {RuleList: "rules", Law: "law", Sum: "sum", Rule: "tree"}
+_FORMS: dict[type, str] = {
+    Points: "points",
+    RuleList: "rules",
+    Law: "law",
+    Sum: "sum",
+    Rule: "tree",
+}
 
 
 def trees_of(rule: Rule | Sum | RuleList) -> Sequence[Node]:
@@ -193,7 +199,7 @@ class Scorer:
 
     @property
     def form(self) -> str:
-        """One of `GPClassifier`'s forms, "rules", "law" and "sum", or else "tree"."""
+        """One of `GPClassifier`'s forms, "points", "rules", "law" and "sum", or else "tree"."""
         return _FORMS[type(self.rules[0])]
 
     @property

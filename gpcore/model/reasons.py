@@ -15,11 +15,12 @@ import numpy as np
 from gpcore.expression.evaluation import evaluate, evaluate_all
 from gpcore.expression.normal_form import negation
 from gpcore.expression.printer import Printer
-from gpcore.expression.tree import Node
+from gpcore.expression.tree import Call, Node
 from gpcore.model.contrast import contrast_row
 from gpcore.model.encoding import Encoding
 from gpcore.model.explanation import effects_of, gain
 from gpcore.model.formula import Model, Scorer
+from gpcore.model.rules import Points
 
 MAX_REASONS = 100
 NO_CLAUSE = "no clause is met"
@@ -47,12 +48,23 @@ def clause_reasons(model: Model) -> list[tuple[str, Node]]:
     does not meet it is told each condition that it fails.
     """
     rules, spell = model.lists[0], Printer(model.encoding.references).condition
+    if isinstance(rules, Points):
+        return [(spell(own), when) for own, when in _item_reasons(rules, model.boundary)]
     found = [(spell(own), rules.reaching(place)) for place, own in enumerate(rules.captions)]
     if len(found) > 1:
         last = spell(negation(rules.conditions[-1])) if rules.grades else NO_CLAUSE
         return [*found, (last, rules.reaching(len(found)))]
     failures = map(negation, rules.conditions[0].joined_by("and"))
     return found + [(spell(own), own) for own in failures]
+
+
+def _item_reasons(table: Points, boundary: float) -> Iterator[tuple[Node, Node]]:
+    """The items that a row met or failed in favour of its class, those of most points first."""
+    says_yes = table.lowered(boundary).condition
+    for points, condition in sorted(table.items, key=lambda item: -abs(item.points)):
+        raising = condition if points * table.slope > 0 else negation(condition)
+        yield raising, Call("and", raising, says_yes)
+        yield negation(raising), Call("and", negation(raising), negation(says_yes))
 
 
 def shares(

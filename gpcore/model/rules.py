@@ -4,7 +4,7 @@ Grades are such a list whose clauses are the rising upper bounds of one quantity
 two classes, each class has a list of its own scores, and all the lists have the same conditions.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -17,6 +17,7 @@ from gpcore.expression.normal_form import negation
 from gpcore.expression.tree import Call, Constant, Node, joined
 
 MAX_CLAUSES = 50  # a spreadsheet nests 64 levels
+MAX_ITEMS, MAX_POINTS = 50, 1000  # of a points table, and of one item
 
 
 class Verdict(NamedTuple):
@@ -121,7 +122,78 @@ class RuleList:
         return replace(self, conditions=tuple(map(change, self.conditions)))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return RuleList, (self.conditions, self.verdicts)  # without the cached tree
+        return type(self), (self.conditions, self.verdicts)  # without the cached tree
+
+
+class Item(NamedTuple):
+    """A condition, and the whole points that a row gets for meeting it."""
+
+    points: int
+    condition: Node
+
+
+@dataclass(frozen=True)
+class Points(RuleList):
+    """A points table: grades of a total of points, for two classes.
+
+    Each verdict is a row of the table. The first is also for any lower total, and the last for any
+    higher one.
+    """
+
+    @classmethod
+    def of(cls, items: Sequence[Item], starts: Sequence[int], verdicts: Sequence[Verdict]) -> Self:
+        """`starts` has the least total of each row but the first."""
+        total = joined("add", [points * condition for points, condition in items])
+        return cls(tuple(Call("less", total, Constant(own)) for own in starts), tuple(verdicts))
+
+    @property
+    def total(self) -> Node:
+        return self.conditions[0].children[0]
+
+    @property
+    def items(self) -> list[Item]:
+        products = (own.children for own in self.total.joined_by("add"))
+        return [Item(int(points.symbol), condition) for points, condition in products]
+
+    @property
+    def starts(self) -> list[int]:
+        return [int(condition.children[1].symbol) for condition in self.conditions]
+
+    @property
+    def n_nodes(self) -> int:
+        return self.total.size
+
+    @property
+    def condition(self) -> Node:
+        """A bound on the total, unless the table crosses zero more than once."""
+        sides = [score > 0 for score in self.scores]
+        turns = [
+            own for own, (a, b) in zip(self.conditions, pairwise(sides), strict=True) if a != b
+        ]
+        if len(turns) != 1:
+            return super().condition
+        return turns[0] if sides[0] else negation(turns[0])
+
+    def reaching(self, place: int) -> Node:
+        lower = map(negation, self.conditions[max(place - 1, 0) : place])
+        return joined("and", [*lower, *self.conditions[place : place + 1]])
+
+    @property
+    def captions(self) -> list[Node]:
+        return [condition for _, condition in self.items]
+
+    @property
+    def slope(self) -> float:
+        """The score that a point adds, on average over the table."""
+        return (self.scores[-1] - self.scores[0]) / (self.starts[-1] - self.starts[0] + 1)
+
+
+def totals_of(items: Sequence[Item]) -> list[int]:
+    """Those that some of the items add up to, in rising order."""
+    totals = {0}
+    for points, _ in items:
+        totals |= {total + points for total in totals}
+    return sorted(totals)
 
 
 def first_met(conditions: tuple[Node, ...], features: np.ndarray) -> np.ndarray:

@@ -83,8 +83,8 @@ def test_a_guarded_ratio_can_be_monotonic():
 @pytest.mark.parametrize(
     ("params", "message"),
     [
-        ({"terms": ["dept"]}, "names 'dept', which is not a column. Did you mean 'debt'"),
-        ({"terms": ["debt / net income"]}, "not an expression.*`backticks`"),
+        ({"terms": ["dept"]}, "no column 'dept'. Did you mean 'debt'"),
+        ({"terms": ["debt / nett income"]}, "not an expression.*`backticks`"),
         ({"terms": ["__import__('os').getcwd()"]}, "a formula cannot hold"),
         ({"terms": ["log(change)"]}, r"logarithm of zero or less in \d+ row"),
         ({"terms": ["age / (age < 30)"]}, "divides by zero"),
@@ -93,7 +93,7 @@ def test_a_guarded_ratio_can_be_monotonic():
         ({"terms": ["age - age"]}, "the same on every row"),
         ({"terms": ["age", "(age)"]}, "given twice"),
         ({"terms": [" + ".join(["age"] * 9)]}, "17 nodes, and the limit is 15"),
-        ({"terms": ["(" * 300 + "age" + ")" * 300]}, "the limit is 500"),
+        ({"terms": ["age + " * 4000]}, "the limit is 20,000"),
         ({"terms": ["age * debt"], "max_nodes": 5}, "need 6 nodes, but max_nodes is 5"),
         ({"terms": ["age * debt"], "monotonic_cst": {"debt": 1}}, "does not move one way"),
         ({"monotonic_cst": {"home": 1}}, "cannot be monotonic"),

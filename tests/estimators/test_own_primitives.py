@@ -45,7 +45,7 @@ def test_definitions_mean_what_they_say():
         (["f(a) = a + b"], "'b' is not among its operands"),
         (["f(a) = f(a)"], "cannot hold 'f.a.'"),
         (["f(a) = a +"], "not an expression"),
-        (["f(a) = a == 1"], "compared only with"),
+        (["f(a) = a is missing"], "compared only with"),
         (["f(a) = __import__('os').getcwd()"], "cannot hold"),
         (["f(a) = aq(a)"], "aq takes 2 operand"),
         (["log(a) = a"], "log is built in"),

@@ -1,5 +1,6 @@
 """Rules as people read them: each clause with the class that it predicts and its count of rows."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,8 @@ from gpcore.model.export.formulas import Formulas
 from gpcore.model.export.notes import label_text
 from gpcore.model.formula import Label, Model, probabilities_of, winners_of
 
+LEAST_CHANCE = 1e-15  # that is printed or read, since 0 and 1 have no log-odds
+_MOST_DISCOUNTS = 10  # whose every combination is tried
 _WIDEST = 110  # characters of a clause, past which its count no longer lines up with the others
 
 
@@ -37,6 +40,28 @@ def lines_of(model: Model) -> list[Line]:
     return lines
 
 
+def short_chance(chance: float, subject: Label, model: Model) -> float:
+    """A probability of `subject` with two digits of the lesser of it and its complement.
+
+    It has more where fewer would change a label, also of a row whose score is discounted.
+    """
+    factors = {1.0}
+    for _, factor in model.scorers[0].discounts[:_MOST_DISCOUNTS]:
+        factors |= {factor * own for own in factors}
+
+    def sides(own: float) -> list[float]:
+        if len(model.classes) > 2:
+            return [own > 1 / len(model.classes)]
+        own = min(max(own, LEAST_CHANCE), 1 - LEAST_CHANCE)
+        score = math.log(own / (1 - own)) * (1 if subject == model.classes[1] else -1)
+        return [np.sign(round(score * factor - boundary, 9)) for factor in factors]
+
+    boundary, less = model.boundary, max(min(chance, 1 - chance), LEAST_CHANCE)
+    options = (rounded(less, digits) for digits in range(2, 13))
+    options = (own if chance < 0.5 else round(1 - own, 15) for own in options)
+    return next((own for own in options if sides(own) == sides(chance)), chance)
+
+
 def write_clauses(model: Model, formulas: Formulas) -> list[str]:
     lines = lines_of(model)
     texts = _texts(lines, formulas)
@@ -45,8 +70,7 @@ def write_clauses(model: Model, formulas: Formulas) -> list[str]:
     written = []
     for line, text, count in zip(lines, texts, counts, strict=True):
         label = label_text(line.subject)
-        less = rounded(min(line.chance, 1 - line.chance), 2)  # two digits of the lesser chance
-        chance = formulas.notation.number(less if line.chance < 0.5 else round(1 - less, 15))
+        chance = formulas.notation.number(short_chance(line.chance, line.subject, model))
         written.append(f"{text:{width}}  {count:{max(map(len, counts))}}  P({label}) = {chance}")
     return [grades, "", *written] if (grades := _grades(model, formulas)) else written
 

@@ -7,6 +7,8 @@ part is measured as it is spelled, so a formula that is too long is refused befo
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
 from gpcore.engine.primitives import LARGEST
 from gpcore.expression.notation import deepest_bracket
 from gpcore.model.export.clauses import lines_of
@@ -21,7 +23,8 @@ from gpcore.model.export.excel_cells import (
 )
 from gpcore.model.export.graph import Graph, GraphNode
 from gpcore.model.export.program import Spelling, TargetLanguage, reachable, spell
-from gpcore.model.formula import Label, Model
+from gpcore.model.formula import Label, Model, probabilities_of
+from gpcore.model.rules import MAX_ITEMS, MAX_POINTS, Points
 
 MAX_LEVELS = 64
 
@@ -57,6 +60,8 @@ def write(model: Model, header: Sequence[str] | None = None, probability: bool =
 
 def _prediction(model: Model, language: TargetLanguage) -> str:
     graph, labels = Graph(model.encoding), [_label(label) for label in model.classes]
+    if totals := _row_of_totals(model, language):
+        return f"CHOOSE({totals},{','.join(_label(line.label) for line in lines_of(model))})"
     if len(model.scorers) == 1:
         (holds,) = _inline(graph, [graph.says_yes(model.scorers[0], model.boundary)], language)
         return f"IF({holds},{labels[1]},{labels[0]})"
@@ -70,6 +75,9 @@ def _prediction(model: Model, language: TargetLanguage) -> str:
 
 def _probability(model: Model, language: TargetLanguage) -> str:
     """That of the second class or, with more than two, of the predicted class."""
+    if totals := _row_of_totals(model, language):
+        chances = probabilities_of(np.array(model.lists[0].scores))[:, 1].tolist()
+        return f"CHOOSE({totals},{','.join(map(number, chances))})"
     if len(model.lists) > 1 and not model.scorers[0].discounts:
         graph, chances = Graph(model.encoding), [line.chance for line in lines_of(model)]
         return _inline(graph, [graph.cases(model.lists[0].conditions, chances)], language)[0]
@@ -77,6 +85,16 @@ def _probability(model: Model, language: TargetLanguage) -> str:
     if len(model.scorers) == 1:
         return f"1/(1+EXP(-MAX(MIN({scores},700),-700)))"
     return f"1/SUMPRODUCT(EXP({each}-MAX({scores})))"
+
+
+def _row_of_totals(model: Model, language: TargetLanguage) -> str | None:
+    """A row's place in a points table, which takes one copy of the total and not one a place."""
+    if not isinstance(table := model.scorers[0].rules[0], Points) or model.scorers[0].discounts:
+        return None
+    graph = Graph(model.encoding)
+    (total,) = _inline(graph, [graph.value(table.total)], language)
+    starts = ",".join(map(str, [-MAX_ITEMS * MAX_POINTS - 1, *table.starts]))
+    return f"MATCH({total},{{{starts}}},1)"
 
 
 def _scores(model: Model, language: TargetLanguage) -> tuple[str, str]:

@@ -17,7 +17,7 @@ from gpcore.expression.tree import Call, Constant, Node, Variable
 from gpcore.model.encoding import Encoding
 from gpcore.model.export.rounding import with_short_numbers
 from gpcore.model.formula import Law, Rule, Scorer, Sum, Term
-from gpcore.model.rules import RuleList
+from gpcore.model.rules import Points, RuleList
 
 
 def lowered(rule: Rule | Sum | RuleList, cut: float) -> Rule | Sum | RuleList:
@@ -69,12 +69,15 @@ class Formulas:
                 (Term(float(rule.sign), self._readable(rule.tree)),),
             )
         else:
-            total = _as_sum(self._finished(self.form.simplify(self._raw_margin(rule))))
+            tree = self._finished(self.form.simplify(self._raw_margin(rule)))
+            total = as_sum(tree.summands())
         self.shown.append(total.tree)
         return total
 
     def of_scorer(self, scorer: Scorer) -> Sum:
-        """The margin of its only rule, or of its vote, which has a term for each voter."""
+        """The margin of its only rule, a total of points, or a vote with a term for each voter."""
+        if isinstance(table := scorer.rules[0], Points):
+            return Sum(0.0, tuple(Term(float(points), own) for points, own in table.items))
         if len(scorer.rules) == 1:
             return self.margin(scorer.rules[0])
         terms = map(Term, map(float, scorer.votes), map(self.solved, scorer.rules))
@@ -250,16 +253,20 @@ class Formulas:
                 return node
         if self.references[index].kind != "date" or not FIRST_DAY <= bound <= LAST_DAY:
             return node
-        steps = DAY if self.encoding.columns[self.encoding.features[index].column].timed else 1
+        feature = self.encoding.features[index]
+        steps = DAY if self.encoding.columns[feature.column].timed else 1
         exact = round(bound * steps, 4)
         whole = math.floor(exact) if position == 1 else math.ceil(exact)
+        low, high = sorted((bound, whole / steps))
+        if low <= feature.fill <= high and round(feature.fill * steps, 4) % 1:
+            return node  # a median may lie between two days
         return node.replace(position, Constant(whole / steps))
 
 
-def _as_sum(tree: Node) -> Sum:
-    """The tree split at its outer + and -, with the number that starts a product as its weight."""
+def as_sum(summands: list[tuple[float, Node]]) -> Sum:
+    """Trees with their signs as a sum, in which the number that starts a product is its weight."""
     intercept, terms = 0.0, []
-    for weight, part in tree.summands():
+    for weight, part in summands:
         if isinstance(part, Constant):
             intercept += weight * part.symbol
             continue

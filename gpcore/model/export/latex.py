@@ -5,6 +5,7 @@ import re
 from gpcore.expression.notation import Notation, printable
 from gpcore.model.export.clauses import lines_of
 from gpcore.model.export.formulas import Formulas, lowered
+from gpcore.model.export.points import decision, table_rows
 from gpcore.model.formula import Label, Link, Model, Rule, Scorer
 from gpcore.model.trends import held_dates
 
@@ -81,7 +82,9 @@ class _Latex(Notation):
 
 def write(model: Model) -> str:
     formulas = Formulas(model.encoding, _Latex())
-    if model.lists:
+    if model.scorers[0].form == "points":
+        lines = _points(model, formulas)
+    elif model.lists:
         lines = [rf"\hat{{y}} &= {_clauses(model, formulas)}"]
     elif len(model.scorers) == 1:
         no, yes = map(_label, model.classes)
@@ -98,6 +101,20 @@ def write(model: Model) -> str:
     spell = formulas.printer.value
     held = [rf"{spell(a)} &\leftarrow {spell(b)}" for a, b in held_dates(model.encoding).items()]
     return "\\begin{aligned}\n" + " \\\\\n".join(held + lines) + "\n\\end{aligned}"
+
+
+def _points(model: Model, formulas: Formulas) -> list[str]:
+    (no, yes), notation = map(_label, model.classes), formulas.notation
+    risks = [
+        rf"{notation.number(float(row.risk))} & s = {_text(row.totals)}"
+        for row in table_rows(model)
+    ]
+    condition = decision(model, "s", notation) or f"p > {notation.number(model.threshold)}"
+    return [
+        *_margin("s", model.scorers[0], formulas),
+        rf"\hat{{y}} &= {_cases(yes, condition, no)}",
+        "p &= \\begin{cases}\n" + " \\\\\n".join(risks) + "\n\\end{cases}",
+    ]
 
 
 def _clauses(model: Model, formulas: Formulas) -> str:

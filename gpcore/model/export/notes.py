@@ -3,19 +3,17 @@
 from collections.abc import Iterator
 
 from gpcore.engine.primitives import LARGEST, LARGEST_ANGLE, LARGEST_EXPONENT, SMALLEST_DIVISOR
-from gpcore.expression.notation import Notation, quoted
-from gpcore.expression.tree import LOGIC, Node, Variable, distinct_subtrees
+from gpcore.expression.notation import Notation, masked, quoted
+from gpcore.expression.tree import Node, Variable, distinct_subtrees
 from gpcore.model.encoding import Column
 from gpcore.model.export.formulas import Formulas, may_overflow
-from gpcore.model.export.rounding import spread_of, within
 from gpcore.model.formula import Label, Model
 
-_FILL_TOLERANCE = 1e-6  # in spreads; tight, as every missing cell moves with the fill
 _LOW = f"a number below {SMALLEST_DIVISOR:g}, such as zero or a negative one, counts as that"
-_APPROXIMATE = (
+APPROXIMATE = (
     "This is an approximation, not the rule behind the labels. Use it within the training ranges."
 )
-_NOTES = {
+ON_NOTATION = {
     "indicator": "[condition] is 1 where it holds, else 0.",
     "div": "A division by zero gives 1.",
     "sqrt": "sqrt ignores the sign of a negative number.",
@@ -31,14 +29,17 @@ def label_text(label: Label) -> str:
     return quoted(label) if isinstance(label, str) else str(label)
 
 
-def notes_on(model: Model, formulas: Formulas) -> list[str]:
+def notes_on(model: Model, formulas: Formulas, lines: list[str]) -> list[str]:
+    """For the `lines` that `formulas` has spelled."""
     nodes, notes = distinct_subtrees(formulas.shown), []
     if any(scorer.is_approximate for scorer in model.scorers):
-        notes.append(_APPROXIMATE)
+        notes.append(APPROXIMATE)
     if model.threshold != 0.5:
-        notes.append(f"The cut-off is P({label_text(model.classes[1])}) > {model.threshold:.6g}.")
+        cut_off = formulas.notation.number(model.threshold)
+        notes.append(f"The cut-off is P({label_text(model.classes[1])}) > {cut_off}.")
     used = {name for node in nodes for name in _notes_for(node, formulas)}
-    notes += [note for name, note in _NOTES.items() if name in used]
+    used |= {"indicator" for line in lines if "[" in masked(line)}
+    notes += [note for name, note in ON_NOTATION.items() if name in used]
     if assumed := " and ".join(formulas.assumptions()):
         notes.append(f"It is simplified for rows where {assumed}, as in training.")
     features = sorted(node.symbol for node in nodes if isinstance(node, Variable))
@@ -47,8 +48,6 @@ def notes_on(model: Model, formulas: Formulas) -> list[str]:
 
 def _notes_for(node: Node, formulas: Formulas) -> Iterator[str]:
     """A guard against overflow gets a note only if it may act within the training range."""
-    if node.symbol not in LOGIC and any(map(formulas.form.is_flag, node.children)):
-        yield "indicator"
     if node.symbol == "sqrt":
         yield from ["sqrt"] * (formulas.form.always.of(*node.children).low < 0)
     elif node.symbol in ("exp", "sin", "cos"):
@@ -69,12 +68,10 @@ def _on_columns(indices: list[int], formulas: Formulas) -> Iterator[str]:
         elif kind in ("date", "time"):
             unit = "days since 1970" if kind == "date" else "seconds, for a clock since midnight"
             yield f"{name} counts {unit}."
-            fills.append(f"{name} = {notation.moment(kind, column.show(feature.fill))}")
-        elif kind in ("value", "hour"):
-            if kind == "hour":
-                yield f"{name} is the time of day, from 0 to 24."
-            fill = within(feature.fill, _FILL_TOLERANCE * (spread_of(feature, column) or 0.0))
-            fills.append(f"{name} = {notation.number(fill)}")
+        elif kind == "hour":
+            yield f"{name} is the time of day, from 0 to 24."
+        if feature.kind in ("value", "hour"):  # in full, as a whole group of rows may lie on it
+            fills.append(f"{name} = {formulas.printer.bound(feature.fill, Variable(index))}")
         if feature.kind == "value" and column.held_by is not None:
             yield _on_holding(column, notation)
     if fills:

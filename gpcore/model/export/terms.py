@@ -12,13 +12,14 @@ def terms_table(model: Model) -> pd.DataFrame:
 
     Weight times term adds up to the score, before any link. A vote has a term for each voter.
     Rules have one for each clause, and of those only the first that a row meets is added.
+    A points table has one for each item, and they add up to the total.
     With more than two classes, a `class` column says whose score a row belongs to.
     """
     formulas, encoding = Formulas(model.encoding, Notation()), model.encoding
     rows = []
     for label, scorer in zip(model.classes[-len(model.scorers) :], model.scorers, strict=True):
         total = formulas.of_scorer(scorer)
-        if model.lists:
+        if scorer.form == "rules":
             pairs = zip(total.terms, model.lists[0].conditions, strict=True)
             total = Sum(total.intercept, tuple(Term(term.weight, own) for term, own in pairs))
         for weight, tree in total.terms:

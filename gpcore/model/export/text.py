@@ -3,12 +3,12 @@
 import numpy as np
 
 from gpcore.expression.notation import Notation
-from gpcore.expression.rounding import rounded
 from gpcore.model.encoding import Encoding
-from gpcore.model.export.clauses import on_one_line, write_clauses
+from gpcore.model.export.clauses import on_one_line, short_chance, write_clauses
 from gpcore.model.export.formulas import Formulas, lowered
 from gpcore.model.export.notes import label_text, notes_on
-from gpcore.model.formula import Law, Link, Model, Rule, Scorer, Sum
+from gpcore.model.export.points import write_points
+from gpcore.model.formula import Law, Link, Model, Rule, Scorer, Sum, probabilities_of
 from gpcore.model.rules import RuleList
 
 _LINE = 70
@@ -27,8 +27,16 @@ def describe_list(model: Model) -> str:
 
 
 def write(model: Model) -> str:
+    lines, notes = sections(model)
+    return "\n".join([*lines, "", *notes] if notes else lines)
+
+
+def sections(model: Model) -> tuple[list[str], list[str]]:
+    """The lines of the formula, and the notes on it."""
     formulas = Formulas(model.encoding, Notation())
-    if model.lists:
+    if model.scorers[0].form == "points":
+        lines = write_points(model, formulas)
+    elif model.lists:
         lines = write_clauses(model, formulas)
     elif len(model.scorers) == 1:
         lines = _two_classes(model, formulas)
@@ -37,8 +45,7 @@ def write(model: Model) -> str:
         for label, scorer in zip(model.classes, model.scorers, strict=True):
             lines += _class_score(scorer, label_text(label), formulas)
         lines.append("predict the class with the highest score")
-    notes = notes_on(model, formulas)
-    return "\n".join([*lines, "", *notes] if notes else lines)
+    return lines, notes_on(model, formulas, lines)
 
 
 def _two_classes(model: Model, formulas: Formulas) -> list[str]:
@@ -51,7 +58,7 @@ def _two_classes(model: Model, formulas: Formulas) -> list[str]:
         return [f"predict {yes} if {needed} {verb}, else {no}:", *_voters(scorer, formulas)]
     if link and isinstance(rule := rules[0], Rule):
         decision = f"predict {yes} if {formulas.condition(lowered(rule, cut))}, else {no}"
-        return [decision, *(_chances(rule, link, yes, formulas) if isinstance(rule, Law) else [])]
+        return [decision, *(_chances(rule, link, model, formulas) if isinstance(rule, Law) else [])]
     name = "margin" if link else "score"
     equation = _equation(name, rules[0], formulas)
     condition = formulas.lone_condition(lowered(rules[0], cut)) or formulas.above(name, cut)
@@ -63,20 +70,16 @@ def _two_classes(model: Model, formulas: Formulas) -> list[str]:
     ]
 
 
-def _chances(law: Law, link: Link, yes: str, formulas: Formulas) -> list[str]:
+def _chances(law: Law, link: Link, model: Model, formulas: Formulas) -> list[str]:
     """How sure a law is: by the distance from its bound, unless it is a bare condition."""
+    yes = label_text(model.classes[1])
     if formulas.form.is_flag(law.tree):
         scores = link(law.sign * (np.array([1.0, 0.0]) - law.threshold))
-        high, low = map(_chance, sorted(scores, reverse=True))
+        chances = sorted(probabilities_of(scores)[:, 1].tolist(), reverse=True)
+        high, low = (Notation().number(short_chance(p, model.classes[1], model)) for p in chances)
         return [f"P({yes}) = {high} if {formulas.condition(law)}, else {low}"]
     equation = _equation("margin", law, formulas)
     return [*equation, f"score = {_squashed(link)}", f"P({yes}) = 1/(1 + exp(-score))"]
-
-
-def _chance(score: float) -> str:
-    """With two digits of whichever of the two chances is less."""
-    less = rounded(1 / (1 + np.exp(abs(score))), 2)
-    return Notation().number(less if score < 0 else round(1 - less, 15))
 
 
 def _squashed(link: Link) -> str:

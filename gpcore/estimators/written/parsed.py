@@ -1,0 +1,150 @@
+"""A model's text, parsed against a table. `reader` then sees which form its parts make."""
+
+import re
+from collections.abc import Sequence
+
+from gpcore.estimators.written import equations
+from gpcore.estimators.written.chances import Assertion
+from gpcore.estimators.written.names import Names, find_class
+from gpcore.estimators.written.statements import (
+    Chance,
+    FormulaError,
+    Piece,
+    WrittenClause,
+    blaming,
+    read_statements,
+)
+from gpcore.expression.notation import masked
+from gpcore.expression.tree import Call, Constant, Node
+from gpcore.model.formula import Label, Link
+
+LINKED = Call("abs", Constant(0))  # stands in for the score that a law's link gives
+JUST_BELOW = 1e-9  # a bound that may itself be met is moved by this, since a cut-off is strict
+
+
+class ParsedText:
+    """A model's statements, with trees for their expressions and positions for their classes.
+
+    Classes count in the model's order, in which class `i` is class `order[i]` of the fit.
+    """
+
+    def __init__(
+        self, text: str, classes: Sequence[Label], names: Names, may_reorder: bool
+    ) -> None:
+        self.said, self.names, self.classes = read_statements(text), names, list(classes)
+        self.order = self._class_order(may_reorder)
+        self.classes = [classes[position] for position in self.order]
+        self.cut_off = self.said.cut_off and self._read_cut_off(self.said.cut_off)
+        self.links: dict[int, Link] = {}
+        self.scores: dict[int, tuple[Piece, Node]] = {}  # by class; a margin if it has a link
+        self.name = ""  # of the last equation
+        self._read_equations()
+        self.clauses = [self._clause(branch) for branch in self.said.branches]
+        self.grades = [self._clause(branch) for branch in self.said.grades]
+        self.chance = self.said.chance and self._read_chance(self.said.chance)
+        self.chance_line = self.said.chance.value.line if self.said.chance else 0
+
+    def _class(self, label: Piece) -> int:
+        with blaming(label.line):
+            return find_class(label.text, self.classes)
+
+    def _class_order(self, may_reorder: bool) -> list[int]:
+        """Ties go to the first class, so the order of the text matters."""
+        said, order = self.said, list(range(len(self.classes)))
+        if len(order) > 2:
+            scored = [self._class(own.label) for own in said.equations if own.label]
+            return [*dict.fromkeys(scored * may_reorder + order)]
+        if not said.subject or self._class(said.subject) == 1:
+            return order
+        if not may_reorder:
+            cause = f"it speaks for {said.subject.text}, but the positive class is the other one."
+            raise FormulaError(cause, said.subject.line)
+        return order[::-1]
+
+    def _read_cut_off(self, chance: Chance) -> float:
+        line, value = chance.value.line, chance.value.number()
+        if len(self.classes) > 2:
+            raise FormulaError(f"a cut-off needs two classes, not {len(self.classes)}.", line)
+        if not 0 < value < 1 or self._class(chance.subject) != 1:
+            cause = f"a cut-off is a probability of {self.classes[1]!r}, above 0 and below 1."
+            raise FormulaError(cause, line)
+        return value
+
+    def _read_equations(self) -> None:
+        said, named, count = self.said, self.names.named, len(self.classes)
+        owner = 1 if count == 2 else None  # the class that a margin would belong to
+        for at, (name, label, value) in enumerate(said.equations):
+            if label and count == 2:
+                raise FormulaError("two classes have one score, as in `score = ...`.", value.line)
+            own = self._class(label) if label else owner
+            if (label and own in {*self.scores, *self.links}) or (not label and name in named):
+                raise FormulaError(f"this {name} is defined twice.", value.line)
+            if own is not None and (link := equations.link_of(value)):
+                self.links[own], owner = link, own
+            elif own is not None and (label or (name == "margin" and count > 2)):
+                self.scores[own], owner = (value, self.names.tree(value)), None
+            else:
+                named[name] = self.names.tree(value)
+                if count == 2:
+                    self.scores[1], self.name = (value, named[name]), name
+                is_last = count == 2 and (name == "margin" or at == len(said.equations) - 1)
+                if not is_last and not self._is_used(name, at):
+                    raise FormulaError(f"nothing uses {name}.", value.line)
+
+    def _is_used(self, name: str, after: int) -> bool:
+        said = self.said
+        pieces = [own.value for own in said.equations[after + 1 :]]
+        pieces += [own.condition for own in (*said.branches, *said.grades) if own.condition]
+        pieces += [said.chance.value] if said.chance else []
+        return any(re.search(rf"\b{re.escape(name)}\b", masked(p.text), re.I) for p in pieces)
+
+    def probability(self, chance: Chance, label: int | None) -> float:
+        """Of the second of two classes, and else of `label`."""
+        value, subject = chance.value.number(), self._class(chance.subject)
+        if not 0 <= value <= 1:
+            raise FormulaError(f"a probability is from 0 to 1, not {value:g}.", chance.value.line)
+        if len(self.classes) == 2:
+            return value if subject else round(1 - value, 15)
+        if subject != label:
+            cause = "its probability is not of the class that it predicts. Change it, or delete it."
+            raise FormulaError(cause, chance.value.line)
+        return value
+
+    def _clause(self, branch: WrittenClause) -> tuple[Node | None, Assertion]:
+        line, written, piece, chance = branch
+        if not written and len(self.classes) > 2:
+            raise FormulaError('with over two classes, say which: `predict "a" if ...`.', line)
+        label = self._class(written) if written else 1
+        claim = Assertion(line, label, chance and self.probability(chance, label))
+        if piece and (risk := piece.match(r"p\((?P<subject>.+)\) ?>(?P<equal>=)?(?P<value>.+)")):
+            cut_off = self._read_cut_off(Chance(risk["subject"], risk["value"]))
+            cut_off = round(cut_off * (1 - JUST_BELOW), 15) if "equal" in risk else cut_off
+            if label != 1 or self.cut_off not in (None, cut_off) or len(self.said.branches) > 2:
+                raise FormulaError("another line contradicts this cut-off.", line)
+            self.cut_off = cut_off
+            return None, claim._replace(label=None)
+        is_bare = not written and len(self.said.branches) == 1 and not self.scores and not chance
+        if piece and is_bare and not self.names.is_condition(tree := self.names.tree(piece)):
+            self.scores[1], self.name = (piece, tree), "score"
+            return None, claim._replace(label=None)
+        return piece and self.names.condition(piece), claim
+
+    def _read_chance(self, chance: Chance) -> Node | tuple[Node, float, float]:
+        """The log-odds, or a condition with the probabilities where it holds and where not."""
+        subject, value = chance
+        if len(self.classes) > 2 or self._class(subject) != 1:
+            raise FormulaError(
+                "this is not the probability of the second of two classes.", value.line
+            )
+        if parts := value.match(r"(?P<high>\S+) if (?P<condition>.+?),? else (?P<low>\S+)"):
+            high, low = (self.probability(Chance(subject, parts[n]), 1) for n in ("high", "low"))
+            return self.names.condition(parts["condition"]), high, low
+        if (self.links or self.name == "margin") and "score" not in self.names.named:
+            self.names.named["score"] = LINKED
+        if (score := equations.log_odds_in(self.names.tree(value))) is None:
+            raise FormulaError("a probability is written as 1/(1 + exp(-score)).", value.line)
+        return score
+
+    def is_unused(self) -> bool:
+        """Whether no other line reads the last equation."""
+        return bool(self.scores) and not self._is_used(self.name, len(self.said.equations))

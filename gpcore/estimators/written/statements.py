@@ -1,0 +1,345 @@
+"""The statements in a model's text, each with its line. Their expressions are not yet parsed."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from gpcore.expression.notation import QUOTED, as_typed, masked
+from gpcore.expression.parser import NAME
+from gpcore.model.export.notes import APPROXIMATE, ON_NOTATION
+
+MAX_CHARACTERS = 1_000_000
+MAX_LINE = 20_000  # characters
+MOST_LINES = 1000  # of one statement
+SCORE_NAMES = "score", "margin", "points", "total"
+
+_LABEL = r"""(?:"_*"|'_*'|[^\s,:<=()"']+)"""
+_CHANCE = rf"p ?\( ?(?P<subject>{_LABEL}) ?\)"
+_COUNT = r"\(\d[\d,]* of \d[\d,]*(?: rows?)?\)"  # of rows, which are counted anew
+_ITEM = r"(?P<points>[-+]? ?\d+)(?: points?)? (?:if|for) (?P<condition>.+)"
+_TOTALS = (
+    r"(?P<relation>[<>]=?)? ?(?P<first>-?\d+)"
+    r"(?: ?(?:to|-) ?(?P<last>-?\d+)| or (?P<open>more|less|fewer)|(?P<plus>\+))?"
+)
+_REMARKS = (  # notes that say nothing which the formula does not
+    "|".join(map(re.escape, ON_NOTATION.values()))
+    + r"|.+ counts (days|seconds).*\.|.+ is the time of day.*|it is simplified for rows where .+"
+    r"|predict the class with the highest score\.?"
+)
+
+
+class FormulaError(ValueError):
+    """A mistake in a model's text."""
+
+    def __init__(self, cause: str, line: int | None = None) -> None:
+        start = f"Line {line} of the formula" if line else "The formula cannot be used"
+        super().__init__(f"{start}: {cause}")
+        self.cause, self.line = cause, line
+
+    def __reduce__(self) -> tuple[type, tuple[str, int | None]]:
+        return FormulaError, (self.cause, self.line)
+
+
+@contextmanager
+def blaming(line: int) -> Iterator[None]:
+    """Give any ValueError this line, unless it has one."""
+    try:
+        yield
+    except FormulaError:
+        raise
+    except ValueError as error:
+        raise FormulaError(str(error), line) from None
+
+
+class Piece(NamedTuple):
+    """Some text, which may run over several lines."""
+
+    lines: tuple[tuple[int, str], ...]  # each with its number
+
+    @classmethod
+    def at(cls, line: int, text: str) -> "Piece":
+        return cls(((line, text.strip()),))
+
+    @property
+    def line(self) -> int:
+        return self.lines[0][0]
+
+    @property
+    def text(self) -> str:
+        return " ".join(text for _, text in self.lines)
+
+    def cut(self, start: int, end: int) -> "Piece":
+        """What `text[start:end]` is."""
+        lines = []
+        for number, text in self.lines:
+            if part := text[max(start, 0) : max(end, 0)].strip():
+                lines.append((number, part))
+            start, end = start - len(text) - 1, end - len(text) - 1
+        return Piece(tuple(lines) or ((self.line, ""),))
+
+    def match(self, pattern: str) -> "dict[str, Piece] | None":
+        """The named groups that took part, if all of the text fits. Quoted text is only _."""
+        if found := re.fullmatch(pattern, masked(self.text), re.IGNORECASE):
+            spans = ((name, found.span(name)) for name in found.groupdict())
+            return {name: self.cut(*span) for name, span in spans if span[0] >= 0}
+        return None
+
+    def split(self, pattern: str) -> "list[Piece]":
+        ends = [end for own in re.finditer(pattern, masked(self.text), re.I) for end in own.span()]
+        ends = [0, *ends, len(self.text)]
+        return [self.cut(*span) for span in zip(ends[::2], ends[1::2], strict=True)]
+
+    def number(self) -> float:
+        """A percentage is its share."""
+        if not (found := self.match(r"(?P<n>[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?) ?(?P<share>%)?")):
+            raise FormulaError(f"{self.text!r} is not a number such as 0.25.", self.line)
+        value = float(found["n"].text)
+        return float(f"{value / 100:.15g}") if "share" in found else value
+
+
+class Chance(NamedTuple):
+    """`P(subject) = value`."""
+
+    subject: Piece
+    value: Piece
+
+
+class WrittenClause(NamedTuple):
+    """A clause of rules, or the decision of another form."""
+
+    line: int
+    label: Piece | None  # none in a bare condition
+    condition: Piece | None  # none for "else"
+    chance: Chance | None = None
+
+
+class Equation(NamedTuple):
+    name: str  # in lower case
+    label: Piece | None  # as in score("a")
+    value: Piece
+
+
+class TableRow(NamedTuple):
+    """Of a points table. Both ends are among its totals."""
+
+    line: int
+    first: float
+    last: float
+    risk: Piece | None
+
+
+class Hold(NamedTuple):
+    """A date is kept within two `ends`, or moves with its `anchor`."""
+
+    column: Piece
+    anchor: Piece
+    ends: tuple[Piece, ...] = ()
+
+
+@dataclass
+class Statements:
+    equations: list[Equation] = field(default_factory=list)
+    branches: list[WrittenClause] = field(default_factory=list)
+    grades: list[WrittenClause] = field(
+        default_factory=list
+    )  # from a line that sums up the branches
+    chance: Chance | None = None  # that stands on a line of its own
+    table: list[TableRow] = field(default_factory=list)
+    table_subject: Piece | None = None
+    cut_off: Chance | None = None
+    fills: list[tuple[Piece, Piece]] = field(default_factory=list)
+    holds: list[Hold] = field(default_factory=list)
+    discounts: list[tuple[Piece | None, Piece, Piece]] = field(default_factory=list)
+    is_approximate: bool = False
+
+    @property
+    def subject(self) -> Piece | None:
+        """The class that the text speaks for, if it has two and names one.
+
+        Clauses with their probabilities read the same for either, unless they have a cut-off.
+        """
+        if any(branch.chance for branch in self.branches) and not self.cut_off:
+            return None
+        stated = [own.subject for own in (self.cut_off, self.chance) if own]
+        labels = [*stated, self.table_subject, *(branch.label for branch in self.branches[:1])]
+        return next(filter(None, labels), None)
+
+
+def read_statements(text: str) -> Statements:
+    """Raises FormulaError for a line that is no statement."""
+    if len(text) > MAX_CHARACTERS:
+        raise FormulaError(f"it has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}.")
+    found, pieces = Statements(), list(_joined(_lines(text)))
+    pieces = [piece for piece in pieces if not _read_note(piece, found)]
+    if not pieces:
+        raise FormulaError("it is empty, but for any comments and notes.")
+    for piece in pieces:
+        is_alone = all(own is piece or own.match(r"(or|else)\b.*") for own in pieces[:3])
+        _read_statement(piece, found, is_alone)
+    return found
+
+
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    """Without comments and counts, and without what `gpcore fit` prints around a model."""
+    lines = [as_typed(line).rstrip() for line in text.splitlines()]
+    start = next((n for n, line in enumerate(lines, 1) if re.fullmatch("Formula.*:", line)), 0)
+    for number, line in enumerate(lines[start:], start + 1):
+        if start and re.fullmatch(r"[A-Z].*:", line) and not lines[number - 2]:
+            return
+        if len(line) > MAX_LINE:
+            raise FormulaError(f"it has over {MAX_LINE:,} characters.", number)
+        line = line[: (masked(line) + "#").index("#")].removeprefix("```text").removeprefix("```")
+        line = re.sub(rf"({QUOTED})|(?:\s|{_COUNT})+", lambda own: own[1] or " ", line)
+        yield from (part.lines[0] for part in Piece.at(number, line).split(";") if part.text)
+
+
+def _joined(lines: Iterator[tuple[int, str]]) -> Iterator[Piece]:
+    """A statement runs on while a bracket is open, and where an operator joins two lines.
+
+    A line such as `+ 2 if age > 60` becomes the term that it stands for.
+    """
+    gathered: list[tuple[int, str]] = []
+    depth, is_sum, is_table = 0, False, False
+    for number, text in lines:
+        piece, last = Piece.at(number, text), masked(gathered[-1][1]) if gathered else ""
+        is_table = is_table or bool(piece.match(rf"{NAME} {_CHANCE}"))
+        starts = piece.match(rf"(?P<name>{NAME}(\({_LABEL}\))? ?=) ?(?P<rest>.*)")
+        item = (starts["rest"] if starts else piece).match(rf"{_ITEM}(?<![,:])")
+        if item and not re.search(r"\belse\b", masked(text)) and (starts or is_sum or not gathered):
+            points, condition = int(item["points"].text.replace(" ", "")), item["condition"].text
+            head = starts["name"].text if starts else "" if gathered else "points ="
+            text = f"{head} {'-+'[points >= 0]} {abs(points)}*[{condition}]".strip()
+            starts = starts or ({"name": piece} if head else None)
+        runs_on = re.search(r"([-+*/^=<>]|\b(and|or|if))$", last, re.I) or depth > 0
+        is_continued = re.match(r"[-+*/<>]|(and|then)\b", text, re.I) and not is_table
+        if gathered and not ((runs_on and not is_table) or is_continued):
+            yield Piece(tuple(gathered))
+            gathered, depth = [], 0
+        is_sum = is_sum if gathered else bool(starts)
+        gathered.append((number, text))
+        if len(gathered) > MOST_LINES:
+            raise FormulaError(f"it runs on for over {MOST_LINES:,} lines.", gathered[0][0])
+        depth += sum((sign in "([") - (sign in ")]") for sign in masked(text))
+    if gathered:
+        yield Piece(tuple(gathered))
+
+
+def _read_note(piece: Piece, found: Statements) -> bool:
+    """Whether it is one of the notes that `export.notes` writes."""
+    if parts := piece.match(rf"the cut-?off is {_CHANCE} ?> ?(?P<value>.+?)\.?"):
+        _check_first(found.cut_off, "cut-off", piece)
+        found.cut_off = Chance(parts["subject"], parts["value"])
+    elif parts := piece.match(r"where a value is missing:(?P<fills>.*?)\.?"):
+        for fill in filter(lambda own: own.text, parts["fills"].split(",")):
+            sides = _expected(fill, "(?P<name>.+?)=(?P<value>.+)", "age = 40")
+            found.fills.append((sides["name"], sides["value"]))
+    elif parts := piece.match(
+        r"(?P<name>.+) is moved to the nearest \w+ from (?P<low>.+?) to (?P<high>[^,]+?)(,.*|\.)?"
+    ):
+        found.holds.append(Hold(parts["name"], parts["name"], (parts["low"], parts["high"])))
+    elif parts := piece.match(r"(?P<name>.+) moves as far as (?P<anchor>.+) is moved.*"):
+        found.holds.append(Hold(parts["name"], parts["anchor"]))
+    elif parts := piece.match(
+        rf"(score\((?P<label>{_LABEL})\)|(the|each) .+?) is multiplied (?P<cases>.+?)\.?"
+    ):
+        for case in parts["cases"].split(",? and (?=by )"):
+            example = "by 0.5 if age is missing"
+            own = _expected(case, r"by (?P<factor>\S+) if (?P<name>.+) is missing", example)
+            found.discounts.append((parts.get("label"), own["name"], own["factor"]))
+    elif piece.text == APPROXIMATE:
+        found.is_approximate = True
+    else:
+        return piece.match(_REMARKS) is not None
+    return True
+
+
+def _read_statement(piece: Piece, found: Statements, is_alone: bool) -> None:
+    """What `is_alone` may be a bare condition, even if it looks like an equation: `sex = "F"`."""
+    if parts := piece.match(rf"{NAME} {_CHANCE}"):
+        _check_first(found.table_subject, "table of risks", piece)
+        found.table_subject = parts["subject"]
+    elif found.table_subject and (parts := piece.match(rf"{_TOTALS}:?( (?P<risk>\S+( %)?))?")):
+        found.table.append(_table_row(piece.line, parts))
+    elif parts := piece.match(rf"{_CHANCE} ?=(?P<value>.+)"):
+        _check_first(found.chance, "probability", piece)
+        found.chance = Chance(parts["subject"], parts["value"])
+    elif piece.match(r"predict .* of these .*:"):
+        raise FormulaError("a vote cannot be read. Write `at least 2 of (a, b, c)`.", piece.line)
+    elif (
+        parts := piece.match(
+            rf"(?P<name>{NAME})(\( ?(?P<label>{_LABEL}) ?\))? ?=(?![=<>])(?P<value>.*?)(,? where)?"
+        )
+    ) and (not is_alone or parts["name"].text.lower() in SCORE_NAMES):
+        name = parts["name"].text.lower()
+        found.equations.append(Equation(name, parts.get("label"), parts["value"]))
+    elif parts := piece.match(rf"(?P<quantity>.+?): ?(?P<grades>{_LABEL} ?<.+< ?=? ?{_LABEL})"):
+        _check_first(found.grades, "line of grades", piece)
+        found.grades = _grades(parts["quantity"], parts["grades"])
+    else:
+        for part in piece.split(r"(, ?| )(?=(else|otherwise)\b)"):
+            found.branches.append(_branch(part, found.branches))
+            if any(own.condition is None for own in found.branches[-2:-1]):
+                cause = f"nothing can follow the else of line {found.branches[-2].line}."
+                raise FormulaError(cause, part.line)
+
+
+def _branch(piece: Piece, earlier: list[WrittenClause]) -> WrittenClause:
+    chance, line = None, piece.line
+    if parts := piece.match(rf"(?P<rest>.+?),? {_CHANCE} ?=(?P<value>.+)"):
+        piece, chance = parts["rest"], Chance(parts["subject"], parts["value"])
+    if parts := piece.match(r"or (?P<condition>.+?),?"):
+        if not earlier:
+            raise FormulaError('a first clause starts as `predict "yes" if`, not with or.', line)
+        return WrittenClause(line, earlier[-1].label, parts["condition"], chance)
+    label = rf"(predict )?(?P<label>{_LABEL})"
+    for pattern in (
+        rf"(else |otherwise )?if (?P<condition>.+?),? then {label}[,.]?",
+        rf"(else |otherwise )?{label} (if|when) (?P<condition>.+?),?",
+        rf"(else|otherwise):? {label}(?<!\.)\.?",
+    ):
+        if parts := piece.match(pattern):
+            return WrittenClause(line, parts["label"], parts.get("condition"), chance)
+    if earlier or piece.match(r"(predict|else|if) [^<>=*/+-].*"):
+        raise FormulaError(
+            f'{piece.text[:60]!r} is no statement. Write such as `predict "yes" if age > 50`, '
+            '`or age < 20`, `else "no"` or `score = 0.3*age - 5`, and start a comment with #.',
+            line,
+        )
+    return WrittenClause(line, None, piece, chance)
+
+
+def _grades(quantity: Piece, grades: Piece) -> list[WrittenClause]:
+    """`"low" < 5 < "high"` as clauses. A bound is in the grade below only after `<=`."""
+    parts, signs = grades.split("<=?"), re.findall("<=?", masked(grades.text))
+    if len(parts) % 2 == 0 or ("<=", "<=") in zip(signs[::2], signs[1::2], strict=True):
+        example = 'bmi: "under" < 18.5 < "normal" <= 25 < "over"'
+        raise FormulaError(f"grades are written as in `{example}`.", grades.line)
+    return [
+        WrittenClause(
+            label.line, label, Piece.at(label.line, f"({quantity.text}) {sign} {bound.text}")
+        )
+        for label, sign, bound in zip(parts[:-1:2], signs[::2], parts[1::2], strict=True)
+    ] + [WrittenClause(parts[-1].line, parts[-1], None)]
+
+
+def _table_row(line: int, parts: dict[str, Piece]) -> TableRow:
+    first, last = float(parts["first"].text), float(parts.get("last", parts["first"]).text)
+    word = next((parts[name].text for name in ("relation", "open", "plus") if name in parts), "")
+    if word.lower() in ("<", "<=", "less", "fewer"):
+        first, last = -float("inf"), last - (word == "<")
+    elif word:
+        first, last = first + (word == ">"), float("inf")
+    return TableRow(line, first, last, parts.get("risk"))
+
+
+def _expected(piece: Piece, pattern: str, example: str) -> dict[str, Piece]:
+    if (parts := piece.match(pattern)) is None:
+        raise FormulaError(f"{piece.text[:60]!r} should be like `{example}`.", piece.line)
+    return parts
+
+
+def _check_first(earlier: object, what: str, piece: Piece) -> None:
+    if earlier:
+        raise FormulaError(f"this is a second {what}. Keep one.", piece.line)

@@ -1,0 +1,58 @@
+"""`gpcore fit --formula`."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gpcore
+from tests.cli.commands import refusal, run
+
+random = np.random.default_rng(0)
+TABLE = pd.DataFrame(
+    {"Age": random.integers(20, 80, 300), "site": ["west"] + ["east", "north"] * 149 + ["east"]}
+)
+TABLE["state"] = np.where(random.random(300) < np.where(TABLE.Age > 60, 0.35, 0.05), "ill", "well")
+ALARM = (TABLE.Age > 60) | (TABLE.site == "west")
+
+
+@pytest.fixture
+def fit(tmp_path):
+    TABLE.to_csv(tmp_path / "table.csv", index=False)
+
+    def arguments(content, *more):
+        (tmp_path / "rule.txt").write_bytes(content)
+        return (
+            "fit",
+            tmp_path / "table.csv",
+            "-t",
+            "state",
+            "--formula",
+            tmp_path / "rule.txt",
+            *more,
+        )
+
+    return arguments
+
+
+def test_a_written_rule_is_scored_paged_and_saved_and_the_output_reads_back(fit, tmp_path):
+    text = "# The ward's rule\r\npredict \u201cill\u201d if age > 60 or site = \u201cwest\u201d\r\n"
+    model, scores, page = (tmp_path / name for name in ("m.json", "s.json", "p.html"))
+    output = run(
+        *fit(text.encode("utf-8-sig"), "-o", model, "--json", scores, "--html", page)
+    ).stdout
+    wanted, X = np.where(ALARM, "ill", "well"), TABLE.drop(columns="state")
+    assert (gpcore.load(model).predict(X) == wanted).all()
+    accuracy = json.loads(scores.read_text())["accuracy"]
+    assert accuracy == pytest.approx((wanted == TABLE.state).mean())
+    assert "Age &gt; 60" in page.read_text()
+    run(*fit(output.encode(), "-o", model, "--folds", 0))
+    assert (gpcore.load(model).predict(X) == wanted).all()
+
+
+def test_mistakes_are_named(fit):
+    assert "Line 2 of the formula: there is no column 'agee'" in refusal(*fit(b"\nagee > 60"))
+    assert "not UTF-8" in refusal(*fit("age > 60".encode("utf-16")))
+    assert "--increasing cannot apply" in refusal(*fit(b"age > 60", "--increasing", "Age"))
+    assert "positive class" in refusal(*fit(b"predict ill if age > 60", "--positive", "well"))
