@@ -108,6 +108,16 @@ def test_many_classes_make_an_ordered_list():
     assert fitted.n_nodes_ == 11
 
 
+def test_a_long_list_is_found_although_its_late_classes_are_dear_on_their_own():
+    X = np.random.default_rng(0).uniform(1, 3, (3000, 6))
+    a, b, c, d, e, _ = X.T
+    causes = [a > 2.7, b * c > 6.5, (d < 1.5) & (e > 2), b < 1.3, a / d > 1.3, c > 2]
+    y = np.select(causes, range(6), 6)
+    fitted = GPClassifier(random_state=0).fit(X, y)
+    assert (fitted.form_, fitted.score(X, y)) == ("rules", 1)
+    assert fitted.n_nodes_ <= 35
+
+
 def test_missing_cells_and_dates_make_conditions():
     X = table().assign(day=pd.date_range("2020-01-01", periods=1500))
     X.loc[::7, "heat"] = np.nan

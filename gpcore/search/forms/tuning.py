@@ -8,6 +8,8 @@ LAW_SHARE = 0.625  # of the other half, whose rest is for rules
 NODE_LENGTH, DIGIT_LENGTH = 2.0, 1.0
 OBSCURITY_LENGTH = 10.0  # of a wave, of each flag in arithmetic, and of a lone condition
 
+CUT_RIDGE = 2.0  # added to the curvature of a split, so that one row at the end of a column loses
+
 # Rows
 MOST_ROWS = 16_000  # of a larger table, about this many are drawn
 PILOT_ROWS = 2000  # that the pilot formula is fitted to

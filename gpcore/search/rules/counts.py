@@ -11,6 +11,7 @@ import numpy as np
 from gpcore.engine.evaluation import BLOCK_ROWS
 from gpcore.engine.logistic import BinaryProblem, fit_weights
 from gpcore.expression.evaluation import ArrayMaths
+from gpcore.search.forms.tuning import CUT_RIDGE
 from gpcore.search.rules import tuning
 from gpcore.search.rules.clauses import Clause, Inequality, Rule, conditions_of
 from gpcore.search.rules.covering import Covering, Workshop
@@ -46,12 +47,11 @@ def _gathered(
         means = (np.bincount(codes, hits) / (np.bincount(codes, weights) + 1e-9))[codes]
         gains, curvatures = exact(hits - means * weights), exact(weights * means * (1 - means))
         so_far = Clause(tuple(conditions), (1,) * len(conditions), 1)
-        cuts = search.cuts(search.offered(gains, plain=True), gains, curvatures, so_far)
+        cuts = search.allowed(quantities.offers(gains, curvatures, plain=True), so_far)
         total = curvatures.sum()
         spreads = [cut.curvature * (1 - cut.curvature / (total + 1e-9)) for cut in cuts]
         profits = [
-            cut.gain**2 / (spread + tuning.RIDGE) / 2
-            - tuning.ITEM_SHARE * search.price(cut, in_use)
+            cut.gain**2 / (spread + CUT_RIDGE) / 2 - tuning.ITEM_SHARE * search.price(cut, in_use)
             for cut, spread in zip(cuts, spreads, strict=True)
         ]
         if max(profits, default=0) <= 0:

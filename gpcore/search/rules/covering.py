@@ -9,7 +9,9 @@ which is kept if it costs less.
 - **Rebuild:** take a clause out, and cover its rows afresh from the plain columns.
 """
 
+from functools import lru_cache
 from itertools import compress
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +24,8 @@ from gpcore.search.rules.clauses import Clause, Inequality, Rule, conditions_of,
 from gpcore.search.rules.effort import Effort
 from gpcore.search.rules.evolution import QuantityBreeder
 from gpcore.search.rules.quantities import Quantities, Quantity, Side, exact, log
+
+MOST_RECALLED = 64  # revisions, each of which holds an array of gains
 
 
 class Workshop(NamedTuple):
@@ -61,6 +65,9 @@ class Covering:
         self._covers: dict[Clause, tuple[np.ndarray, float]] = {}
         self._costs: dict[Rule, float] = {}
         self._evolved: set[tuple[object, ...]] = set()
+        # Sweeps go on until nothing changes, so about half of their steps are repeats.
+        self._choices = lru_cache(MOST_RECALLED)(self._list_choices)
+        self._narrowed = lru_cache(None)(self._narrow)
 
     def cost(self, rule: Rule) -> float:
         if rule not in self._costs:
@@ -73,11 +80,8 @@ class Covering:
     def _allows(self, clause: Clause) -> bool:
         return self._quantities.knowledge.allows(clause, self.label == 1)
 
-    def cuts(
-        self, among: list[Quantity], gains: np.ndarray, curvatures: np.ndarray, clause: Clause
-    ) -> list[Side]:
-        """The best side of each quantity, if the constraints let it join the clause."""
-        cuts = self._quantities.cuts(among, gains, curvatures)
+    def allowed(self, cuts: list[Side], clause: Clause) -> list[Side]:
+        """Those that the constraints let join the clause."""
         if not self._quantities.knowledge.is_active:
             return cuts
         joined = (clause.also(Inequality(cut.quantity.tree, cut.above, 0.0)) for cut in cuts)
@@ -178,13 +182,11 @@ class Covering:
             return before - after - self.price(cut, in_use)
 
         gains = exact(own[0] - mean * weights)
-        cuts = self.cuts(self.offered(gains, plain), gains, exact(weights * variance), clause)
+        cuts = self.allowed(
+            self._quantities.offers(gains, exact(weights * variance), plain), clause
+        )
         best = max(cuts, key=profit, default=None)
         return (profit(best), best.condition(weights > 0)) if best else (0.0, None)
-
-    def offered(self, gains: np.ndarray, plain: bool = False) -> list[Quantity]:
-        evolved = () if plain else self._quantities.evolved.values()
-        return [*self._quantities.plain, *self._quantities.sets(gains), *evolved]
 
     def price(self, cut: Side, in_use: set[Node]) -> float:
         return self._quantities.condition_price(cut.quantity, cut.above, in_use)
@@ -215,11 +217,15 @@ class Covering:
                 rule = self._cheapest(rule, self._revised(rule, place, slot, evolving))
             if evolving and len(rule[place].conditions) == count:
                 break  # otherwise, those that are left now answer for more rows
-        clause, others = rule[place], with_clause(rule, place)
-        if clause.is_all_of:
-            narrower = self._grow(clause, self._cover(clause)[0] & self._uncovered(others), rule)
-            rule = self._cheapest(rule, with_clause(rule, place, narrower))
+        if rule[place].is_all_of:
+            rule = self._narrowed(rule, place, len(self._quantities.evolved))
         return rule
+
+    def _narrow(self, rule: Rule, place: int, n_kept: int) -> Rule:
+        """With more conditions in this clause, if they pay. It depends on the kept quantities."""
+        clause, others = rule[place], with_clause(rule, place)
+        narrower = self._grow(clause, self._cover(clause)[0] & self._uncovered(others), rule)
+        return self._cheapest(rule, with_clause(rule, place, narrower))
 
     def stakes(self, rule: Rule, place: int, slot: int) -> np.ndarray:
         """What each row gains by meeting one condition, with all probabilities held fixed."""
@@ -237,29 +243,43 @@ class Covering:
         hit, miss = log(inside / outside), log((1 - inside) / (1 - outside))
         return exact((self.weights[0] * hit + self.weights[1] * miss) * (pivotal & left))
 
+    def _list_choices(
+        self, rule: Rule, place: int, slot: int, n_kept: int
+    ) -> tuple[np.ndarray, list[tuple[float, Side]]]:
+        """The stakes of a slot, and the sides that could fill it with so many quantities kept."""
+        quantities, gains = self._quantities, self.stakes(rule, place, slot)
+        current, flat = quantities[rule[place].conditions[slot].quantity], np.zeros(len(gains))
+        cuts = quantities.cuts([current], gains, flat) + quantities.offers(gains, flat, False)
+        return gains, self._ranked(cuts, rule, place, slot)
+
+    def _ranked(
+        self, cuts: list[Side], rule: Rule, place: int, slot: int
+    ) -> list[tuple[float, Side]]:
+        """Those that may fill the slot, each after its gain less its price, from the best down."""
+        rest = rule[place].given(slot)
+        in_use = {own.quantity for own in conditions_of(with_clause(rule, place, rest))}
+        profits = [(cut.gain - self.price(cut, in_use), cut) for cut in self.allowed(cuts, rest)]
+        return sorted(profits, key=itemgetter(0), reverse=True)
+
     def _revised(self, rule: Rule, place: int, slot: int, evolve: bool) -> Rule:
         """The rule with the best condition in this slot, or with none."""
-        clause, gains = rule[place], self.stakes(rule, place, slot)
+        clause, quantities = rule[place], self._quantities
+        gains, ranked = self._choices(rule, place, slot, len(quantities.evolved))
         current, rest = clause.conditions[slot], clause.given(slot)
-        in_use = {own.quantity for own in conditions_of(with_clause(rule, place, rest))}
-
-        def profit(cut: Side) -> float:
-            return cut.gain - self.price(cut, in_use)
-
-        flat, offered = np.zeros(len(gains)), self.offered(gains)
-        cuts = self.cuts([self._quantities[current.quantity], *offered], gains, flat, rest)
-        cuts.sort(key=profit, reverse=True)
-        if evolve and cuts and self._effort.credit >= 1:
+        if evolve and ranked and self._effort.credit >= 1:
             context = current.quantity, *(own.quantity for own in rest.conditions)
-            evolved = self._evolve(cuts, gains, context)
-            cuts = sorted(cuts + self.cuts(evolved, gains, flat, rest), key=profit, reverse=True)
-        if rest.need > 0 and (not cuts or gains.sum() >= profit(cuts[0])):
+            cuts = [cut for _, cut in ranked]
+            if evolved := self._evolve(cuts, gains, context):
+                cuts += quantities.cuts(evolved, gains, np.zeros(len(gains)))
+                ranked = self._ranked(cuts, rule, place, slot)
+        if rest.need > 0 and (not ranked or gains.sum() >= ranked[0][0]):
             return with_clause(rule, place, rest)
-        if not cuts:
+        if not ranked:
             return rule
-        condition = cuts[0].condition(gains != 0)
+        best = ranked[0][1]
+        condition = best.condition(gains != 0)
         self._quantities.keep(condition.quantity)
-        self._effort.inspect(cuts[0].quantity, condition, gains)
+        self._effort.inspect(best.quantity, condition, gains)
         return with_clause(rule, place, clause.replacing(slot, condition))
 
     def _evolve(

@@ -1,8 +1,8 @@
 """Rules for all classes at once: an ordered list of clauses, or grades of one quantity."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,20 +14,23 @@ from gpcore.search.rules.covering import Covering, Workshop
 from gpcore.search.rules.quantities import Quantities, exact, log
 
 
-class Labels(NamedTuple):
+class Labels:
     """Scores a list, in which a row takes the probabilities of the first clause that it meets."""
 
-    quantities: Quantities
-    weights: np.ndarray  # (classes, rows): a row's weight under its class, and otherwise 0
+    def __init__(self, quantities: Quantities, weights: np.ndarray) -> None:
+        """`weights` is (classes, rows): a row's weight under its class, and otherwise 0."""
+        self.quantities, self.weights = quantities, weights
+        self.classes, self.row_weights = weights.argmax(axis=0), weights.sum(axis=0)
 
     def tallies(self, rule: Rule) -> list[list[float]]:
         """The weight of each class in each clause, and last in the rows left over."""
-        left, tallies = np.ones(self.weights.shape[1], bool), []
-        for clause in (*rule, Clause()):
-            rows = self.quantities.covered(clause) & left
-            tallies.append((self.weights @ rows).tolist())
-            left ^= rows
-        return tallies
+        left, passed = np.ones(len(self.classes), bool), np.zeros(len(self.classes), np.uint16)
+        for clause in rule:
+            left &= ~self.quantities.covered(clause)
+            passed += left
+        count = len(self.weights)
+        sums = np.bincount(count * passed + self.classes, self.row_weights, count * (len(rule) + 1))
+        return sums.reshape(-1, count).tolist()
 
     def loss(self, rule: Rule) -> float:
         loss, prior = 0.0, 1 / len(self.weights)
@@ -41,16 +44,17 @@ class Labels(NamedTuple):
 
     def covering(self, workshop: Workshop, label: int, rows: np.ndarray | bool = True) -> Covering:
         hits = self.weights[label] * rows
-        return Covering(workshop, np.array([hits, self.weights.sum(axis=0) * rows - hits]), label)
+        return Covering(workshop, np.array([hits, self.row_weights * rows - hits]), label)
 
 
 def ordered_list(
-    labels: Labels, workshop: Workshop, rules: dict[int, Rule], by_yield: bool
+    labels: Labels, workshop: Workshop, rules: dict[int, Rule], by_yield: bool, is_draft: bool
 ) -> Rule:
     """Take the class whose rule is best, set its rows aside, and revise the others' rules.
 
     `rules` has each class's rule against all the rest. The best is the one that costs least, or,
     `by_yield`, that explains most for its price. The last class is what is left over.
+    A draft revises each rule only once, as it is taken, and evolves nothing.
     """
     listed: Rule = ()
     left, rules = np.ones(labels.weights.shape[1], bool), dict(rules)
@@ -64,12 +68,13 @@ def ordered_list(
 
     while len(rules) > 1:
         searches = {label: labels.covering(workshop, label, left) for label in rules}
-        for label, search in searches.items() if listed else ():
+        for label, search in searches.items() if listed and not is_draft else ():
             starts = search.revise(rules[label], evolve=False), ()
             rules[label] = min((search.cover(own, np.inf) for own in starts), key=search.cost)
         label = min(rules, key=lambda label: burden(searches[label], rules[label]))
-        search = searches[label]
-        for clause in search.by_certainty(search.polish(rules.pop(label), np.inf)):
+        search, rule = searches[label], rules.pop(label)
+        rule = search.revise(rule, evolve=False) if is_draft else search.polish(rule, np.inf)
+        for clause in search.by_certainty(rule):
             rows = left & labels.quantities.covered(clause)
             if (labels.weights @ rows).argmax() == label:
                 listed, left = (*listed, clause), left ^ rows
@@ -119,18 +124,21 @@ def _lay_bands(
 def _bands(labels: Labels, tree: Node) -> tuple[Rule, list[int]]:
     """The quantity's grades as clauses `quantity < bound` by rising bound, and each one's class."""
     quantity, (n_classes, n_rows) = labels.quantities[tree], labels.weights.shape
-    weights, bands = labels.weights[:, quantity.order], np.empty(n_rows, np.int64)
-    penalties, price = tuning.STRAY_PRICE * weights.sum(axis=0), tuning.BAND_PRICE
+    order, bands = quantity.order, np.empty(n_rows, np.int64)
+    penalties, price = tuning.STRAY_PRICE * labels.row_weights[order], tuning.BAND_PRICE
     scratch = np.zeros(n_classes), np.empty((n_rows, n_classes), np.int64)
-    _lay_bands(weights.argmax(axis=0), penalties, quantity.ends, price, *scratch, bands)
+    _lay_bands(labels.classes[order], penalties, quantity.ends, price, *scratch, bands)
     lasts, values = np.flatnonzero(np.diff(bands)), quantity.values[quantity.order]
     bounds = ((values[lasts] + values[lasts + 1]) / 2).tolist()
     rule = tuple(Clause().also(Inequality(tree, False, bound)) for bound in bounds)
     return rule, bands[[*lasts, -1]].tolist()
 
 
-def grades(labels: Labels, workshop: Workshop) -> Rule:
-    """Bands of the known quantity that suits them best, evolved further for all their bounds."""
+def grades(labels: Labels, workshop: Workshop, goal: float) -> Rule:
+    """Bands of the known quantity that suits them best, evolved further for their bounds.
+
+    That stops once their loss falls too slowly to reach `goal`.
+    """
     quantities, weights = labels.quantities, labels.weights
 
     def best_of(trees: Sequence[Node]) -> tuple[Rule, list[int]]:
@@ -145,10 +153,13 @@ def grades(labels: Labels, workshop: Workshop) -> Rule:
             tree = rule[0].conditions[0].quantity
             for clause, own in zip(rule, gains, strict=True):
                 workshop.effort.inspect(quantities[tree], clause.conditions[0], own)
-            better = best_of(workshop.breeder.evolve([tree], gains))
-            if labels.cost(better[0]) >= labels.cost(rule):
+            stride = math.ceil(len(gains) / tuning.MOST_EVOLVED_BOUNDS)
+            better = best_of(workshop.breeder.evolve([tree], gains[stride // 2 :: stride]))
+            if (gain := labels.cost(rule) - labels.cost(better[0])) <= 0:
                 break
             rule, classes = better
+            if labels.loss(rule) - tuning.ROUNDS_AHEAD * gain > goal:
+                break
         return rule
 
     # The known quantities were evolved for one bound, so the best column gets a fresh start too.

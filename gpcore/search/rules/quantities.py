@@ -4,18 +4,18 @@ Each quantity is sorted once. Its best bound for any rows is then one pass along
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from gpcore.engine.jit import entry
 from gpcore.engine.logistic import inner_products
 from gpcore.engine.pool import evaluate_trees, new_loader
 from gpcore.engine.trees import Forest, encode
 from gpcore.expression.rounding import count_digits
 from gpcore.expression.tree import Node, Variable, joined
+from gpcore.search.forms.cuts import best_cuts
 from gpcore.search.forms.sample import Sample
 from gpcore.search.forms.settings import FormSettings
 from gpcore.search.rules import tuning
@@ -23,6 +23,7 @@ from gpcore.search.rules.clauses import Clause, Inequality, Rule, conditions_of
 from gpcore.search.rules.knowledge import RuleKnowledge
 
 GRAIN = 2.0**-16
+_LOG_SHIFT = 1.5 * 2.0**22  # a sum of this size is a multiple of 2**-30
 MOST_SORTED, MOST_MASKS = 256, 1024  # that are kept, to bound the memory
 
 
@@ -33,7 +34,7 @@ def exact(values: np.ndarray) -> np.ndarray:
 
 def log(value: float) -> float:
     """Rounded, since the last bit of a logarithm depends on the maths library."""
-    return round(math.log(value), 9)
+    return math.log(value) + _LOG_SHIFT - _LOG_SHIFT
 
 
 class Quantity(NamedTuple):
@@ -62,35 +63,6 @@ class Side(NamedTuple):
         return Inequality(tree, self.above, float(low + high) / 2)
 
 
-@entry
-def best_cut(
-    order: np.ndarray,
-    ends: np.ndarray,
-    gains: np.ndarray,
-    curvatures: np.ndarray,
-    total_gain: float,
-    total_curvature: float,
-) -> tuple[int, bool, float, float]:
-    """The side with the most gain squared over curvature, as a `Side`'s fields from `place` on.
-
-    That is the Newton step of a split. Without curvatures it is simply the side that gains most.
-    """
-    gain = curvature = best = 0.0
-    best_spread, share = 1.0, 1 / (total_curvature + GRAIN)
-    found = -1, False, 0.0, 0.0
-    for place in range(len(order)):
-        gain += gains[order[place]]
-        curvature += curvatures[order[place]]
-        most = max(gain, total_gain - gain) - min(total_gain, 0.0)
-        spread = curvature * (total_curvature - curvature) * share + tuning.RIDGE
-        if most * most * best_spread * ends[place] > best * best * spread:
-            best, best_spread = most, spread
-            found = place, False, gain, curvature
-            if total_gain - gain > gain:
-                found = place, True, total_gain - gain, total_curvature - curvature
-    return found
-
-
 class Quantities:
     """The columns of a sample, and the quantities that the search has made of them."""
 
@@ -105,10 +77,12 @@ class Quantities:
         self._loader = new_loader(sample.columns, 2 * tuning.MOST_FEATURES)  # for the largest set
         self._sorted = lru_cache(MOST_SORTED)(self._sort)
         self.met = lru_cache(MOST_MASKS)(self._met)
+        self.covered = lru_cache(MOST_MASKS)(self._covered)
         self._ranges: dict[Node, tuple[float, float]] = {}
 
         self.flags = {f for f in features if np.isin(self.columns[f], (0, 1)).all()}
         self.plain = [own for f in features if (own := self[Variable(f)]).ends.any()]
+        self._plain_rows = _stacked(self.plain)
         self.numbers = [own.tree.symbol for own in self.plain if own.tree.symbol not in self.flags]
         self.are_categories = len(self.flags) > 2 * len(self.numbers)
         self.evolved: dict[Node, Quantity] = {}
@@ -205,15 +179,23 @@ class Quantities:
         return found
 
     def cuts(
-        self, among: Iterable[Quantity], gains: np.ndarray, curvatures: np.ndarray
+        self, among: Sequence[Quantity], gains: np.ndarray, curvatures: np.ndarray
     ) -> list[Side]:
-        """The best side of each quantity. Both arrays must be `exact`."""
-        totals, found = (gains.sum(), curvatures.sum()), []
-        for quantity in among:
-            place, above, *sums = best_cut(*quantity[2:4], gains, curvatures, *totals)
-            if place >= 0:
-                found.append(Side(quantity, above, place, *sums))
-        return found
+        """The best side of each quantity that has one. Both arrays must be `exact`."""
+        if not among:
+            return []
+        orders, ends = self._plain_rows if among is self.plain else _stacked(among)
+        found = best_cuts(orders, ends, gains, curvatures)
+        return [
+            Side(quantity, above > 0, int(place), gain, curvature)
+            for quantity, (above, place, gain, curvature) in zip(among, found, strict=True)
+            if place >= 0
+        ]
+
+    def offers(self, gains: np.ndarray, curvatures: np.ndarray, plain: bool) -> list[Side]:
+        """The `cuts` of the columns, of sets of categories and, unless `plain`, of those kept."""
+        others = [*self.sets(gains), *(() if plain else self.evolved.values())]
+        return self.cuts(self.plain, gains, curvatures) + self.cuts(others, gains, curvatures)
 
     def _met(self, condition: Inequality) -> np.ndarray:
         tree, above, bound, is_closed = condition
@@ -228,7 +210,7 @@ class Quantities:
             totals += self.met(condition) if points == 1 else self.met(condition) * np.int16(points)
         return totals
 
-    def covered(self, clause: Clause) -> np.ndarray:
+    def _covered(self, clause: Clause) -> np.ndarray:
         return self.totals(clause) >= clause.need
 
     def least_size(self, rule: Rule) -> int:
@@ -270,6 +252,10 @@ class Quantities:
             price += self.condition_price(self[tree], above, in_use)
             in_use.add(tree)
         return price + self.parsimony * sum(map(joining_price, rule))
+
+
+def _stacked(quantities: Sequence[Quantity]) -> tuple[np.ndarray, np.ndarray]:
+    return np.array([own.order for own in quantities]), np.array([own.ends for own in quantities])
 
 
 def joining_price(clause: Clause) -> float:

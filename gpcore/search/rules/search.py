@@ -145,19 +145,23 @@ class RuleSearch:
         """Each class is first set against all the rest, which also finds the quantities."""
         labels, workshop = self._labels, self._workshop
         rules: dict[int, Rule] = {}
-        excesses = []  # over the teacher's loss; the worst class may be what is left over
+        excesses, prices = [], []  # the worst class may be what is left over, so it does not count
         for label, goal in enumerate(goals):
             search = labels.covering(workshop, label)
             rules[label] = search.cover((), goal)
             excesses.append(search.cost(rules[label]) - goal)
-            is_long = sum(map(self._quantities.price, rules.values())) > tuning.MOST_LIST_PRICE
+            prices.append(self._quantities.price(rules[label]))
+            excess = sum(excesses) - max(excesses)
+            foreseen = (sum(prices) - max(prices)) / max(label, 1) * (len(goals) - 1)
+            is_long = foreseen > tuning.MOST_LIST_PRICE and excess > 0
             is_blunt = label and not any(map(self._effort.is_promising, rules.values()))
-            is_behind = sum(excesses) - max(excesses) > tuning.MOST_EXCESS
-            if (is_long or is_blunt or is_behind) and not self._are_asked_for:
-                return grades(labels, workshop)
-        best = grades(labels, workshop)
-        for by_yield in False, True:
-            best = min(best, ordered_list(labels, workshop, rules, by_yield), key=labels.cost)
+            if (is_long or is_blunt or excess > tuning.MOST_EXCESS) and not self._are_asked_for:
+                return grades(labels, workshop, sum(goals))
+        best = grades(labels, workshop, sum(goals))
+        drafts = [(False, True)] if excess > 0 else []  # to see whether a list is in reach at all
+        for by_yield, is_draft in [*drafts, (False, False), (True, False)]:
+            listed = ordered_list(labels, workshop, rules, by_yield, is_draft)
+            best = min(best, listed, key=labels.cost)
             if labels.cost(best) + labels.loss(best) > sum(goals) + tuning.LIST_REACH:
                 break
         return best

@@ -17,7 +17,6 @@ MOST_STATED_SHARE = 0.7  # rules are for the second of two classes, unless it ha
 OTHER_CLASS_PRICE = 5.0  # of rules for the other class
 
 # Growing and revising clauses.
-RIDGE = 2.0  # added to the curvature of a split, so that one row at the end of a column loses
 SUREST = 0.99  # a condition is revised as if no probability were higher, or lower than 1 less this
 RIVAL_SHARE = 0.8  # of a clause's probability: the rows of a clause above that are left to it
 IMPURE = 0.9  # a clause with a lower probability is searched for purer parts
@@ -55,6 +54,7 @@ NUDGES = (0.003, 0.01, 0.03, 0.07, 0.15, 0.35)  # of a constant, as a share of i
 # Grades.
 BAND_PRICE = 16.0  # of a bound, and
 STRAY_PRICE = 4.0  # of a row in another class's band, while the bands are first laid out
+MOST_EVOLVED_BOUNDS = 4  # that a quantity is evolved for; the others lie between them
 
 # When to give up. Credit is counted in parents to breed from.
 SIGNAL_PER_PARENT = 8.0  # of the teacher's gain times its sharpness, for the first credit
@@ -67,11 +67,12 @@ SHARP_SHARE = 0.88  # and as a share of the difference between the two whole sid
 SHARP_QUANTITIES = 0.35  # the share of a rule's that must be sharp, for it to be promising
 BLUNT_CLAUSES = 2  # after which a rule that is not promising is given up
 CLAUSES_AHEAD = 6  # as good as the better of the last two, that must reach the teacher
+ROUNDS_AHEAD = 3  # the same, of the rounds in which a quantity of grades is evolved
 REACH = 0.2  # of the teacher's gain: a rule further from its loss than this is not polished
-MOST_LIST_PRICE = 300.0  # of the classes' rules against all the rest, together
-MOST_EXCESS = 180.0  # and their cost beyond the teacher's loss, but for the worst class
+MOST_EXCESS = 180.0  # of the classes' costs against all the rest beyond the teacher's loss,
+MOST_LIST_PRICE = 300.0  # and of their prices if there is an excess; both without the worst class
 COUNT_REACH = 40.0  # a count that costs this much more than the clauses is not taken further
-LIST_REACH = 100.0  # a list that costs this much more than the teacher loses is not tried again
+LIST_REACH = 100.0  # a list that costs this much more than the teacher loses is not taken further
 USUAL_STEPS = 60  # at which the search reports half of its progress
 
 # When rules win.

@@ -7,10 +7,11 @@ import pytest
 
 from gpcore.engine.evaluation import to_columns
 from gpcore.engine.trees import encode
-from gpcore.search.rules import tuning
+from gpcore.search.forms import tuning
+from gpcore.search.forms.cuts import best_cuts
 from gpcore.search.rules.evolution import GainSketch
 from gpcore.search.rules.lists import _lay_bands
-from gpcore.search.rules.quantities import best_cut, exact
+from gpcore.search.rules.quantities import exact
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -24,12 +25,12 @@ def test_the_best_cut_is_the_best_of_all_sides(seed):
 
     def merit(side):
         spread = curvatures[side].sum() * curvatures[~side].sum() / (total + 1e-9)
-        return (gains[side].sum() - min(gains.sum(), 0)) / np.sqrt(spread + tuning.RIDGE)
+        return (gains[side].sum() - min(gains.sum(), 0)) / np.sqrt(spread + tuning.CUT_RIDGE)
 
     cuts = np.unique(values)[:-1]
     wanted = max([*(values > cut for cut in cuts), *(values <= cut for cut in cuts)], key=merit)
-    place, above, *sums = best_cut(order, ends, gains, curvatures, gains.sum(), total)
-    assert ((values > values[order[place]]) == above).tolist() == wanted.tolist()
+    ((above, place, *sums),) = best_cuts(order[None], ends[None], gains, curvatures)
+    assert ((values > values[order[int(place)]]) == above).tolist() == wanted.tolist()
     assert sums == [gains[wanted].sum(), curvatures[wanted].sum()]
 
 
