@@ -55,6 +55,7 @@ class Algebra:
         self.assumed: dict[tuple[Node, str], None] = {}  # a tree, and its relation to zero
         self._flags, self._on_paper = flags, on_paper
         self._known: dict[Node, Signomial] = {}
+        self._term_ranges: dict[Monomial, Range] = {}
 
     def simplify(self, tree: Node) -> Node:
         """The tree in normal form."""
@@ -99,6 +100,16 @@ class Algebra:
             (tree, relation): None for tree in trees if not holds(self.always.of(tree))
         }
         return True
+
+    def _is_never_negative(self, total: Signomial) -> bool:
+        """Most sums are plainly not, by the ranges of their terms, and need not be written out."""
+        low = size = 0.0
+        for monomial, coefficient in total.items():
+            if (values := self._term_ranges.get(monomial)) is None:
+                values = self._term_ranges[monomial] = self.ranges.of(self.product(monomial))
+            least = coefficient * (values.low if coefficient > 0 else values.high)
+            low, size = low + least, size + abs(least)
+        return not low < -1e-9 * size and self.is_sure([self.write(total)], ">=")
 
     def _is_defined(self, bases: Iterable[Node], relation: str) -> bool:
         return self._on_paper or self.is_sure(bases, relation)
@@ -269,14 +280,14 @@ class Algebra:
         scale = self.unit(total, commonest_coefficient(total))
         rising = scaled(total, over=scale)
         for sign in 1.0, -1.0:
-            if self.is_sure([self.write(scaled(rising, sign))], ">="):
+            if self._is_never_negative(scaled(rising, sign)):
                 return scaled(rising, sign * abs(scale))
         return scaled(self._call("abs", rising), abs(scale))
 
     def _extreme(self, name: str, first: Signomial, second: Signomial) -> Signomial:
         """min or max, with the first operand's scale and shift taken outside."""
         for larger, smaller in (first, second), (second, first):
-            if self.is_sure([self.write(added(larger, smaller, -1.0))], ">="):
+            if self._is_never_negative(added(larger, smaller, -1.0)):
                 return larger if name == "max" else smaller
         if not varies(first):
             first, second = second, first

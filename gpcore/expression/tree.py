@@ -207,8 +207,8 @@ class Node(_Fields):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Node) or self._hash != other._hash:
             return False
-        own, others = self._postfix or self.postfix, other._postfix or other.postfix
-        return own == others and [*map(type, own)] == [*map(type, others)]
+        # The symbols take feature 1 for the number 1.0, but the hashes have told those apart.
+        return (self._postfix or self.postfix) == (other._postfix or other.postfix)
 
     def __hash__(self) -> int:
         return self._hash

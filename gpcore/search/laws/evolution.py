@@ -113,8 +113,8 @@ class LawPopulation:
         bar, seen = parent.cost + tuning.MARGIN, set()
         wrong = max(parent.wrong[0], tuning.FIRST_WRONG), max(parent.wrong[1], tuning.FIRST_WRONG)
         for tree in map(self._normalised, trees):
-            if shape(tree) not in seen and self._is_worth_a_fit(tree, parent):
-                seen.add(shape(tree))
+            if (key := shape(tree)) not in seen and self._is_worth_a_fit(tree, parent):
+                seen.add(key)
                 child = self._fitted(tree, scores, wrong, bar)
                 if child.cost < bar:
                     self._prune(child)
@@ -162,12 +162,17 @@ def _is_out_of_reach(
     loss: float, teacher_loss: float, constant_loss: float, generation: int
 ) -> bool:
     """Whether the best law's loss is too far above the teacher's, after so many generations."""
-    is_near = loss - teacher_loss < tuning.NEAR * (constant_loss - teacher_loss)
-    if generation <= (tuning.GRACE if is_near else tuning.SHORT_GRACE):
+    gap, explained = loss - teacher_loss, constant_loss - teacher_loss
+    if generation <= (tuning.GRACE if gap < tuning.NEAR * explained else tuning.SHORT_GRACE):
         return False
-    return loss > teacher_loss * (
-        1 + tuning.REACH / generation if generation <= tuning.LAST_CHANCE else 1
-    )
+    reach = min(tuning.REACH * teacher_loss, tuning.SHORTFALL * explained) / generation
+    return gap > (reach if generation <= tuning.LAST_CHANCE else 0)
+
+
+def _losing_patience(teacher_loss: float, constant_loss: float) -> float:
+    """Less where the labels are noisy. A true law is then well ahead of the teacher, and soon."""
+    clarity = (constant_loss - teacher_loss) / (teacher_loss + 1) / tuning.CLEAR_SIGNAL
+    return max(tuning.PATIENCE, tuning.LOSING_PATIENCE * min(clarity, 1))
 
 
 def evolve(
@@ -216,7 +221,7 @@ def evolve(
         if nearest < teacher_loss:  # a law with several constants may yet give way to the true one
             is_over = since_record >= tuning.WINNING_PATIENCE and len(tunable(leader.tree)) < 2
         else:
-            is_over = since_record >= tuning.LOSING_PATIENCE
+            is_over = since_record >= _losing_patience(teacher_loss, constant.loss)
         is_over |= _is_out_of_reach(nearest, teacher_loss, constant.loss, generation)
         if not proceed(generation / generations, leader) or (is_over and mate):
             break

@@ -189,14 +189,15 @@ class Fitter:
 
     def _waves_swing(self, tree: Node) -> bool:
         """Whether each sine and cosine meets many values. On a few, one can mimic any band."""
+        if "sin" not in tree.postfix and "cos" not in tree.postfix:
+            return True
         angles = [node.children[0] for node in tree.walk() if node.symbol in ("sin", "cos")]
         counts = (len(np.unique(row)) for row in (self.values(angles) if angles else ()))
         return all(count >= tuning.FEWEST_ANGLES for count in counts)
 
     def _keeps_dates_apart(self, tree: Node) -> bool:
         """Whether dates only ever stand in sums. Their zero is arbitrary, so no ratio is true."""
-        dates = {Variable(index) for index in self.limits.dates}
-        if dates.isdisjoint(map(Variable, tree.features)):
+        if not (dates := {Variable(own) for own in tree.features if own in self.limits.dates}):
             return True
         calls = [node for node in tree.walk() if not dates.isdisjoint(node.children)]
         unweighted = (

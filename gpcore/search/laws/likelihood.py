@@ -13,6 +13,7 @@ import numpy as np
 
 from gpcore.engine.jit import entry, kernel
 from gpcore.engine.logistic import Slopes, decay, logarithm, solve
+from gpcore.engine.machine import aligned_zeros
 from gpcore.engine.pool import Loader, evaluate_rows
 from gpcore.engine.reductions import dot
 from gpcore.engine.references import by_reference
@@ -47,10 +48,14 @@ TRIAL_RESIDUAL, TRIAL_CURVATURE, DENSITY, POSTERIOR = range(7, 11)
 
 def new_workspace(targets: np.ndarray, weights: np.ndarray, prior: float) -> Workspace:
     size = tuning.MOST_CONSTANTS + 2
-    rows, jacobian = np.zeros((POSTERIOR + 1, len(weights))), np.ones((size, len(weights)))
+    rows, jacobian, labels = (
+        aligned_zeros((count, len(weights)), np.float64) for count in (POSTERIOR + 1, size, 3)
+    )
+    jacobian[0] = 1
     small = np.ones(size), np.zeros((size + 1, size)), np.zeros((2, 9)), np.zeros((2, size))
     signs = 2 * targets - 1
-    return Workspace(signs, weights, signs * weights, prior, rows, jacobian, *small)
+    labels[:] = signs, weights, signs * weights
+    return Workspace(labels[0], labels[1], labels[2], prior, rows, jacobian, *small)
 
 
 @entry

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from itertools import combinations, permutations
+from itertools import combinations, compress, permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -12,25 +12,40 @@ from gpcore.expression.algebra import Algebra
 from gpcore.expression.rounding import rounded
 from gpcore.expression.signomials import varies
 from gpcore.expression.tree import Call, Constant, Node, Variable, joined, spelled_with
+from gpcore.search.forms.cuts import best_cuts
 from gpcore.search.laws import tuning
 from gpcore.search.laws.fitting import FittedLaw, Fitter
 from gpcore.search.laws.screening import marked, sites
 from gpcore.search.laws.shapes import ONE, factorings, multiplied_out
 
-A, B = Variable(0), Variable(1)  # stand for two features
-SINGLE_DONORS = [A, Call("log", A), Call("square", A)]
-FOCUS_DONORS = [Call("sin", A), Call("cos", A), 1 / A]
-PAIR_DONORS = [
-    *(A * B, A / B, B / A),
-    *(
-        Call("log", inside)
-        for inside in (A + B, A - B, B - A, Call("square", A) + Call("square", B))
-    ),
-    *(Call("square", inside) for inside in (A - B, A / B, B / A)),
-    *(Call("cos", A * B), Call("sin", A * B), Call("cos", A - B)),
-]
+
+# The donors that each feature, each one in focus and each pair in focus give.
+def _singles(a: Node) -> list[Node]:
+    return [a, Call("log", a), Call("square", a)]
+
+
+def _bends(a: Node) -> list[Node]:
+    return [Call("sin", a), Call("cos", a), 1 / a]
+
+
+def _pairs(a: Node, b: Node) -> list[Node]:
+    product, ratio, inverse, gap = a * b, a / b, b / a, a - b
+    sums = a + b, gap, b - a, Call("square", a) + Call("square", b)
+    return [
+        *(product, ratio, inverse),
+        *(Call("log", inside) for inside in sums),
+        *(Call("square", inside) for inside in (gap, ratio, inverse)),
+        *(Call("cos", product), Call("sin", product), Call("cos", gap)),
+    ]
+
+
+def _operands(a: Node, b: Node) -> list[Node]:
+    """Of a definition."""
+    return [a * b, a / b, a + b, a - b]
+
+
+A, B = Variable(0), Variable(1)  # stand for two trees
 JOINTS = [A * B, A / B, A + B * 0.5]  # of random trees
-OPERANDS = [A * B, A / B, A + B, A - B]  # of a definition
 
 
 class Mutator:
@@ -38,21 +53,27 @@ class Mutator:
         """A feature's `relevance` is its chance of being tried in a pair."""
         self._fitter, self._relevance, self._random = fitter, relevance, random
         self._rows = np.flatnonzero(fitter.weights)
-        self._order = np.argsort(fitter.columns, axis=1, kind="stable")
+        self._order = np.argsort(fitter.columns, axis=1, kind="stable").astype(np.uint32)
         self._sorted = np.take_along_axis(fitter.columns, self._order, axis=1)
-        self._is_gap = np.diff(self._sorted) > 0  # only there can a bound lie
+        self._ends = np.diff(self._sorted, append=-np.inf) > 0  # only there can a bound lie
         self._medians = self._sorted[:, self._sorted.shape[1] // 2].tolist()
         self._definitions = [
             d for d in fitter.limits.definitions if d.body.size < tuning.LONGEST_LAW
         ]
         self._donors: dict[tuple[int, ...], list[Node]] = {}
+        self._usable: dict[Callable[..., list[Node]], list[Node | None]] = {}
         self._singles = [
-            donor for a in range(len(relevance)) for donor in self._filled(SINGLE_DONORS, a)
+            donor for a in range(len(relevance)) for donor in self._filled(_singles, a)
         ]
 
-    def _filled(self, templates: list[Node], *features: int) -> list[Node]:
-        trees = (template.renumbered(features) for template in templates)
-        return [tree for tree in trees if spelled_with(tree, self._fitter.limits.primitives)]
+    def _filled(self, kind: Callable[..., list[Node]], *features: int) -> list[Node]:
+        """The donors of this kind that the primitives can spell."""
+        trees = kind(*map(Variable, features))
+        if kind not in self._usable:
+            self._usable[kind] = [
+                spelled_with(own, self._fitter.limits.primitives) for own in trees
+            ]
+        return list(compress(trees, self._usable[kind]))
 
     def _centred(self, feature: int) -> Node:
         return Variable(feature) - self._medians[feature]
@@ -60,10 +81,10 @@ class Mutator:
     def _donors_of(self, *features: int) -> list[Node]:
         if features not in self._donors:
             if len(features) == 1:
-                donors = self._filled(FOCUS_DONORS, *features)
+                donors = self._filled(_bends, *features)
                 donors += [Call(name, self._centred(features[0])) for name in ("abs", "square")]
             else:
-                donors = self._filled(PAIR_DONORS, *features)
+                donors = self._filled(_pairs, *features)
                 donors.append(self._centred(features[0]) * self._centred(features[1]))
             self._donors[features] = donors
         return self._donors[features]
@@ -89,7 +110,7 @@ class Mutator:
             if definition.arity == 1:
                 choices += [[self._centred(feature)] for feature in focus]
                 pairs = permutations(focus, 2)
-                choices += [[tree] for pair in pairs for tree in self._filled(OPERANDS, *pair)]
+                choices += [[tree] for pair in pairs for tree in self._filled(_operands, *pair)]
             for choice in self._random.permutation(len(choices))[: tuning.MOST_CALLS]:
                 if (call := definition.applied(*choices[choice])).size <= tuning.LONGEST_LAW:
                     yield call
@@ -108,19 +129,18 @@ class Mutator:
             gains = (
                 losses - np.where(fitter.targets == label, tuning.RIGHT_LOSS, tuning.WRONG_LOSS)
             ) * fitter.weights
-            below = gains[self._order].cumsum(axis=1)
-            options = np.stack([below[:, :-1], below[:, -1:] - below[:, :-1]])
-            options *= self._is_gap
-            is_above, feature, row = np.unravel_index(options.argmax(), options.shape)
-            if options[is_above, feature, row] > 2 * fitter.column_penalty:
-                column = self._sorted[feature]
+            sides = best_cuts(self._order, self._ends, gains, zeros)
+            feature = max(range(len(sides)), key=lambda at: sides[at][2])
+            is_above, place, gain, _ = sides[feature]
+            if gain > 2 * fitter.column_penalty:
+                column, row = self._sorted[feature], int(place)
                 cut = float(column[row] + column[row + 1]) / 2
                 slope = (
                     max(float(law.scores.std()), tuning.LEAST_STEEPNESS)
                     / float(column.std())
                     * (1 if is_above == label else -1)
                 )
-                bound = slope * (Variable(int(feature)) - cut)
+                bound = slope * (Variable(feature) - cut)
                 yield Call(name, law.weight * law.tree + law.intercept, bound)
 
     def plain_forms(self, law: FittedLaw) -> list[Node]:

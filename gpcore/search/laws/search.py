@@ -54,10 +54,10 @@ def find_laws(
         watch(work + search.work, partial(stopped_at, search, leader))
         return proceed(done)
 
-    found: list[list[Scorer]] = []  # for each class, its best law and then shorter ones
-    for label, evidence, teacher in zip(
-        training.scored_labels, problem.evidence, problem.teachers, strict=True
-    ):
+    found: dict[int, list[Scorer]] = {}  # for each class, its best law and then shorter ones
+    classes = zip(training.scored_labels, problem.evidence, problem.teachers, strict=True)
+    # Two classes without a law end the search, and the hardest are the likeliest to have none.
+    for label, evidence, teacher in sorted(classes, key=lambda own: -own[2].held_out_loss):
         search = LawSearch(training, label, evidence, teacher.held_out_loss, settings)
         laws = search.finalists(search.evolve(random, after_generation))
         wins = bool(laws) and search.wins(laws[0])
@@ -66,16 +66,16 @@ def find_laws(
             kept = laws[:1] if has_many else laws
         else:  # of two classes it is for the front, and of more the class is "otherwise"
             kept = [] if has_many else laws[:1]
-        found.append([*map(search.scorer, kept)])
+        found[label] = [*map(search.scorer, kept)]
         work += search.work
         if n_losing > 1 and not settings.is_restricted:
             return nothing_found(training, work)
     if has_many:
-        candidates = [_joined(training, [own[0] if own else _OTHERWISE for own in found])]
+        candidates = [_joined(training, [[*found[k], _OTHERWISE][0] for k in sorted(found)])]
         optimism = tuning.JOINT_OPTIMISM * candidates[0].size
         wins = n_losing <= 1 and candidates[0].loss(training) + optimism <= problem.held_out_loss
     else:
-        candidates = [scored((scorer,), training) for scorer in found[0]]
+        candidates = [scored((scorer,), training) for scorer in found[1]]
     if not candidates or not candidates[0].features:
         return nothing_found(training, work)
     front = front_through(candidates[0], [constant, *candidates])

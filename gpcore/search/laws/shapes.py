@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import pairwise
 
 from gpcore.expression.algebra import Algebra
@@ -45,6 +45,7 @@ def without_log(tree: Node) -> Node:
     return tree.children[0] if tree.symbol == "log" else tree
 
 
+@lru_cache(64)  # a child is asked for it several times over
 def shape(tree: Node) -> Shape:
     """The tree with its tunable constants blanked."""
     return tuple([("1" if s == 1 else "c") if isinstance(s, float) else s for s in tree.postfix])

@@ -66,11 +66,13 @@ PRUNING_TRIES = 2  # simpler trees that are fitted for a promising child
 LEAST_GAIN = 1.0  # less is no progress, and two laws this close agree
 PATIENCE = 4  # generations without progress, after which a new population starts
 WINNING_PATIENCE = 18  # generations in which no population finds a better law, after which all stop
-LOSING_PATIENCE = 10  # the same, while the best law does not rival the teacher
+LOSING_PATIENCE = 10  # the same, while the best law does not rival the teacher,
+CLEAR_SIGNAL = 2.0  # or in proportion fewer if that explains less than this many times its loss
 GRACE = 11  # generations that a search gets in any case if it is near the teacher,
 SHORT_GRACE = 5  # and if it is not
 NEAR = 0.1  # near is to lack no more than this share of what the teacher explains
-REACH = 4.0  # then, in generation g, the loss may exceed the teacher's by a share REACH / g
+REACH = 4.0  # then, in generation g, the loss may exceed the teacher's by a share REACH / g,
+SHORTFALL = 1.5  # but by at most SHORTFALL / g of what the teacher explains,
 LAST_CHANCE = 36  # and after this generation, not at all
 
 # Small changes
