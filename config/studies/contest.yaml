@@ -40,7 +40,7 @@ methods:
     overrides:
       kdd99: {runs: 3}
   ebm:
-    label: EBM
+    label: EBM (cut down)
     estimator: interpret.glassbox.ExplainableBoostingClassifier
     # With its defaults it boosts for minutes on a table whose classes are well apart.
     params: &briefly {outer_bags: 2, learning_rate: 0.04, max_rounds: 1000, interactions: 10, n_jobs: 1}
@@ -53,7 +53,7 @@ methods:
       banknote, breast_cancer, thyroid, mammography,
     ]
   ebm_balanced:  # EBM takes no class weights, so its cut-off moves to the rarer class's share
-    label: EBM (moved cut-off)
+    label: EBM (cut down, moved cut-off)
     estimator: sklearn.model_selection.FixedThresholdClassifier
     params:
       estimator: {estimator: interpret.glassbox.ExplainableBoostingClassifier, params: *briefly}
@@ -148,6 +148,7 @@ methods:
     label: Small tree
     estimator: sklearn.tree.DecisionTreeClassifier
     sweep: {max_leaf_nodes: [4, 8, 16]}
+    labels: {max_leaf_nodes=4: "Tree, 4 leaves", max_leaf_nodes=8: "Tree, 8 leaves", max_leaf_nodes=16: "Tree, 16 leaves"}
     auxiliary: true
     datasets: &two_classes [
       horse_colic, oil_spill, wine_quality,
@@ -157,6 +158,7 @@ methods:
     label: Small FIGS
     estimator: imodels.FIGSClassifier
     sweep: {max_rules: [3, 7, 15]}
+    labels: {max_rules=3: "FIGS, 3 splits", max_rules=7: "FIGS, 7 splits", max_rules=15: "FIGS, 15 splits"}
     auxiliary: true
     datasets: *two_classes
   short_logistic:  # drops the attribute of least weight and fits again, until few are left
@@ -165,6 +167,10 @@ methods:
     params:
       estimator: {estimator: sklearn.linear_model.LogisticRegression, params: {max_iter: 1000}}
     sweep: {n_features_to_select: [2, 4, 8]}
+    labels:
+      n_features_to_select=2: Logistic, 2 terms
+      n_features_to_select=4: Logistic, 4 terms
+      n_features_to_select=8: Logistic, 8 terms
     auxiliary: true
     datasets: *two_classes
   short_hroch:  # its programs have 32 instructions by default
@@ -173,6 +179,9 @@ methods:
     environment: envs/hroch.yaml
     params: {time_limit: 0, iter_limit: 50000, random_state: null}
     sweep: {code_settings: [{min_size: 4, max_size: 4}, {min_size: 8, max_size: 8}]}
+    labels:
+      'code_settings={"min_size": 4, "max_size": 4}': HROCH, 4 operations
+      'code_settings={"min_size": 8, "max_size": 8}': HROCH, 8 operations
     auxiliary: true
     datasets: *two_classes
 
@@ -180,38 +189,49 @@ metrics: [test_error, balanced_accuracy, auc, log_loss]
 report:
   contest:
     method: gp
+    short: [short_logistic, short_hroch, short_figs, short_tree]
+    caveat: >-
+      To save time, EBM is cut down, HROCH searches for less than its default of 5 seconds, and VRM
+      has fewer samples on the larger tables. The forest and boosting are not tuned.
     design: >-
-      The design of GPClassifier was tuned on Ni and Rockett's eleven tables, Adult, KDD99, the
-      rules of the laws study, Friedman's problems, and ten development tables that are not shipped.
-      The four further sets were not kept apart from that work, so they do not count as held out.
-    held_out: &held_out [
-      horse_colic, oil_spill, wheat_seeds, ecoli, wine_quality,
-      digits, twonorm, threenorm, ringnorm, waveform,
+      GPClassifier has its defaults. Its design was tuned on Ni and Rockett's eleven data sets, Adult,
+      KDD99, the laws study, Friedman's problems, and ten tables that are not shipped. Banknote, Breast
+      cancer, Thyroid and Mammography were not kept apart from that work, so they count as tuned on.
+    held_out: [
+      horse_colic, oil_spill, wheat_seeds, ecoli, wine_quality, digits,
+      twonorm, threenorm, ringnorm, waveform,
     ]
     groups:
-      - title: the held-out sets
+      - title: the held-out real tables
+        datasets: [horse_colic, oil_spill, wheat_seeds, ecoli, wine_quality, digits]
         note: >-
-          GPClassifier evolves a logistic sum of small terms. VRM is Ni and Rockett's GP, trained on
-          noisy copies of the rows, and PGPC is Lemczyk and Heywood's vote of formulas. EBM is a
-          boosted sum of curves and pairs, and FIGS a sum of a few small trees. To save time EBM
-          averages 2 models where its default is 14, has 10 pairs, and takes at most 1,000 rounds of
-          longer steps. That may cost it a little accuracy. Digits and Breiman's four problems are
-          larger, and spread their signal over many attributes.
-        datasets: *held_out
-      - title: Ni and Rockett's sets
-        datasets: [glass2, bupa, pima, german, australian, heart, wbc, wdbc, ripley, hastie, gaussian10]
-      - title: four further sets
-        datasets: [banknote, breast_cancer, thyroid, mammography]
+          HROCH searches locally for a formula. It has 100,000 steps a class, in place of its 5 seconds.
+          EBM is a boosted sum of curves and pairs. It averages 2 models where its default is 14, has
+          10 pairs, and takes at most 1,000 rounds of longer steps, which may cost it some accuracy.
+          VRM is Ni and Rockett's GP, with 10 samples a row in place of 200 on Digits and on tables of
+          over 3,000 rows. PGPC is Lemczyk and Heywood's vote of formulas. It weights the classes
+          equally, which test error does not reward. Cross-validation chooses among 9 settings of the
+          SVM, 8 of the tree, 6 of logistic regression and 2 of FIGS, a sum of small trees.
+      - title: the tuned-on real tables
+        datasets: [
+          glass2, bupa, pima, german, australian, heart, wbc, wdbc,
+          banknote, breast_cancer, thyroid, mammography,
+        ]
+      - title: the held-out generated problems
+        datasets: [twonorm, threenorm, ringnorm, waveform]
+        note: These are Breiman's, which spread their signal over 20 or 21 attributes.
+      - title: the tuned-on generated problems
+        datasets: [ripley, hastie, gaussian10]
       - title: Adult
         datasets: [adult]
         metric: balanced_accuracy
         note: >-
-          On the two large sets, classes are weighted equally, and the methods with a grid search a
-          smaller one in three folds. EBM takes no class weights, so its cut-off is moved instead.
-          Adult has five random splits, each with its own seed. The SVM would cost too much here.
+          On Adult and KDD99, which are real and large, classes are weighted equally. EBM takes no
+          class weights, so its cut-off is moved instead. The grids are smaller, VRM has 2 samples a
+          row, and the SVM would cost too much.
       - title: KDD99
         datasets: [kdd99]
         metric: balanced_accuracy
         note: >-
-          KDD99 has one given test set, so each method has three seeds on it. The forest has 50
-          trees. The SVM, EBM and FIGS would cost too much here.
+          KDD99 has one given test set, on which each method has three seeds. The forest has 50 trees
+          in place of 200. EBM and FIGS would cost too much.

@@ -77,11 +77,13 @@ metrics: [test_error, fresh_error]
 report:
   contest:
     method: gp
+    caveat: >-
+      These laws and rules are gpcore's own. gplearn, HROCH and VRM have one seed each and are not
+      tuned. gplearn has its defaults, whose only operators are +, −, × and ÷, and HROCH searches
+      for less than its default of 5 seconds.
     design: >-
-      The laws and rules are gpcore's own. GPClassifier's design was tuned on the twelve laws, and on
-      rules of the same kinds as these eight. It was also tuned on
-      Ni and Rockett's eleven tables, Adult, KDD99, Friedman's problems, and ten development tables
-      that are not shipped.
+      GPClassifier has its defaults. Its design was tuned on the twelve laws, and on rules of the same
+      kinds as these eight.
     held_out: []
     groups:
       - title: the twelve laws
@@ -89,13 +91,16 @@ report:
           Each law labels 2,000 training rows, which have three columns of noise and 3% of wrong
           labels. The test rows are clean and come from ranges up to twice as wide, where only the
           law itself stays right. The fresh rows are clean and come from the training ranges.
-          FIGS and the tree choose their size by cross-validation. The other methods have their
-          defaults, but VRM has 10 samples a row.
+          gplearn has its default population of 1,000 and 20 generations, and HROCH has 100,000 steps
+          a class. Each runs once on the columns as they are, and once on standardised ones. VRM has
+          10 samples a row in place of 200. FIGS and the tree choose their size by cross-validation,
+          and boosting has its defaults.
         datasets: *laws
       - title: the eight rules
         note: >-
           These labels come from alarms, criteria, counts of signs, grades and an ordered list. Their
-          rows are drawn as the laws' are.
+          rows are drawn as the laws' are. HROCH's default operators include no comparison. gplearn
+          and VRM were not run.
         datasets: [
           rule_greenhouse, rule_parcel, rule_cable, rule_visa, rule_wear, rule_signs,
           rule_crowding, rule_watering,

@@ -46,10 +46,10 @@ def run(rule: str, output: Path, config: Config, wildcards: dict[str, str], root
                 path.write_text(origin(*survey(plan)[0]), encoding="ascii")
         case "report":
             from gpcore.report import write_report
-            from gpcore.study.results.rerun import Refitter
+            from gpcore.study.results.stored import StoredModels
 
             with TemporaryDirectory(prefix=".", dir=output.parent) as scratch:
-                write_report(plan.results, Path(scratch, key), Refitter(plan))
+                write_report(plan.results, Path(scratch, key), StoredModels(plan))
                 shutil.copyfile(plan.results / ORIGIN, Path(scratch, key, ORIGIN))
                 Path(scratch, key).rename(output)
 

@@ -1,13 +1,16 @@
 """Two contenders, under the test that suits how each data set was split."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+import pandas as pd
+
 from gpcore.report.document import TableCell, Tabular, p_value, signed
-from gpcore.report.results import Results, split_medians
+from gpcore.report.results import Results
 from gpcore.report.statistics import (
     ALPHA,
+    FEWEST_FOR_WILCOXON,
     Difference,
     corrected_t,
     diebold_mariano,
@@ -16,6 +19,7 @@ from gpcore.report.statistics import (
     mann_whitney,
     rank_biserial,
     sign_flip,
+    stratified_mean,
 )
 
 COLUMNS = ("Difference", "95% from", "95% to", "p", "Corrected p", "Outcome")
@@ -57,6 +61,10 @@ class Comparison(NamedTuple):
         return self.lean != 0 and self.lean * self.gain <= 0
 
     @property
+    def test_name(self) -> str:
+        return _TEST_NAMES[self.design]
+
+    @property
     def tested(self) -> bool:
         return not math.isnan(self.corrected_p)
 
@@ -92,6 +100,12 @@ def with_holm(family: Sequence[Comparison], tries: int = 1) -> list[Comparison]:
     return [one._replace(corrected_p=float(p)) for one, p in zip(family, p_values, strict=True)]
 
 
+def split_gaps(results: Results, dataset: str, pair: tuple[str, str], metric: str) -> pd.Series:
+    """The first's median less the second's, on each split that both have."""
+    first, second = (results.medians(dataset, name)[metric] for name in pair)
+    return (first - second).dropna()
+
+
 def compare(
     results: Results, pairs: Iterable[tuple[str, str]], datasets: Sequence[str], metric: str
 ) -> list[Comparison]:
@@ -99,14 +113,14 @@ def compare(
     family = []
     for pair in pairs:
         for dataset in datasets:
-            a, b = (results.of(dataset, name).dropna(subset=metric) for name in pair)
-            paired = (split_medians(a, metric) - split_medians(b, metric)).dropna()
+            a, b = (results.of(dataset, name) for name in pair)
+            paired = split_gaps(results, dataset, pair, metric)
             if paired.empty:
                 continue
             design = results.splitter(dataset)["kind"] if len(paired) > 1 else "fixed"
             by_ranks = None
             if design == "fixed":
-                samples = [runs.loc[runs["split"] == paired.index[0], metric] for runs in (a, b)]
+                samples = [r.loc[r["split"] == paired.index[0], metric].dropna() for r in (a, b)]
                 difference, by_ranks = mann_whitney(*samples), rank_biserial(*samples)
             elif design == "independent":
                 difference = sign_flip(paired)
@@ -120,8 +134,40 @@ def compare(
     return with_holm(family)
 
 
+class Pooled(NamedTuple):
+    """A difference over several data sets."""
+
+    difference: Difference
+    by_ranks: bool = False  # by Wilcoxon's test, which speaks for other data sets too
+
+
+def pooled(results: Results, gaps: Mapping[str, pd.Series], family: int = 1) -> Pooled:
+    """Of each data set's paired differences by split, in one of `family` tests.
+
+    Wilcoxon's test is used if it could be significant after the correction. With fewer data sets
+    than that takes, they are taken as fixed, and their mean is tested by the variation in each.
+    """
+    means = pd.Series({name: own.mean() for name, own in gaps.items()}, dtype=float)
+    problems = means.groupby(results.problem).mean()
+    overlaps = [_overlap(results, name) for name in gaps]
+    if 2 * family * 0.5 ** len(problems) >= ALPHA and 0 < len(problems) == len(means):
+        mean = stratified_mean(list(gaps.values()), overlaps)
+        if not math.isnan(mean.p):
+            return Pooled(mean)
+    if len(problems) < FEWEST_FOR_WILCOXON:
+        return Pooled(Difference(problems.mean()))
+    return Pooled(hodges_lehmann(problems), by_ranks=True)
+
+
+def _overlap(results: Results, dataset: str) -> float:
+    """The correction for rows that its splits share. NaN for a design that has no such t-test."""
+    runs, kind = results.runs[results.runs["dataset"] == dataset], results.splitter(dataset)["kind"]
+    ratio = runs["n_test"].mean() / runs["n_train"].mean()
+    return {"resampled": ratio, "folds": ratio, "independent": 0}.get(kind, math.nan)
+
+
 class Matchup:
-    """One pair over its data sets: each alone, and all together by Wilcoxon's test."""
+    """One pair over its data sets: each alone, and all together."""
 
     def __init__(
         self, results: Results, first: str, second: str, metric: str, tries: int = 1
@@ -131,34 +177,45 @@ class Matchup:
         datasets = results.datasets_of(first)
         self.family = with_holm(compare(results, [(first, second)], datasets, metric), tries)
         self.failures = sum(results.failures(d, n) for d in datasets for n in (first, second))
-        self.overall = hodges_lehmann([one.difference.estimate for one in self.family])
-        self.p = min(self.overall.p * tries, 1)
-        self.gain = -results.metrics[metric].sign * self.overall.estimate
+        if len(self.family) == 1:
+            (one,) = self.family
+            self.overall, self.by_ranks = one.difference, False
+            self.p, self.lean = one.corrected_p, one.lean
+        else:
+            names = [one.dataset for one in self.family]
+            gaps = {name: split_gaps(results, name, (first, second), metric) for name in names}
+            self.overall, self.by_ranks = pooled(results, gaps, tries)
+            self.p = min(self.overall.p * tries, 1)
+            self.lean = -results.metrics[metric].sign * self.overall.estimate
 
     @property
     def finding(self) -> str:
-        """Over all its data sets: lead, lag, mixed, luck or untested."""
+        """Over all its data sets: lead, lag, mixed, level or untested."""
         if self.p < ALPHA:
-            return "lead" if self.gain > 0 else "lag"
-        shown = {"lead" if one.better else "lag" for one in self.family if one.better or one.worse}
-        if shown:
-            return shown.pop() if len(self.family) == 1 else "mixed"
-        tested = not math.isnan(self.p) or any(one.tested for one in self.family)
-        return "luck" if tested else "untested"
+            return "lead" if self.lean > 0 else "lag"
+        if any(one.better or one.worse for one in self.family):
+            return "mixed"
+        return "untested" if math.isnan(self.least_p) else "level"
+
+    @property
+    def least_p(self) -> float:
+        """Of all its data sets together or, if that has no test or one alone says more, of one."""
+        alone = min((one.corrected_p for one in self.family if one.tested), default=math.nan)
+        return alone if math.isnan(self.p) or alone < ALPHA <= self.p else self.p
 
 
 def comparison_table(results: Results, family: Sequence[Comparison], name: str) -> Tabular:
-    """The test gets a column only where it differs between the rows."""
+    """Of those that have a test. It gets a column only where it differs between the rows."""
+    family = [one for one in family if one.tested]
     mixed = len({one.design for one in family}) > 1
     rows = [
         [
             results.label(one.first),
             results.label(one.second),
             results.title(one.dataset),
-            *[_TEST_NAMES[one.design]] * mixed,
+            *[one.test_name] * mixed,
             *one.cells,
         ]
         for one in family
     ]
-    header = ["Method", "Against", "Data set", *["Test"] * mixed, *COLUMNS]
-    return Tabular(name, header, rows, folded=len(rows) > 30)
+    return Tabular(name, ["Method", "Against", "Data set", *["Test"] * mixed, *COLUMNS], rows)

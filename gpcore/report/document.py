@@ -23,6 +23,10 @@ class Number:
         return self.text
 
 
+class Code(str):
+    """A table cell that is set in monospace, such as a formula."""
+
+
 TableCell = str | Number
 
 
@@ -31,8 +35,24 @@ class Tabular:
     name: str
     header: Sequence[str]
     rows: Sequence[Sequence[TableCell]]
-    folded: bool = False  # long reference tables open on a click
+    printed: bool = True  # or else the pages only link to its files
     caption: str = ""
+
+    @property
+    def words(self) -> int:
+        """As `wc` would count them in Markdown, where each cell also has a bar."""
+        rows = (self.header, *self.rows)
+        return sum(len(str(cell).split()) + 1 for row in rows for cell in row) + len(rows)
+
+    def within(self, words: int) -> "Tabular":
+        """The table, which is not printed if it is longer."""
+        return replace(self, printed=self.printed and self.words <= words)
+
+    def without_empty_columns(self) -> "Tabular":
+        columns = zip(*self.rows, strict=True)
+        kept = [i for i, cells in enumerate(columns) if set(map(str, cells)) - {"", ABSENT}]
+        rows = [[row[i] for i in kept] for row in self.rows]
+        return replace(self, header=[self.header[i] for i in kept], rows=rows)
 
     @property
     def column_kinds(self) -> list[str]:
@@ -75,9 +95,25 @@ class Section:
     def elements(self) -> list[Element]:
         return [*self.summary, *self.detail]
 
+    @property
+    def unprinted(self) -> list[Tabular]:
+        return [each for each in self.elements if isinstance(each, Tabular) and not each.printed]
+
+    @property
+    def printed(self) -> list[Element]:
+        return [
+            each.without_empty_columns() if isinstance(each, Tabular) else each
+            for each in self.elements
+            if not isinstance(each, Tabular) or each.printed
+        ]
+
 
 def one_line(text: object) -> str:
     return " ".join(str(text).split())
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def clipped(text: str, width: int = 44) -> str:

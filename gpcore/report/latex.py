@@ -29,6 +29,7 @@ _ESCAPES = str.maketrans(
         "≥": r"$\ge$",
         "–": "--",
         "†": r"\dag{}",
+        "‡": r"\ddag{}",
     }
 )
 _PROSE_WIDTH = 16  # em, which hold twice as many characters

@@ -14,7 +14,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FixedLocator, LogLocator, NullLocator
+from matplotlib.ticker import FixedLocator, Locator, MaxNLocator, NullLocator
 
 from gpcore.report.document import Picture, clipped
 
@@ -185,15 +185,23 @@ def brief_tick(value: float, _: float) -> str:
     return f"{value / unit:,.10g}{letter}"
 
 
+class _RoundTicks(Locator):
+    """For a log scale: the roundest values of which the view holds three, however narrow it is."""
+
+    def __call__(self) -> Any:
+        assert self.axis is not None
+        low, high = sorted(self.axis.get_view_interval())
+        for multiples in ((1,), (1, 3), (1, 2, 5)):
+            powers = 10.0 ** np.arange(math.floor(math.log10(low)), math.log10(high) + 1)
+            ticks = np.outer(powers, multiples).ravel()
+            if len(ticks := ticks[(low <= ticks) & (ticks <= high)]) >= 3:
+                return ticks[:: math.ceil(len(ticks) / 4)]
+        return [tick for tick in MaxNLocator(3, min_n_ticks=2).tick_values(low, high) if tick > 0]
+
+
 def plain_log_ticks(axis: Axis) -> None:
-    """Ticks for a log scale that read 0.01 and 100, and suit a narrow range too."""
-    low, high = axis.get_view_interval()
-    decades = math.floor(math.log10(high)) - math.ceil(math.log10(low)) + 1 if low > 0 else 2
-    axis.set_major_locator(
-        LogLocator(
-            subs=(1,) if decades > 1 else (1, 3) if high > 10 * low else (1, 2, 5), numticks=5
-        )
-    )
+    """Ticks for a log scale that read 0.01 and 100."""
+    axis.set_major_locator(_RoundTicks())
     axis.set_major_formatter(brief_tick)
     axis.set_minor_locator(NullLocator())
 

@@ -3,13 +3,15 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from gpcore.report.document import Picture, clipped
 from gpcore.report.plotting import COLOURS, COLUMN_WIDTH, GREY, LETTER, PAGE_WIDTH, as_pdf, as_svg
+from gpcore.report.results import Results
 from gpcore.report.statistics import Friedman, friedman
+
+FEWEST_FOR_RANKS = 4  # data sets. With fewer, the critical difference spans nearly the whole scale.
 
 
 def largest_complete_block(scores: pd.DataFrame) -> pd.DataFrame:
@@ -36,12 +38,17 @@ class MeanRanks:
         self.count = len(losses)
         self.ranks = pd.Series(self.test.mean_ranks, losses.columns).sort_values(kind="stable")
         gaps = self.ranks - self.ranks.iloc[0]
-        self.leaders = list(gaps.index[np.isclose(gaps, 0)])
         self.behind = list(gaps.index[gaps >= self.test.critical_difference])
 
     def diagram(self, name: str) -> Picture:
         wide, narrow = (_diagram(self.ranks, self.test, w) for w in (PAGE_WIDTH, COLUMN_WIDTH))
         return Picture(name, as_svg(wide), pdf=as_pdf(narrow))
+
+
+def mean_ranks(results: Results, losses: pd.DataFrame) -> MeanRanks | None:
+    """Of a row a data set and a column a contender, if there are enough of both."""
+    losses = losses.groupby(results.problem).mean().rename(columns=results.label)
+    return MeanRanks(losses) if len(losses) >= FEWEST_FOR_RANKS and losses.shape[1] > 2 else None
 
 
 def _diagram(ranks: pd.Series, test: Friedman, width: float) -> Figure:

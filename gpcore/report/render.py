@@ -10,6 +10,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from gpcore.report.document import (
+    Code,
     Element,
     Heading,
     Number,
@@ -23,7 +24,8 @@ from gpcore.report.latex import latex_table
 
 
 def write_document(title: str, sections: Sequence[Section], folder: Path) -> None:
-    """Write report.html and README.md, and a file for each figure and table."""
+    """Write report.html and README.md, a file for each figure and table, and a list of tables."""
+    index = []
     for element in (element for section in sections for element in section.elements):
         if isinstance(element, Picture):
             _write_text(folder / "figures" / f"{element.name}.svg", element.svg)
@@ -31,6 +33,9 @@ def write_document(title: str, sections: Sequence[Section], folder: Path) -> Non
         elif isinstance(element, Tabular):
             write_csv(folder / "tables" / f"{element.name}.csv", [element.header, *element.rows])
             _write_text(folder / "tables" / f"{element.name}.tex", latex_table(element))
+            links = f"[{_markdown_text(element.name)}.csv]({element.name}.csv)"
+            index.append(f"- {links}: {_markdown_text(element.caption)}\n")
+    _write_text(folder / "tables" / "README.md", "# Tables\n\n" + "".join(index))
     _write_text(folder / "README.md", as_markdown(title, sections))
     _write_text(folder / "report.html", as_html(title, sections))
 
@@ -53,6 +58,8 @@ def write_csv(path: Path, rows: Iterable[Sequence[TableCell]]) -> None:
 
 
 def _markdown_text(cell: TableCell) -> str:
+    if isinstance(cell, Code) and cell.strip() and not re.search(r"[`|\\]", cell):
+        return f"`{one_line(cell)}`"
     text = re.sub(r"[\\`*_\[\]<>|&~$#]", r"\\\g<0>", one_line(cell))
     if isinstance(cell, Number):
         return f"**{text}**" if cell.bold else text
@@ -71,8 +78,6 @@ def _markdown_element(element: Element) -> str:
     header, *rows = (map(_markdown_text, row) for row in [element.header, *element.rows])
     rule = ("--:" if kind == "number" else "---" for kind in element.column_kinds)
     grid = "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows])
-    if element.folded:
-        grid = f"<details><summary>Show the table</summary>\n\n{grid}\n\n</details>"
     files = f"[CSV](tables/{element.name}.csv), [LaTeX](tables/{element.name}.tex)"
     return f"{caption} ({files})\n\n{grid}"
 
@@ -80,7 +85,9 @@ def _markdown_element(element: Element) -> str:
 def as_markdown(title: str, sections: Sequence[Section]) -> str:
     parts = [f"# {_markdown_text(title)}"]
     for section in sections:
-        parts += [f"## {_markdown_text(section.title)}", *map(_markdown_element, section.elements)]
+        parts += [f"## {_markdown_text(section.title)}", *map(_markdown_element, section.printed)]
+        if files := [f"[{_markdown_text(t.name)}](tables/{t.name}.csv)" for t in section.unprinted]:
+            parts.append(f"[Tables](tables/README.md) that are only in files: {', '.join(files)}.")
     return "\n\n".join(parts) + "\n"
 
 

@@ -17,8 +17,6 @@ import pandas as pd
 from gpcore.report.document import Number, amount, any_scale, one_line, rate
 from gpcore.study.results.tables import read_study, read_table
 
-Refit = Callable[[Any], tuple[Any, Any, Any]]
-
 
 class Metric(NamedTuple):
     title: str
@@ -78,6 +76,7 @@ class Results:
         self.failed = self.attempts[self.attempts["failure"].notna()]
         self.runs = self.attempts[self.attempts["failure"].isna()]
         self._finished, self._failed = _by_name(self.runs), _by_name(self.failed)
+        self._medians: dict[tuple[str, str], pd.DataFrame] = {}
         self.contenders = [
             contender
             for name, method in self.methods.items()
@@ -119,6 +118,12 @@ class Results:
     def _no_runs(self) -> pd.DataFrame:
         return self.runs.iloc[:0]
 
+    def medians(self, dataset: str, contender: str) -> pd.DataFrame:
+        """A row a split and a column a metric."""
+        if (key := (dataset, contender)) not in self._medians:
+            self._medians[key] = self.of(*key).groupby("split")[list(self.metrics)].median()
+        return self._medians[key]
+
     def failures(self, dataset: str, contender: str) -> int:
         return len(self._failed.get((dataset, contender), ()))
 
@@ -155,19 +160,24 @@ class Results:
 
     def spread(self, dataset: str, contender: str, metric: str) -> float:
         """The standard deviation of the splits' medians, or of the runs of a single split."""
-        runs = self.of(dataset, contender)
-        medians = split_medians(runs, metric)
-        return float((medians if len(medians) > 1 else runs[metric]).std())
+        medians = self.medians(dataset, contender)[metric].dropna()
+        return float((medians if len(medians) > 1 else self.of(dataset, contender)[metric]).std())
 
     def splitter(self, dataset: str) -> dict[str, Any]:
         return self.study["datasets"][dataset]["splitter"]
+
+    def problem(self, dataset: str) -> str:
+        """Replications of one table at several sizes count once in a test over data sets."""
+        return self.study["datasets"][dataset].get("replicates") or dataset
 
     def title(self, dataset: str) -> str:
         return self._titles[dataset]
 
     def label(self, contender: str) -> str:
         method = self._method_of.get(contender, contender)
-        return self._labels.get(contender) or self._labels[method] + contender.removeprefix(method)
+        if contender in self._labels:
+            return self._labels[contender]
+        return f"{self._labels[method]} ({contender[len(method) + 1 : -1]})"
 
     @cached_property
     def _titles(self) -> dict[str, str]:

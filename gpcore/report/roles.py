@@ -7,14 +7,31 @@ from gpcore.study.errors import StudyError, unknown
 from gpcore.study.settings.schema import validate
 
 _SCHEMA = Path(__file__).with_name("sections.schema.yaml")
-_NAME_NO_METHOD = ("histograms", "groups", "held_out", "design")
+_NAME_NO_METHOD = ("histograms", "groups", "held_out", "design", "caveat", "dataset")
 _SWEEP_SIGMA2 = ("vrm", "fine_sweep", "stages")
+_MAY_SWEEP = ("short", "methods")
 
 
 def check_sections(study: dict[str, Any], path: Path) -> None:
     """Raise a `StudyError` if the `report` of a study file cannot be written."""
     validate(study["report"], _SCHEMA, f"the report section of {path}")
     check_roles(study["report"], study["methods"], str(path))
+    if showcase := study["report"].get("showcase"):
+        for name in showcase["methods"]:
+            if showcase["dataset"] not in (own := study["methods"][name]["datasets"]):
+                where = f"report.showcase of {path}, for the method {name!r}"
+                raise unknown("data set", showcase["dataset"], own, where)
+
+
+def methods_of(roles: dict[str, Any]) -> set[str]:
+    """Those that have any role in a section."""
+    return {name for role in roles.keys() - _NAME_NO_METHOD for name in _names(roles[role])}
+
+
+def _names(value: str | list[str] | dict[str, str]) -> list[str]:
+    if isinstance(value, dict):
+        return list(value.values())
+    return [value] if isinstance(value, str) else value
 
 
 def check_roles(report: dict[str, Any], methods: dict[str, Any], source: str) -> None:
@@ -26,12 +43,13 @@ def check_roles(report: dict[str, Any], methods: dict[str, Any], source: str) ->
             if role in _NAME_NO_METHOD:
                 continue
             where = f"report.{section}.{role} of {source}"
-            names = roles[role].values() if isinstance(roles[role], dict) else roles[role]
-            for name in [names] if isinstance(names, str) else names:
+            for name in _names(roles[role]):
                 if name not in methods:
                     raise unknown("method", name, methods, where)
                 if role in matched:
                     need = _unmet_match(methods[name], methods[roles["vrm"]])
+                elif role in _MAY_SWEEP:
+                    need = None
                 else:
                     need = _unmet_need(role, methods[name])
                 if need:

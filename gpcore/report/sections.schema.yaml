@@ -80,8 +80,22 @@ properties:
             datasets: {type: array, items: {type: string}}
             metric: {enum: [test_error, balanced_accuracy]}
             note: {type: string}
+      short:
+        description: Methods with small models, to set beside members of the method's front.
+        type: array
+        uniqueItems: true
+        items: {type: string}
+      caveat: {type: string, description: "Printed with the answer, such as which rivals were cut down."}
       design: {type: string, description: Says which data the method's design was tuned on.}
       held_out:
         description: Data sets that played no part in designing the method.
         type: array
         items: {type: string}
+  showcase:
+    description: Formulas beside the answer, with their decision boundaries if there are two attributes.
+    type: object
+    additionalProperties: false
+    required: [dataset, methods]
+    properties:
+      dataset: {type: string}
+      methods: {type: array, minItems: 1, maxItems: 4, uniqueItems: true, items: {type: string}}

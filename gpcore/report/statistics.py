@@ -103,7 +103,7 @@ def sign_flip(differences: ArrayLike) -> Difference:
     if 2 ** min(count, 64) <= 2 / ALPHA:
         return Difference(mean)
     if count <= _FLIP_BITS:
-        subsets = np.arange(1, 2**count)[:, None] >> np.arange(count) & 1
+        subsets = (np.arange(1, 2**count)[:, None] >> np.arange(count) & 1).astype(bool)
     else:
         subsets = np.random.RandomState(0).randint(2, size=(2**_FLIP_BITS - 1, count), dtype=bool)
         subsets = subsets[subsets.any(axis=1)]
@@ -129,17 +129,19 @@ def diebold_mariano(differences: ArrayLike) -> Difference:
     return _student(mean, math.sqrt(squares / ((count - 1) * (count - 2))), count - 1)
 
 
-def stratified_mean(strata: Sequence[ArrayLike]) -> Difference:
+def stratified_mean(strata: Sequence[ArrayLike], test_to_train: ArrayLike = 0) -> Difference:
     """The mean of the strata's means, with Welch and Satterthwaite's interval.
 
-    The strata are taken as fixed, so only the variation within each one counts.
+    The strata are taken as fixed, so only the variation within each one counts. Where its
+    values are of splits that share rows, `test_to_train` corrects that as in `corrected_t`.
     """
     samples = [np.round(np.asarray(values, dtype=float), _DIGITS) for values in strata]
     mean = float(np.mean([values.mean() for values in samples]))
     counts = np.array([len(values) for values in samples])
     if counts.min() < 2 or not any(np.ptp(values) for values in samples):
         return Difference(mean)
-    variances = np.array([values.var(ddof=1) for values in samples]) / counts
+    variances = np.array([values.var(ddof=1) for values in samples])
+    variances *= 1 / counts + np.asarray(test_to_train)
     freedom = variances.sum() ** 2 / (variances**2 / (counts - 1)).sum()
     return _student(mean, math.sqrt(variances.sum()) / len(samples), freedom)
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from gpcore.report.sections.convergence import convergence_section, quartile_curves
-from tests.report.invented import pictures, words
+from tests.report.invented import pictures
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 
@@ -29,7 +29,7 @@ def test_every_method_with_a_history_is_drawn_with_what_it_has(study):
     study.add("d", "extra", [0.1], history=[{"step": 4, "train_error": 0.25}])
     study.add("d", "silent", [0.1], history=[{"step": 1, "class": "0", "n_nodes": 5}])
     (picture,) = pictures(convergence_section(study.write()))
-    assert "against evaluations, CPU seconds and steps on d" in picture.alt
+    assert "against evaluations, CPU seconds and steps." in picture.alt
     assert "test error of 0.200, size in nodes of 9." in picture.alt
     assert "extra ends with a median training error of 0.250." in picture.alt
     assert "silent" not in picture.alt
@@ -44,6 +44,6 @@ def test_of_many_data_sets_enough_are_drawn_to_show_every_method(study):
     history = [{"step": 1, "n_nodes": 3}]
     for index in range(14):
         study.add(f"d{index}", "a" if index < 13 else "b", [0.1], history=history)
-    section = convergence_section(study.write())
-    assert "Of the 14 data sets with a history, 13 are drawn." in words(section)
-    assert "b ends with" in pictures(section)[-1].alt
+    (picture,) = pictures(convergence_section(study.write()))
+    assert "Of the 14 data sets with a history, 5 are drawn." in picture.caption
+    assert "b ends with" in picture.alt

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 from gpcore.report.assemble import all_sections
 from gpcore.report.comparison import Comparison
+from gpcore.report.document import Tabular, p_is, signed
 from gpcore.report.sections.overview import overview_section
 from gpcore.report.sections.record import record_section
 from gpcore.report.statistics import Difference, corrected_t, diebold_mariano
@@ -28,9 +30,11 @@ def test_a_comparison_follows_the_data(study, metric, error, outcome, shape):
     study.add("d", "new", (error + WOBBLE[::-1]).reshape(shape))
     section = overview_section(study.write())
     assert f"{'new' if error < 0.2 else 'old'} has the best" in section.summary[0]
-    assert section.summary[1].startswith(f"new is {'ahead of' if error < 0.2 else 'behind'} old")
-    assert section.summary[1].endswith("could be luck." if "not" in outcome else "would explain.")
-    assert table(section, "comparison_1")[0]["Outcome"] == outcome
+    (row,) = table(section, "comparison_1")
+    told = "does not differ significantly from" if "not" in outcome else f"is {outcome} than"
+    assert section.summary[1].startswith(f"On d, new {told} old: the difference in")
+    assert section.summary[1].endswith(f"to {signed(row['95% to'])}, {p_is(row['p'])}).")
+    assert row["Outcome"] == outcome
 
 
 def test_a_lead_that_the_correction_removes_is_told_apart(study):
@@ -52,7 +56,7 @@ def test_a_tuned_method_counts_with_its_choice_and_a_sweep_with_each_value(study
     study.method("extra", auxiliary=True)
     study.add("d", "extra", [0.0])
     assert table(overview_section(study.write()), "test_error") == [
-        {"Data set": "d", "tuned": 0.3, "swept[k=1]": 0.4, "swept[k=2]": 0.5}
+        {"Data set": "d", "tuned": 0.3, "swept (k=1)": 0.4, "swept (k=2)": 0.5}
     ]
 
 
@@ -71,10 +75,11 @@ def test_ranks_use_the_methods_that_ran_everywhere(study):
     section = overview_section(study.write())
     assert section.summary[0] == (
         "Of 3 methods, a has the best average rank by test error, and comes first on 6 of 6 data "
-        "sets."
+        "sets (Friedman's p = 0.0025)."
     )
     assert section.summary[1].startswith("That leaves out rare,")
-    assert "(p = 0.0025), and Nemenyi's puts c significantly behind the first." in words(section)
+    caption = pictures(section)[-1].caption
+    assert "(p = 0.0025), and Nemenyi's puts c significantly behind the first." in caption
 
 
 def test_one_split_of_one_data_set_is_not_tested(study):
@@ -82,8 +87,8 @@ def test_one_split_of_one_data_set_is_not_tested(study):
     for method, error in (("a", 0.1), ("b", 0.2), ("c", 0.3)):
         study.add("d", method, [error])
     section = overview_section(study.write())
-    assert section.summary[1].endswith("cannot tell whether that is luck.")
-    assert section.detail[-1].startswith("Friedman's test needs")
+    assert section.summary[1].endswith("is +0.100, from too few runs for a test.")
+    assert not any(getattr(each, "name", "") == "comparison_1" for each in section.elements)
 
 
 def test_the_record_says_which_speed_ups_and_how_many_runs(study):
@@ -96,9 +101,8 @@ def test_the_record_says_which_speed_ups_and_how_many_runs(study):
     study.add("e", "plain", [0.1, 0.1])
     study.add("d", "fast", [0.1])
     section = record_section(study.write())
-    assert "Every speed-up is turned off in plain." in section.elements
-    (fast,) = (block for block in section.elements if str(block).startswith("Speed-ups of fast"))
-    assert all(part in fast for part in ("early exit", "binned", "jump-out after 5"))
+    assert "Every speed-up is turned off in plain." in words(section)
+    assert "of fast: early exit, a binned threshold, jump-out after 5" in words(section)
     assert table(section, "methods")[0]["Runs"] == "1 split × 3 runs on d; 2 splits × 1 run on e"
 
 
@@ -110,12 +114,11 @@ def test_the_record_lists_jump_out_only_where_a_row_has_samples_to_skip(study):
     study.add("d", "few", [0.1])
     for sigma2 in (0, 0.1):
         study.add("d", "swept", [0.1], swept={"sigma2": sigma2})
-    blocks = record_section(study.write()).elements
-    assert [block for block in blocks if str(block).startswith("Speed-ups of")] == [
-        "Speed-ups of erm, few and some runs of swept: a binned threshold.",
+    assert words(record_section(study.write())).endswith(
+        "Speed-ups of erm, few and some runs of swept: a binned threshold. "
         "Speed-ups of some runs of swept: a binned threshold, jump-out after 8 correct samples "
-        "of a row.",
-    ]
+        "of a row."
+    )
 
 
 @pytest.mark.parametrize(
@@ -168,10 +171,10 @@ def test_a_pair_picked_by_its_results_pays_for_all_the_pairs(study):
 def test_a_single_variant_counts_with_all_its_runs_even_if_tuning_passed_it_over(study):
     study.config["comparisons"] = [["tuned", "tuned[k=1]"], ["swept[k=1]", "swept[k=2]"]]
     study.method("tuned", tune=["k"])
-    study.add("d", "tuned", [0.1], swept={"k": 1}, chosen=False)
-    study.add("d", "tuned", [0.3], swept={"k": 2})
+    study.add("d", "tuned", [0.09, 0.11], swept={"k": 1}, chosen=False)
+    study.add("d", "tuned", [0.3, 0.3], swept={"k": 2})
     for k in (1, 2, 3):
-        study.add("d", "swept", [0.1 * k], swept={"k": k})
+        study.add("d", "swept", [0.09 * k, 0.11 * k], swept={"k": k})
     section = overview_section(study.write())
     differences = [table(section, f"comparison_{n}")[0]["Difference"] for n in (1, 2)]
     assert differences == pytest.approx([-0.2, 0.1])
@@ -196,7 +199,7 @@ def test_many_data_sets_are_drawn_and_tested_together(study):
         study.add(f"d{index}", "a", [0.1] * (1 + index % 2))
         study.add(f"d{index}", "b", [0.2] * (1 + index % 2))
     section = overview_section(study.write())
-    assert section.summary[1].endswith("taken together, its lead is more than luck would explain.")
+    assert section.summary[1].endswith("−0.100 (95% interval −0.100 to −0.100, p < 0.0001).")
     assert len(pictures(section)) == 1
 
 
@@ -207,10 +210,9 @@ def test_ties_do_not_turn_the_direction_of_a_significant_gap(study, error, way):
         study.add(f"d{index}", "old", [0.2])
         study.add(f"d{index}", "new", [error + index / 1000 if index < 7 else 0.2])
     section = overview_section(study.write())
-    assert section.summary[1].endswith(f"its {way} is more than luck would explain.")
-    (caption,) = (e.caption for e in section.detail if getattr(e, "name", "") == "comparison_1")
     typical = "−0.097" if way == "lead" else "+0.103"
-    assert f"sets where they differ, the typical difference is {typical}" in caption
+    assert f"The typical difference in test error is {typical} " in section.summary[1]
+    assert section.summary[1].endswith("p = 0.016).")
 
 
 def test_a_test_of_ranks_is_told_in_the_direction_of_the_ranks(study):
@@ -218,7 +220,7 @@ def test_a_test_of_ranks_is_told_in_the_direction_of_the_ranks(study):
     study.add("d", "old", [[0.2] * 11 + [0.4] * 10])
     study.add("d", "new", [[0.1] * 10 + [0.201] * 11])  # the higher median, and the lower ranks
     section = overview_section(study.write())
-    assert section.summary[1].startswith("The runs of new rank ahead of those of old")
+    assert section.summary[1].startswith("On d, new is significantly better than old in rank,")
     outcome = table(section, "comparison_1")[0]["Outcome"]
     assert outcome == "significantly better in rank, though not in median"
 
@@ -230,12 +232,12 @@ def test_the_answer_tells_every_comparison(study, count):
     study.add("d", "old", 0.2 + 2 * WOBBLE)
     for name in names:
         study.add("d", name, (0.3 if name == "d" else 0.1) + WOBBLE[::-1])
-    *sentences, _ = all_sections(study.write(), refit=None)[0].summary
+    *sentences, _ = all_sections(study.write(), recall=None)[0].summary
     assert len(sentences) <= 5
     if count == 4:
-        assert sentences[-1].startswith("d is behind old by 0.098 on d, which is more than luck")
+        assert sentences[-1].startswith("On d, d is significantly worse than old")
     else:
-        assert sentences[-1].endswith("a lag is more than luck would explain for d against old.")
+        assert sentences[-1].endswith("significantly worse for d against old (p < 0.0001).")
         assert all(f"{name} against old" in sentences[-1] for name in names)
 
 
@@ -252,3 +254,44 @@ def test_scores_have_spreads_and_the_marks_of_their_comparisons(study):
         ["once", "0.100", "0.200", "0.200", "0.300"],
     ]
     assert "Against old, a method is significantly better (+)" in scores.caption
+
+
+def test_a_few_data_sets_are_tested_together_with_the_correction_for_shared_rows(study):
+    study.config["comparisons"] = [["old", "new"]]
+    for dataset in "de":
+        study.add(dataset, "old", 0.2 + 3 * WOBBLE)
+        study.add(dataset, "new", [0.19] * 6)
+    error = np.sqrt((1 / 6 + 1) * (3 * WOBBLE).var(ddof=1) / 2)
+    p = 2 * stats.t.sf((0.01 + 3 * WOBBLE.mean()) / error, 10)
+    assert overview_section(study.write()).summary[1].count(f", {p_is(p)}).") == 1
+
+
+def test_sizes_of_one_problem_count_once_over_data_sets(study):
+    study.config["comparisons"] = [["old", "new"]]
+    for index in range(12):
+        study.add(f"d{index}", "old", [0.2 + index / 100])
+        study.add(f"d{index}", "new", [0.1])
+        study.datasets[f"d{index}"]["replicates"] = f"problem{index // 2}"
+    assert overview_section(study.write()).summary[1].endswith("p = 0.031).")  # 2 / 2 ** 6
+
+
+def test_methods_on_other_data_sets_get_a_table_of_their_own(study):
+    for dataset, methods in (("d", "ab"), ("e", "ab"), ("f", "xy")):
+        for method in methods:
+            study.add(dataset, method, [0.1])
+    printed = [e for e in overview_section(study.write()).printed if isinstance(e, Tabular)]
+    assert [e.header[1:] for e in printed[1:]] == [["a", "b"], ["x", "y"]]
+
+
+def test_what_a_papers_section_compares_is_not_told_again(study):
+    study.config["comparisons"] = [["a", "b"]]
+    for method in "ab":
+        study.add("d", method, [0.1])
+    told = overview_section(study.write(), [{"a", "b"}])
+    assert (told.printed, table(told, "test_error")) == (
+        [],
+        [{"Data set": "d", "a": 0.1, "b": 0.1}],
+    )
+    study.add("d", "c", [0.2])
+    *sentences, _ = overview_section(study.write(), [{"a", "b"}]).summary
+    assert sentences == ["Of 3 methods on d, a and b share the best test error, 0.100."]

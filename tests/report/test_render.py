@@ -3,10 +3,12 @@ from html.parser import HTMLParser
 
 import pytest
 from markdown_it import MarkdownIt
+from matplotlib.figure import Figure
 
 from gpcore.report import render
-from gpcore.report.document import Heading, Picture, Section, Tabular, bold_best, rate, signed
+from gpcore.report.document import Code, Heading, Picture, Section, Tabular, bold_best, rate, signed
 from gpcore.report.latex import latex_table
+from gpcore.report.plotting import plain_log_ticks
 from tests.pdflatex import typeset
 from tests.report.invented import read_csv
 
@@ -87,3 +89,19 @@ def test_csv_keeps_numbers_whole_and_formulas_inert(tmp_path):
 )
 def test_only_zero_is_written_as_zero(value, text):
     assert signed(value).text == text
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_formula_stays_text(name):
+    sections = [Section("s", [Tabular("t", ["a", "b"], [[Code(name), "end"]], caption="c")])]
+    markdown = MarkdownIt("commonmark").enable("table").render(render.as_markdown("t", sections))
+    for page in (markdown, render.as_html("t", sections)):
+        assert [text for text in Page(page).texts if text][-2:] == [name, "end"]
+
+
+@pytest.mark.parametrize("view", [(0.011, 0.019), (0.6, 4), (0.09, 1.1), (3, 3e7), (1, 1.001)])
+def test_a_logarithmic_axis_has_a_few_ticks_however_narrow_it_is(view):
+    axes = Figure().subplots()
+    axes.set(xscale="log", xlim=view)
+    plain_log_ticks(axes.xaxis)
+    assert 2 <= sum(view[0] <= tick <= view[1] for tick in axes.get_xticks()) <= 4

@@ -1,6 +1,6 @@
 import pytest
 
-from gpcore.report.roles import check_roles
+from gpcore.report.roles import check_roles, check_sections
 from gpcore.study.errors import StudyError
 from gpcore.study.settings.config import find_study
 from gpcore.study.settings.study_file import load_study
@@ -11,12 +11,12 @@ METHODS = {
 }
 
 
-@pytest.mark.parametrize("name", ["quick", "vrm", "pgpc", "contest"])
+@pytest.mark.parametrize("name", ["quick", "vrm", "pgpc", "contest", "laws"])
 def test_the_shipped_studies_name_only_what_they_run(name):
     study = load_study(find_study(name))
     contest, vicinal = (study["report"].get(key, {}) for key in ("contest", "vicinal"))
     grouped = [name for group in contest.get("groups", []) for name in group["datasets"]]
-    assert grouped in ([], study["datasets"])
+    assert sorted(grouped) in ([], sorted(study["datasets"]))
     assert {*contest.get("held_out", []), *vicinal.get("histograms", [])} <= set(study["datasets"])
 
 
@@ -59,3 +59,10 @@ def test_a_speed_up_must_have_runs_of_vrm_to_be_compared_with(good, fault, messa
     check_speed_up(**good)
     with pytest.raises(StudyError, match=message):
         check_speed_up(**good | fault)
+
+
+def test_a_showcase_needs_a_data_set_that_its_methods_run_on():
+    study = {"methods": {"plain": METHODS["plain"] | {"datasets": ["ripley"]}}}
+    study["report"] = {"showcase": {"dataset": "riply", "methods": ["plain"]}}
+    with pytest.raises(StudyError, match="Did you mean 'ripley'"):
+        check_sections(study, "s.yaml")

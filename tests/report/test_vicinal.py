@@ -100,7 +100,7 @@ def test_each_column_uses_its_own_choice_of_sigma2_and_of_model(study):
 def test_a_study_of_other_data_passes_no_verdict(study):
     study.config["report"] = {"vicinal": ROLES}
     section_where(study, chosen=0.2, other=0.25, splits=1, datasets=["mine", "ripley"])
-    answer, section, *_ = all_sections(study.write(), refit=None)
+    answer, section, *_ = all_sections(study.write(), recall=None)
     assert "too few to tell" in answer.summary[1]
     assert "passes no verdict" in answer.summary[3]
     assert "vicinal_claims" not in [getattr(each, "name", "") for each in section.elements]

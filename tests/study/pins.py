@@ -201,7 +201,7 @@ def of_results():
 
 
 def of_report():
-    write_report(FIXTURES / "version2", Path("report"), refit=None)
+    write_report(FIXTURES / "version2", Path("report"), recall=None)
     for path in sorted(Path("report").rglob("*.*")):
         if path.suffix != ".pdf":  # which the system's zlib compresses
             yield path.relative_to("report").as_posix(), path.read_text(encoding="utf-8")

@@ -6,8 +6,8 @@ import pytest
 from sklearn.metrics import get_scorer
 
 from gpcore.study.errors import StudyError
-from gpcore.study.results.rerun import Refitter
 from gpcore.study.results.tables import read_table
+from gpcore.study.runs.fitting import fit
 from gpcore.study.runs.performing import load_prepared
 from gpcore.study.runs.splits import ScoredSplit, take_rows
 from tests.study.folders import OWN, TREE, left_to_do, plan_of, run_here, write_module
@@ -52,8 +52,8 @@ def test_scikit_learns_scorers_give_what_they_give_on_the_estimator(folder, targ
     plan = plan_of(metrics=names, **keys)
     assert left_to_do(plan) == 0
     for variant, (_, row) in zip(plan.variants, run_here(plan).iterrows(), strict=True):
-        estimator = Refitter(plan)(row["run_id"])[0]
         split = ScoredSplit(load_prepared(variant.series), variant.series, 0)
+        estimator = fit(variant.series, split, (0, 0))[0]
         X, y = take_rows(split.X_scored, split.places["test"]), split.y_scored[split.places["test"]]
         for name in names:
             lacking = variant.method == "svm" and name in ("neg_log_loss", "roc_auc_ovr")

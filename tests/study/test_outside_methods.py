@@ -7,7 +7,7 @@ import pytest
 
 from gpcore.report import write_report
 from gpcore.study.errors import StudyError
-from gpcore.study.results.rerun import Refitter
+from gpcore.study.results.stored import StoredModels
 from gpcore.study.results.tables import read_table
 from tests.study.folders import plan_of, run_here, write_module
 
@@ -107,10 +107,20 @@ def test_a_subclass_gets_its_parents_figures_and_each_variant_its_label():
     method |= {"sweep": {"sigma2": [0, 0.1]}, "labels": {"sigma2=0": "Plain risk"}}
     plan = plan_of(datasets=["ripley"], methods={"own": method}, splits=1, runs=1)
     run_here(plan)
-    write_report(plan.results, "out", Refitter(plan))
+    write_report(plan.results, "out", StoredModels(plan))
     for name in ("fronts", "boundaries"):
         assert "Plain risk" in Path("out", "figures", f"{name}.svg").read_text()
     header = Path("out/tables/test_error.csv").read_text().splitlines()[0]
-    assert header.startswith("Data set,Plain risk,own[sigma2=0.1]")
+    assert header.startswith("Data set,Plain risk,own (sigma2=0.1)")
     with pytest.raises(StudyError, match=r"Did you mean 'sigma2=0\.1'"):
         plan_of(methods={"own": method | {"labels": {"sigma2=0.10": "Vicinal"}}})
+
+
+@pytest.mark.parametrize("given", ["raw", "standardised"])
+def test_a_stored_model_makes_the_errors_that_its_run_recorded(given):
+    method = {"estimator": "gpcore.VicinalGPClassifier", "input": given}
+    method["params"] = {"sigma2": 0, "max_evaluations": 300}
+    plan = plan_of(datasets=["ripley"], methods={"own": method}, splits=2, runs=1)
+    run = run_here(plan).iloc[-1]
+    predict, X, y = StoredModels(plan)(run["run_id"])
+    assert (predict(X) != y).mean() == pytest.approx(run["train_error"])

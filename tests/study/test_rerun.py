@@ -1,7 +1,7 @@
 import pytest
 
 from gpcore.study.errors import StudyError
-from gpcore.study.results.rerun import Refitter, rerun
+from gpcore.study.results.rerun import rerun
 from tests.study.folders import plan_of, run_here, write_own_table
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -13,14 +13,6 @@ def test_a_rerun_agrees_until_the_data_changes(folder):
     write_own_table(folder, seed=1)
     assert rerun(run_id).runs[0].differences
     assert not rerun(run_id).unchanged
-
-
-def test_a_refit_is_the_recorded_model():
-    plan = plan_of()
-    row = run_here(plan).iloc[-1]
-    tree, X, y = Refitter(plan)(row["run_id"])
-    assert (tree.tree_.node_count, len(X)) == (row["n_nodes"], row["n_train"])
-    assert 1 - tree.score(X, y) == pytest.approx(row["train_error"])
 
 
 def test_an_unknown_id_says_where_to_find_one():

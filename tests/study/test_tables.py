@@ -33,7 +33,7 @@ def test_the_results_of_each_release_open_whole(folder, version):
     assert study.keys() == read_study(FIXTURES / "version2").keys()
     plan = Plan(study["name"], study["config"])
     assert [own.series for own in plan.variants] == [own.series for own in today.variants]
-    write_report(published, folder / "out", refit=None)
+    write_report(published, folder / "out", recall=None)
     scores = json.loads((folder / "out" / "metrics.json").read_text())["test_error"]["own"]
     assert scores["tree"] == pytest.approx({"version1": 5 / 31, "version2": 7 / 31}[version], 1e-5)
 

@@ -1,6 +1,6 @@
 """The section that follows error and size through the searches that recorded a history."""
 
-from typing import NamedTuple
+import itertools
 
 import numpy as np
 import pandas as pd
@@ -13,21 +13,16 @@ from gpcore.report.results import Results
 
 _EFFORTS = {"evaluations": "evaluations", "seconds": "CPU seconds", "step": "steps"}
 _TRACKED = ["train_error", "test_error", "n_nodes"]
-_MOST_DATASETS = 12
+_MOST_DATASETS = 4
 _POINTS = 60  # on a curve
 _WIDE_RANGE = 5  # a ratio between methods, from which a scale is logarithmic
 
 
-class Convergence(NamedTuple):
-    dataset: str
-    picture: Picture
-    efforts: list[str]
-    ends: pd.DataFrame  # a row a contender: the median over its runs of their last records
-
-
 def convergence_section(results: Results) -> Section | None:
     whole = results.history[results.history["class"].isna()].dropna(subset=_TRACKED, how="all")
-    runs = results.runs.loc[results.runs["chosen"], ["run_id", "dataset", "contender"]]
+    drawn = results.config["report"].get("coevolution", {}).get("archives", [])  # by that section
+    wanted = results.runs["chosen"] & ~results.runs["method"].isin(drawn)
+    runs = results.runs.loc[wanted, ["run_id", "dataset", "contender"]]
     steps = runs.merge(whole.astype(dict.fromkeys(_EFFORTS, float)), on="run_id")
     if steps.empty:
         return None
@@ -41,11 +36,26 @@ def convergence_section(results: Results) -> Section | None:
     for name in contenders:
         if not places[name] & set(shown):
             shown.append(next(dataset for dataset in datasets if dataset in places[name]))
-    figures = [
-        _convergence(results, steps[steps["dataset"] == name], contenders, f"convergence_{number}")
-        for number, name in enumerate(shown, start=1)
-    ]
-    return worded("sections/convergence.j2", results, figures=figures, count=len(datasets))
+    steps = steps[steps["dataset"].isin(shown)]
+    efforts = [name for name in _EFFORTS if steps[name].notna().any()]
+    columns = [name for name in _TRACKED if steps[name].notna().any()]
+    ends = steps.groupby(["contender", "run_id"])[columns].last().groupby("contender").median()
+    # All that is tracked against the first effort, and one measure against each further effort.
+    cells = [(efforts[0], column) for column in columns]
+    cells += [(effort, _main_measure(steps.dropna(subset=effort))) for effort in efforts[1:]]
+    return worded(
+        "sections/convergence.j2",
+        results,
+        picture=_figure(results, steps, shown, cells, contenders),
+        efforts=[_EFFORTS[effort] for effort in efforts],
+        ends=ends,
+        shown=len(shown),
+        count=len(datasets),
+    )
+
+
+def _main_measure(steps: pd.DataFrame) -> str:
+    return next(name for name in ("test_error", *_TRACKED) if steps[name].notna().any())
 
 
 def quartile_curves(steps: pd.DataFrame, effort: str, column: str, grid: np.ndarray) -> np.ndarray:
@@ -60,16 +70,20 @@ def quartile_curves(steps: pd.DataFrame, effort: str, column: str, grid: np.ndar
     return np.quantile(curves, [0.25, 0.5, 0.75], axis=0)
 
 
-def _convergence(
-    results: Results, steps: pd.DataFrame, contenders: list[str], file: str
-) -> Convergence:
-    efforts = [name for name in _EFFORTS if steps[name].notna().any()]
-    columns = [name for name in _TRACKED if steps[name].notna().any()]
-    cells = [(effort, column) for effort in efforts for column in columns]
-    panels = Panels([""] * len(cells), columns=len(columns))
-    lines = {}
-    for axes, (effort, column) in zip(panels.axes, cells, strict=True):
-        known = steps.dropna(subset=[effort, column])
+def _figure(
+    results: Results,
+    steps: pd.DataFrame,
+    datasets: list[str],
+    cells: list[tuple[str, str]],
+    contenders: list[str],
+) -> Picture:
+    """A row of panels a data set, and a column for each effort and measure in `cells`."""
+    grid = list(itertools.product(datasets, cells))
+    titles = [results.title(dataset) * (cell == cells[0]) for dataset, cell in grid]
+    panels, lines = Panels(titles, columns=len(cells), height=1.4), {}
+    for axes, (dataset, (effort, column)) in zip(panels.axes, grid, strict=True):
+        known = steps[steps["dataset"] == dataset].dropna(subset=[effort, column])
+        axes.set_visible(not known.empty)
         reach = known.groupby("contender")[[effort, column]].max()
         logarithmic = (reach.min() > 0) & (reach.max() > _WIDE_RANGE * reach.min())
         if logarithmic[effort]:
@@ -87,9 +101,7 @@ def _convergence(
             plain_log_ticks(axes.yaxis)
         axes.set(xlabel=_EFFORTS[effort], ylabel=results.metrics[column].title)
     panels.handles = {results.label(contenders[index]): lines[index] for index in sorted(lines)}
-    ends = steps.groupby(["contender", "run_id"])[columns].last().groupby("contender").median()
-    names = [_EFFORTS[effort] for effort in efforts]
-    return Convergence(steps["dataset"].iloc[0], panels.picture(file), names, ends)
+    return panels.picture("convergence")
 
 
 def _draw_band(axes: Axes, steps: pd.DataFrame, effort: str, column: str, index: int) -> object:

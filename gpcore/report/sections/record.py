@@ -17,6 +17,7 @@ _SPLITS = {
     "time": "successive periods",
     "fixed": "given test rows",
 }
+_MOST_WORDS = 300  # of a printed table
 
 
 def record_section(results: Results) -> Section:
@@ -27,11 +28,11 @@ def record_section(results: Results) -> Section:
     return worded(
         "sections/record.j2",
         results,
-        datasets=_dataset_table(results),
-        methods=_method_table(results),
+        datasets=_dataset_table(results).within(_MOST_WORDS),
+        methods=_method_table(results).within(_MOST_WORDS),
         speed_ups=_speed_ups(results),
         provenance=_provenance_table(results),
-        checksums=Tabular("checksums", ["Data set", "Checksum"], checksums, folded=True),
+        checksums=Tabular("checksums", ["Data set", "Checksum"], checksums, printed=False),
     )
 
 
@@ -57,7 +58,7 @@ def _dataset_table(results: Results) -> Tabular:
         if name in sizes.index
     ]
     header = ["Data set", "Rows", "Attributes", "Training rows", "Test rows", "Splits", "Classes"]
-    return Tabular("datasets", [*header, "Credit"], rows, folded=len(rows) > 30)
+    return Tabular("datasets", [*header, "Credit"], rows)
 
 
 def _splitting(results: Results, dataset: str) -> str:
@@ -90,7 +91,7 @@ def _method_table(results: Results) -> Tabular:
         settings += [
             f"{key}: {_setting(method[key])}"
             for key in ("sweep", "tune", "input", "row_order", "environment")
-            if method.get(key)
+            if method.get(key) not in (None, {}, "shuffled")
         ]
         settings += [
             f"on {results.title(dataset)}: {_setting(own['params'])}"
@@ -150,4 +151,4 @@ def _provenance_table(results: Results) -> Tabular:
             for n, p in origin["environments"].items()
         ),
     ]
-    return Tabular("provenance", ["Item", "Value"], rows)
+    return Tabular("provenance", ["Item", "Value"], rows, printed=False)

@@ -11,7 +11,6 @@ from gpcore.study.plan import REPORTS, Cell, Plan, Series
 from gpcore.study.prepare.making import make_prepared
 from gpcore.study.results.rows import run_row
 from gpcore.study.results.tables import make_table, read_study, read_table
-from gpcore.study.runs.fitting import fit
 from gpcore.study.runs.metrics import score
 from gpcore.study.runs.performing import failed, load_prepared, perform
 from gpcore.study.runs.remote import close_workers
@@ -35,20 +34,6 @@ class Rerun(NamedTuple):
     def unchanged(self) -> bool:
         """Whether the keys of code, packages and data are those of the recorded rows."""
         return all(run.recorded["run_id"] == run.repeated["run_id"] for run in self.runs)
-
-
-class Refitter:
-    """`refit(run_id)` gives a run's fitted estimator, with the rows as it saw them."""
-
-    def __init__(self, plan: Plan) -> None:
-        self._runs = {
-            plan.run_id(v, c): (v.series, c) for v in plan.variants for c in plan.cells(v)
-        }
-
-    def __call__(self, run_id: str) -> tuple[Any, Any, Any]:
-        series, cell = self._runs[run_id]
-        split = ScoredSplit(load_prepared(series), series, cell[0])
-        return fit(series, split, cell)[0], split.X_train, split.y_train
 
 
 def rerun(run_id: str, study: str | None = None) -> Rerun:

@@ -4,6 +4,7 @@ A block keeps the models too, so that they can be printed again.
 """
 
 import json
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -30,8 +31,13 @@ def reprinted(record: dict[str, Any]) -> dict[str, Any]:
     """A record from a block, with its formulas as they are printed now."""
     if not record.get("models"):
         return record
-    documents = (own | json.loads(record["encoding"]) for own in json.loads(record["models"]))
-    return _with_formulas(record, *(read_document(json.dumps(d).encode()).model for d in documents))
+    return _with_formulas(record, *stored_models(record))
+
+
+def stored_models(record: dict[str, Any]) -> Iterator[Model]:
+    """The run's model and then, if it has a front, one whose rules are the members."""
+    for own in json.loads(record["models"]):
+        yield read_document(json.dumps(own | json.loads(record["encoding"])).encode()).model
 
 
 @lru_cache(maxsize=1)  # the runs of a split mostly share one
