@@ -86,7 +86,7 @@ report:
       kinds as these eight.
     held_out: []
     groups:
-      - title: the twelve laws
+      - title: the laws
         note: >-
           Each law labels 2,000 training rows, which have three columns of noise and 3% of wrong
           labels. The test rows are clean and come from ranges up to twice as wide, where only the
@@ -96,7 +96,7 @@ report:
           10 samples a row in place of 200. FIGS and the tree choose their size by cross-validation,
           and boosting has its defaults.
         datasets: *laws
-      - title: the eight rules
+      - title: the rules
         note: >-
           These labels come from alarms, criteria, counts of signs, grades and an ordered list. Their
           rows are drawn as the laws' are. HROCH's default operators include no comparison. gplearn

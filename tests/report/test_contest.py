@@ -100,5 +100,5 @@ def test_a_short_rival_meets_the_member_of_least_risk_that_is_no_longer(study):
     rows = table(section, "contest_sizes_1")
     assert [row["ours's nodes"] for row in rows] == [2, 7, 12]
     assert [row["ours's test error"] for row in rows] == pytest.approx([0.41, 0.21, 0.11])
-    assert "the better mean than 1 of 3 short rivals" in section.summary[1]
-    assert section.summary[1].endswith("(significantly better than 1, worse than 1).")
+    assert "the better mean against 1 of 3 short rivals" in section.summary[1]
+    assert section.summary[1].endswith("significantly better than 1 and worse than 1.")

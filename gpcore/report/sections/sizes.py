@@ -15,7 +15,7 @@ from gpcore.report.plotting import COLOURS, GREY, Panels, look, plain_log_ticks
 from gpcore.report.sections.league import League
 from gpcore.report.statistics import ALPHA, holm
 
-_BUDGETS = (4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)  # nodes, at which our curve has a point
+_BUDGETS = (6, 8, 12, 16, 24, 32, 48, 64, 96, 128)  # nodes, at which our curve has a point
 _SPLIT = ["dataset", "split"]
 
 
@@ -115,8 +115,14 @@ def _draw(axes: Axes, contest: SizeContest) -> dict[str, object]:
     best = league.losses.loc[contest.datasets, league.rivals].mean().idxmin()
     level = league.values(league.metric).loc[contest.datasets, best].mean()
     axes.axhline(level, color=GREY, linestyle="--", linewidth=0.7)
-    note = f" {results.label(best)}, the best rival of any size"
-    axes.annotate(note, (0, level), (0, 2), axes.get_yaxis_transform(), "offset points", color=GREY)
+    axes.annotate(
+        results.label(best),
+        (0, level),
+        (3, 2),
+        axes.get_yaxis_transform(),
+        "offset points",
+        color=GREY,
+    )
     axes.set(xscale="log", ylabel=league.measure.title)
     plain_log_ticks(axes.xaxis)
     return handles
