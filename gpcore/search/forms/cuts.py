@@ -5,7 +5,15 @@ import numpy as np
 from gpcore.engine.jit import entry
 from gpcore.search.forms import tuning
 
-_TINY = 2.0**-16
+GRAIN = 2.0**-16
+
+
+def exact(values: np.ndarray) -> np.ndarray:
+    """Rounded to multiples of `GRAIN`, whose sums are the same in any order and on any CPU."""
+    rounded = values * (1 / GRAIN)
+    np.rint(rounded, out=rounded)
+    rounded *= GRAIN
+    return rounded
 
 
 def best_cuts(
@@ -17,6 +25,7 @@ def best_cuts(
     A row of `orders` lists the rows by rising value, and `ends` says where the next one is higher.
     A side is four numbers: 1 if it lies above the cut, the place in the order of the last row below
     the cut, and its sums of gains and of curvatures. The place is -1 if no side gains.
+    Those two arrays must be `exact`, since equal values may be in any order.
     """
     found = np.zeros((len(orders), 4))
     found[:, 1] = -1
@@ -35,7 +44,7 @@ def _find_cuts(
 ) -> None:
     """Fill the rows of `found` in which some side gains."""
     total_gain, total_curvature = totals
-    share, floor = 1 / (total_curvature + _TINY), min(total_gain, 0.0)
+    share, floor = 1 / (total_curvature + GRAIN), min(total_gain, 0.0)
     for index in range(len(orders)):
         order, is_end, side = orders[index], ends[index], found[index]
         gain = curvature = best = 0.0

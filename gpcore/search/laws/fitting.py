@@ -192,8 +192,11 @@ class Fitter:
         if "sin" not in tree.postfix and "cos" not in tree.postfix:
             return True
         angles = [node.children[0] for node in tree.walk() if node.symbol in ("sin", "cos")]
-        counts = (len(np.unique(row)) for row in (self.values(angles) if angles else ()))
-        return all(count >= tuning.FEWEST_ANGLES for count in counts)
+        least = tuning.FEWEST_ANGLES  # which the first rows mostly show
+        return all(
+            len(set(row[: 2 * least].tolist())) >= least or len(np.unique(row)) >= least
+            for row in self.values(angles)
+        )
 
     def _keeps_dates_apart(self, tree: Node) -> bool:
         """Whether dates only ever stand in sums. Their zero is arbitrary, so no ratio is true."""

@@ -11,11 +11,12 @@ import numpy as np
 from gpcore.engine.evaluation import BLOCK_ROWS
 from gpcore.engine.logistic import BinaryProblem, fit_weights
 from gpcore.expression.evaluation import ArrayMaths
+from gpcore.search.forms.cuts import exact
 from gpcore.search.forms.tuning import CUT_RIDGE
 from gpcore.search.rules import tuning
 from gpcore.search.rules.clauses import Clause, Inequality, Rule, conditions_of
 from gpcore.search.rules.covering import Covering, Workshop
-from gpcore.search.rules.quantities import Quantities, exact
+from gpcore.search.rules.quantities import Quantities
 
 
 def count_rule(search: Covering, workshop: Workshop) -> Rule:

@@ -9,23 +9,20 @@ which is kept if it costs less.
 - **Rebuild:** take a clause out, and cover its rows afresh from the plain columns.
 """
 
-from functools import lru_cache
 from itertools import compress
-from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from gpcore.expression.tree import Node
 from gpcore.model.rules import MAX_CLAUSES
+from gpcore.search.forms.cuts import exact
 from gpcore.search.forms.settings import FormSettings
 from gpcore.search.rules import tuning
 from gpcore.search.rules.clauses import Clause, Inequality, Rule, conditions_of, with_clause
 from gpcore.search.rules.effort import Effort
 from gpcore.search.rules.evolution import QuantityBreeder
-from gpcore.search.rules.quantities import Quantities, Quantity, Side, exact, log
-
-MOST_RECALLED = 64  # revisions, each of which holds an array of gains
+from gpcore.search.rules.quantities import Quantities, Side, log
 
 
 class Workshop(NamedTuple):
@@ -65,9 +62,9 @@ class Covering:
         self._covers: dict[Clause, tuple[np.ndarray, float]] = {}
         self._costs: dict[Rule, float] = {}
         self._evolved: set[tuple[object, ...]] = set()
-        # Sweeps go on until nothing changes, so about half of their steps are repeats.
-        self._choices = lru_cache(MOST_RECALLED)(self._list_choices)
-        self._narrowed = lru_cache(None)(self._narrow)
+        # Sweeps go on until nothing changes, so half of their steps are repeats. A step's key is
+        # the rule, the clause's place, the number of kept quantities, and any condition's slot.
+        self._steps: dict[tuple[object, ...], Rule] = {}
 
     def cost(self, rule: Rule) -> float:
         if rule not in self._costs:
@@ -217,15 +214,15 @@ class Covering:
                 rule = self._cheapest(rule, self._revised(rule, place, slot, evolving))
             if evolving and len(rule[place].conditions) == count:
                 break  # otherwise, those that are left now answer for more rows
-        if rule[place].is_all_of:
-            rule = self._narrowed(rule, place, len(self._quantities.evolved))
-        return rule
+        return self._narrowed(rule, place) if rule[place].is_all_of else rule
 
-    def _narrow(self, rule: Rule, place: int, n_kept: int) -> Rule:
-        """With more conditions in this clause, if they pay. It depends on the kept quantities."""
-        clause, others = rule[place], with_clause(rule, place)
-        narrower = self._grow(clause, self._cover(clause)[0] & self._uncovered(others), rule)
-        return self._cheapest(rule, with_clause(rule, place, narrower))
+    def _narrowed(self, rule: Rule, place: int) -> Rule:
+        """With more conditions in this clause, if they pay."""
+        if (key := (rule, place, len(self._quantities.evolved))) not in self._steps:
+            clause, others = rule[place], with_clause(rule, place)
+            narrower = self._grow(clause, self._cover(clause)[0] & self._uncovered(others), rule)
+            self._steps[key] = self._cheapest(rule, with_clause(rule, place, narrower))
+        return self._steps[key]
 
     def stakes(self, rule: Rule, place: int, slot: int) -> np.ndarray:
         """What each row gains by meeting one condition, with all probabilities held fixed."""
@@ -243,48 +240,42 @@ class Covering:
         hit, miss = log(inside / outside), log((1 - inside) / (1 - outside))
         return exact((self.weights[0] * hit + self.weights[1] * miss) * (pivotal & left))
 
-    def _list_choices(
-        self, rule: Rule, place: int, slot: int, n_kept: int
-    ) -> tuple[np.ndarray, list[tuple[float, Side]]]:
-        """The stakes of a slot, and the sides that could fill it with so many quantities kept."""
-        quantities, gains = self._quantities, self.stakes(rule, place, slot)
-        current, flat = quantities[rule[place].conditions[slot].quantity], np.zeros(len(gains))
-        cuts = quantities.cuts([current], gains, flat) + quantities.offers(gains, flat, False)
-        return gains, self._ranked(cuts, rule, place, slot)
-
-    def _ranked(
-        self, cuts: list[Side], rule: Rule, place: int, slot: int
-    ) -> list[tuple[float, Side]]:
-        """Those that may fill the slot, each after its gain less its price, from the best down."""
-        rest = rule[place].given(slot)
-        in_use = {own.quantity for own in conditions_of(with_clause(rule, place, rest))}
-        profits = [(cut.gain - self.price(cut, in_use), cut) for cut in self.allowed(cuts, rest)]
-        return sorted(profits, key=itemgetter(0), reverse=True)
-
     def _revised(self, rule: Rule, place: int, slot: int, evolve: bool) -> Rule:
         """The rule with the best condition in this slot, or with none."""
-        clause, quantities = rule[place], self._quantities
-        gains, ranked = self._choices(rule, place, slot, len(quantities.evolved))
+        if evolve and self._effort.credit >= 1:
+            return self._choose(rule, place, slot, evolve=True)
+        if (key := (rule, place, len(self._quantities.evolved), slot)) not in self._steps:
+            self._steps[key] = self._choose(rule, place, slot, evolve=False)
+        return self._steps[key]
+
+    def _choose(self, rule: Rule, place: int, slot: int, evolve: bool) -> Rule:
+        quantities, clause, gains = self._quantities, rule[place], self.stakes(rule, place, slot)
         current, rest = clause.conditions[slot], clause.given(slot)
-        if evolve and ranked and self._effort.credit >= 1:
+        in_use = {own.quantity for own in conditions_of(with_clause(rule, place, rest))}
+
+        def profit(cut: Side) -> float:
+            return cut.gain - self.price(cut, in_use)
+
+        def cuts_of(*trees: Node) -> list[Side]:
+            return quantities.cuts([quantities[tree] for tree in trees], gains, flat)
+
+        flat = np.zeros(len(gains))
+        cuts = self.allowed(cuts_of(current.quantity) + quantities.offers(gains, flat, False), rest)
+        if evolve and cuts:
+            cuts.sort(key=profit, reverse=True)
             context = current.quantity, *(own.quantity for own in rest.conditions)
-            cuts = [cut for _, cut in ranked]
-            if evolved := self._evolve(cuts, gains, context):
-                cuts += quantities.cuts(evolved, gains, np.zeros(len(gains)))
-                ranked = self._ranked(cuts, rule, place, slot)
-        if rest.need > 0 and (not ranked or gains.sum() >= ranked[0][0]):
+            cuts += self.allowed(cuts_of(*self._evolve(cuts, gains, context)), rest)
+        best = max(cuts, key=profit, default=None)
+        if rest.need > 0 and (not best or gains.sum() >= profit(best)):
             return with_clause(rule, place, rest)
-        if not ranked:
+        if not best:
             return rule
-        best = ranked[0][1]
         condition = best.condition(gains != 0)
-        self._quantities.keep(condition.quantity)
+        quantities.keep(condition.quantity)
         self._effort.inspect(best.quantity, condition, gains)
         return with_clause(rule, place, clause.replacing(slot, condition))
 
-    def _evolve(
-        self, cuts: list[Side], gains: np.ndarray, context: tuple[Node, ...]
-    ) -> list[Quantity]:
+    def _evolve(self, cuts: list[Side], gains: np.ndarray, context: tuple[Node, ...]) -> list[Node]:
         """Descendants of the best quantities, unless much the same rows were tried before."""
         quantities, breeder = self._quantities, self._workshop.breeder
         key = *context, int(np.count_nonzero(gains > 0) ** 2).bit_length()  # to within 40%
@@ -295,7 +286,7 @@ class Covering:
         if key in self._evolved or (is_perfect and best.quantity.tree.depth <= 1):
             return []
         self._evolved.add(key)
-        return [quantities[tree] for tree in breeder.evolve(founders[: tuning.PARENTS], [gains])]
+        return breeder.evolve(founders[: tuning.PARENTS], [gains])
 
     def polish(self, rule: Rule, goal: float) -> Rule:
         """Leave the local optimum: one quantity may stand for two conditions, or for two causes."""

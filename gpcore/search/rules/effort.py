@@ -54,8 +54,8 @@ class Effort:
         if quantity.tree in self._sharp:
             return
         # Equal values are in an order that depends on the CPU, so they are all taken or all left.
-        rows = quantity.order[gains[quantity.order] != 0]
-        values, is_hit = quantity.values[rows], gains[rows] > 0
+        rows = quantity.order.compress(gains.take(quantity.order) != 0)
+        values, is_hit = quantity.values.take(rows), gains.take(rows) > 0
         cut = int(values.searchsorted(condition.bound))
         sides = cut, len(rows) - cut
         if min(sides) < tuning.FEWEST_EDGE_ROWS:

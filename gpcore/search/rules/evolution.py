@@ -81,7 +81,7 @@ class GainSketch:
         rows = np.sort(np.concatenate([rows[:room] for rows in sides]))
         own = new_columns(len(columns), len(rows), np.float64)
         count = own.shape[1]
-        own[:] = columns[:, np.resize(rows, count)]
+        columns.take(np.resize(rows, count), axis=1, out=own, mode="clip")
         self._weights = np.zeros(count, np.int32)
         self._weights[: len(rows)] = np.rint(scaled[rows]).clip(-(2**30), 2**30)
         self._loader = new_loader(own, tuning.MOST_QUANTITY_NODES)

@@ -8,10 +8,11 @@ import numpy as np
 
 from gpcore.engine.jit import entry
 from gpcore.expression.tree import Node, Variable
+from gpcore.search.forms.cuts import exact
 from gpcore.search.rules import tuning
 from gpcore.search.rules.clauses import Clause, Inequality, Rule, conditions_of, with_clause
 from gpcore.search.rules.covering import Covering, Workshop
-from gpcore.search.rules.quantities import Quantities, exact, log
+from gpcore.search.rules.quantities import Quantities, log
 
 
 class Labels:

@@ -15,21 +15,15 @@ from gpcore.engine.pool import evaluate_trees, new_loader
 from gpcore.engine.trees import Forest, encode
 from gpcore.expression.rounding import count_digits
 from gpcore.expression.tree import Node, Variable, joined
-from gpcore.search.forms.cuts import best_cuts
+from gpcore.search.forms.cuts import best_cuts, exact
 from gpcore.search.forms.sample import Sample
 from gpcore.search.forms.settings import FormSettings
 from gpcore.search.rules import tuning
 from gpcore.search.rules.clauses import Clause, Inequality, Rule, conditions_of
 from gpcore.search.rules.knowledge import RuleKnowledge
 
-GRAIN = 2.0**-16
 _LOG_SHIFT = 1.5 * 2.0**22  # a sum of this size is a multiple of 2**-30
 MOST_SORTED, MOST_MASKS = 256, 1024  # that are kept, to bound the memory
-
-
-def exact(values: np.ndarray) -> np.ndarray:
-    """Rounded to multiples of `GRAIN`, whose sums are the same in any order and on any CPU."""
-    return np.rint(values / GRAIN) * GRAIN
 
 
 def log(value: float) -> float:
@@ -59,7 +53,7 @@ class Side(NamedTuple):
         """With its bound midway between the nearest of the rows that matter."""
         tree, values, order = self.quantity[:3]
         below, above = order[self.place :: -1], order[self.place + 1 :]
-        low, high = (values[rows[matters[rows].argmax()]] for rows in (below, above))
+        low, high = (values[rows[matters.take(rows).argmax()]] for rows in (below, above))
         return Inequality(tree, self.above, float(low + high) / 2)
 
 
@@ -97,7 +91,7 @@ class Quantities:
     def _sort(self, tree: Node) -> Quantity:
         values = self.values(tree)
         order = np.argsort(values).astype(np.uint32)
-        ends = np.append(np.diff(values[order]) > 0, False)
+        ends = np.append(np.diff(values.take(order)) > 0, False)
         places = 1 if self.is_set(tree) else min(int(ends.sum()), tuning.MOST_BOUNDS) or 1
         bound_price = self.parsimony * (tuning.CONDITION_PRICE + log(places))
         return Quantity(tree, values, order, ends, self.tree_price(tree), bound_price)

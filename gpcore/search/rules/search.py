@@ -19,6 +19,7 @@ from gpcore.search.forms.candidates import (
     front_through,
     nothing_found,
 )
+from gpcore.search.forms.cuts import exact
 from gpcore.search.forms.history import Watch
 from gpcore.search.forms.settings import Problem
 from gpcore.search.rules import tuning
@@ -28,7 +29,7 @@ from gpcore.search.rules.covering import Covering, PureCovering, Workshop
 from gpcore.search.rules.effort import Effort
 from gpcore.search.rules.evolution import QuantityBreeder
 from gpcore.search.rules.lists import Labels, as_grades, grades, ordered_list
-from gpcore.search.rules.quantities import Quantities, exact
+from gpcore.search.rules.quantities import Quantities
 from gpcore.search.rules.tallying import candidates, size_of
 from gpcore.search.rules.writing import write_up
 from gpcore.search.task import Proceed

@@ -8,10 +8,9 @@ import pytest
 from gpcore.engine.evaluation import to_columns
 from gpcore.engine.trees import encode
 from gpcore.search.forms import tuning
-from gpcore.search.forms.cuts import best_cuts
+from gpcore.search.forms.cuts import best_cuts, exact
 from gpcore.search.rules.evolution import GainSketch
 from gpcore.search.rules.lists import _lay_bands
-from gpcore.search.rules.quantities import exact
 
 
 @pytest.mark.parametrize("seed", range(20))
