@@ -15,22 +15,22 @@ methods:
     label: PGPC (literal reading)
     estimator: gpcore.CoevolutionGPClassifier
     params: {archive_parents: false, prune_newcomers: false}
-  improved: &improved
+  improved:
     label: PGPC (three changes)
     estimator: gpcore.CoevolutionGPClassifier
     params: {fit_threshold: true, fresh_rows: 200, tournament_size: 4}
-  regular: &regular
+  regular:
     label: Regular
     estimator: gpcore.SubsetGPClassifier
     params: {sampling: full}
-    seconds: 8
+    seconds: 2
     overrides:
-      kdd99: {seconds: 35}
-  dss: &dss
+      kdd99: {seconds: 10}
+  dss:
     label: DSS
     estimator: gpcore.SubsetGPClassifier
     params: {sampling: dss}
-  random: &random
+  random:
     label: Random
     estimator: gpcore.SubsetGPClassifier
     params: {sampling: random}
@@ -38,28 +38,20 @@ methods:
     label: Cycling
     estimator: gpcore.SubsetGPClassifier
     params: {sampling: cycling}
-  balanced: &balanced
+  balanced:
     label: Balanced
     estimator: gpcore.SubsetGPClassifier
     params: {sampling: balanced}
-  balanced_improved: &balanced_improved
+  balanced_improved:
     label: Balanced (three changes)
     estimator: gpcore.SubsetGPClassifier
     params: {sampling: balanced, fit_threshold: true, subset_size: 200, tournament_size: 4, vote: true}
 
-  # The same in the file's own order, which is the one that the paper's Cycling walks along.
+  # The paper's Cycling walks along the file's own order, so it is judged in that order.
   pgpc_file:
     <<: [&in_file_order {row_order: file, auxiliary: true}, *pgpc]
     label: PGPC, file order
-  improved_file: {<<: [*in_file_order, *improved], label: "PGPC (three changes), file order"}
-  regular_file: {<<: [*in_file_order, *regular], label: "Regular, file order"}
-  dss_file: {<<: [*in_file_order, *dss], label: "DSS, file order"}
-  random_file: {<<: [*in_file_order, *random], label: "Random, file order"}
   cycling_file: {<<: [*in_file_order, *cycling], label: "Cycling, file order"}
-  balanced_file: {<<: [*in_file_order, *balanced], label: "Balanced, file order"}
-  balanced_improved_file:
-    <<: [*in_file_order, *balanced_improved]
-    label: Balanced (three changes), file order
 
   # Our own question: the two papers together, with vicinal samples as the points.
   vicinal_points: &vicinal
@@ -82,14 +74,6 @@ methods:
     <<: *archives
     label: Random pruning
     params: {record_history: true, learner_pruning: random, point_pruning: random}
-  all_learners:
-    <<: *archives
-    label: Learners not pruned
-    params: {record_history: true, learner_pruning: none}
-    runs: 5  # each has hundreds of voters to score and store
-    seconds: 5
-    overrides:
-      kdd99: {runs: 3, seconds: 30}
   all_points:
     <<: *archives
     label: Points not pruned
@@ -115,14 +99,6 @@ report:
     cycling: cycling
     balanced: balanced
     balanced_improved: balanced_improved
-    file_order:
-      pgpc: pgpc_file
-      improved: improved_file
-      regular: regular_file
-      dss: dss_file
-      random: random_file
-      cycling: cycling_file
-      balanced: balanced_file
-      balanced_improved: balanced_improved_file
+    file_order: {pgpc: pgpc_file, cycling: cycling_file}
     variants: [vicinal_points, local_points]
-    archives: [paper_pruning, random_pruning, all_learners, all_points, small_archives, large_archives]
+    archives: [paper_pruning, random_pruning, all_points, small_archives, large_archives]

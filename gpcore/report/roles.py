@@ -8,7 +8,7 @@ from gpcore.study.settings.schema import validate
 
 _SCHEMA = Path(__file__).with_name("sections.schema.yaml")
 _NAME_NO_METHOD = ("histograms", "groups", "held_out", "design", "caveat", "dataset")
-_SWEEP_SIGMA2 = ("vrm", "fine_sweep", "stages")
+_SWEEP_SIGMA2 = ("vrm", "replicated_vrm", "fine_sweep", "stages", "replicated_stages")
 _MAY_SWEEP = ("short", "methods")
 
 
@@ -59,10 +59,21 @@ def check_roles(report: dict[str, Any], methods: dict[str, Any], source: str) ->
 def _unmet_need(role: str, method: dict[str, Any]) -> str | None:
     if role not in _SWEEP_SIGMA2:
         return "be tuned or have no sweep" if method["sweep"] and not method["tune"] else None
+    is_vrm = role.endswith("vrm")
+    if is_vrm and not method["sweep"]:
+        is_set = all(isinstance(width, int | float) and width > 0 for width in _widths(method))
+        return None if is_set else "set sigma2 to a number above 0, or sweep and tune it"
     if not any(method["sweep"].get("sigma2", ())):
         return "sweep sigma2 over values above 0"
     tuned = method["tune"] in ("sigma2", ["sigma2"])
-    return "have `tune: sigma2`" if role == "vrm" and not tuned else None
+    return "have `tune: sigma2`" if is_vrm and not tuned else None
+
+
+def _widths(method: dict[str, Any]) -> list[Any]:
+    """Each value of sigma2 that a method runs with."""
+    widths = [*method["sweep"].get("sigma2", [method["params"].get("sigma2")])]
+    overridden = (own.get("params", {}) for own in method["overrides"].values())
+    return widths + [params["sigma2"] for params in overridden if "sigma2" in params]
 
 
 def _unmet_match(method: dict[str, Any], vrm: dict[str, Any]) -> str | None:
@@ -70,13 +81,9 @@ def _unmet_match(method: dict[str, Any], vrm: dict[str, Any]) -> str | None:
         return "be another method with the same `estimator` and `input` as the one that plays vrm"
     if method["sweep"].keys() - {"sigma2"}:
         return "sweep nothing but sigma2"
-    widths = [*method["sweep"].get("sigma2", [method["params"].get("sigma2")])]
-    widths += [
-        own.get("params", {}).get("sigma2", widths[0]) for own in method["overrides"].values()
-    ]
-    if any(width not in vrm["sweep"]["sigma2"] for width in widths):
+    if any(width not in _widths(vrm) for width in _widths(method)):
         return (
             "set sigma2 in `params` or `sweep`, and use only values that the method that plays vrm "
-            f"sweeps: {', '.join(map(str, vrm['sweep']['sigma2']))}"
+            f"has: {', '.join(map(str, _widths(vrm)))}"
         )
     return None

@@ -8,9 +8,20 @@ properties:
     type: object
     additionalProperties: false
     required: [erm, vrm]
+    dependentRequired: {replicated_erm: [replicated_vrm], replicated_vrm: [replicated_erm]}
     properties:
       erm: {type: string, description: The method with sigma2 = 0.}
-      vrm: {type: string, description: The method that sweeps and tunes sigma2.}
+      vrm: {type: string, description: The method that tunes sigma2 or sets it.}
+      replicated_erm: {type: string, description: A twin of erm on independent replications.}
+      replicated_vrm: {type: string, description: A twin of vrm on the same.}
+      picking:
+        description: Methods on replications with fresh rows, to judge a pick from the front.
+        type: array
+        items: {type: string}
+      replicated_stages:
+        description: Twins of the stages on replications of one problem.
+        type: array
+        items: {type: string}
       fine_sweep: {type: string, description: A method that sweeps sigma2 finely.}
       stages:
         description: Methods that sweep sigma2 on generated data, from the smallest budget up.

@@ -64,6 +64,15 @@ class Invented:
                 steps = history(error) if callable(history) else history
                 self.history += [{"run_id": run_id, **step} for step in steps]
 
+    def replicate(self, dataset):
+        """Make a data set named like `hastie-n100` one of independent replications."""
+        problem, _, rows = dataset.partition("-n")
+        facts = self.datasets[dataset]
+        facts |= {"replicates": problem, "title": f"{problem}, {rows} rows"}
+        facts["splitter"]["kind"] = "independent"
+        for run in self.runs:
+            run["n_train"] = int(rows) if run["dataset"] == dataset else run["n_train"]
+
     def write(self):
         self.folder.mkdir(exist_ok=True)
         for name in ("runs", "fronts", "history"):

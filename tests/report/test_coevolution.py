@@ -24,9 +24,9 @@ def section_where(study, *, pgpc, balanced):
 @pytest.mark.parametrize(
     ("pgpc", "balanced", "expected", "answer"),
     [
-        (0.2, 0.3, SUPPORTED, "better by 0.100 on adult and better by 0.100 on kdd99."),
-        (0.2, 0.2, SUPPORTED, "not clearly better or worse."),
-        (0.5, 0.2, CONTRADICTED, "worse by 0.300 on kdd99."),
+        (0.2, 0.3, SUPPORTED, "+0.100 on adult (p < 0.0001) and +0.100 on kdd99 (p < 0.0001)."),
+        (0.2, 0.2, SUPPORTED, "0.000 on kdd99 (p = 1)."),
+        (0.5, 0.2, CONTRADICTED, "−0.300 on kdd99 (p < 0.0001)."),
     ],
 )
 def test_verdicts_follow_the_data_and_the_control_is_no_claim(
@@ -35,8 +35,8 @@ def test_verdicts_follow_the_data_and_the_control_is_no_claim(
     section = section_where(study, pgpc=pgpc, balanced=balanced)
     for part in ("PGPC matches", "PGPC betters", "On adult, PGPC avoids"):
         assert verdict(section, "coevolution_claims", part) == expected
-    assert section.summary[2].endswith(answer)
-    assert "with one way of numbering" in section.summary[0]
+    assert section.summary[1].endswith(answer)
+    assert "speak for that coding only" in words(section)
     assert not any(
         word in row["Claim"].lower()
         for row in table(section, "coevolution_claims")
@@ -47,16 +47,14 @@ def test_verdicts_follow_the_data_and_the_control_is_no_claim(
 def test_table_3_and_the_vote(study):
     section = section_where(study, pgpc=0.2, balanced=0.2)
     assert list(table(section, "coevolution_table_3")[0].values())[2:] == pytest.approx(
-        [0.736611, 0.8, 41.38, 1, 1973.74 / 41.38, 50, 2]
+        [0.736611, 0.8, 0.793, 0, 1, 50, 1973.74 / 41.38]
     )
-    vote = table(section, "coevolution_vote")[0]
-    assert [vote[key] for key in ("Vote", "Best learner", "Best on test")] == pytest.approx(
-        [0.8, 0.77, 0.81]
-    )
+    vote = table(section, "coevolution_questions")[-1]
+    assert (vote["Against"], vote["adult"]) == ("its own best learner", pytest.approx(0.03))
     for part in ("adult, PGPC is faster", "speed-up grows", "kdd99, Random usually"):
         assert verdict(section, "coevolution_claims", part) == SUPPORTED
     assert claim(section, "coevolution_claims", "speed-up grows")["Ours"] == 9
-    assert [row["Near chance"] for row in table(section, "coevolution_rates")[:3]] == [0, 0, 1]
+    assert [row["Near chance"] for row in table(section, "coevolution_table_3")[:3]] == [0, 0, 1]
 
 
 def test_pruning_with_one_run_of_each(study):
@@ -67,9 +65,8 @@ def test_pruning_with_one_run_of_each(study):
         ]
         study.add("mine", method, [0.2], history=history, front=LEARNERS, fit_seconds=seconds)
     section = coevolution_section(study.write(), {"pgpc": "pgpc", "archives": ["pgpc", "unpruned"]})
-    row = table(section, "coevolution_pruning")[1]
+    row = table(section, "coevolution_archives")[1]
     assert (row["Learners"], row["Forgetting"]) == pytest.approx((300, 0.15))
-    assert "too few runs to test" in words(section)
 
 
 @pytest.mark.parametrize(("pgpc", "expected"), [(0.351, SUPPORTED), (0.36, NOT_DECIDED)])
@@ -96,26 +93,31 @@ def test_many_codings_decide_and_the_files_own_stands_beside_them(study):
     section = coevolution_section(study.write(), roles)
     row = claim(section, "coevolution_claims", "betters")
     assert row["Verdict"] == SUPPORTED
-    assert (row["Ours"], row["File's coding"]) == pytest.approx((0.1, -0.1))
+    assert row["Ours"] == pytest.approx(0.1)
     assert claim(section, "coevolution_claims", "other ways")["Ours"] == pytest.approx(0.05)
     assert verdict(section, "coevolution_claims", "Random usually") == CONTRADICTED
     assert claim(section, "coevolution_claims", "Cycling along")["Ours"] == 12 / 15
-    spread = table(section, "coevolution_spread")[0]
-    assert (spread["Failed to learn"], spread["Failed to learn, file's coding"]) == (0, 2 / 15)
-    assert spread["Mean, file's coding"] < spread["Median, file's coding"]
+    assert "In the file's own order, the median of PGPC is 0.800 on adult." in words(section)
 
 
-def test_the_finding_on_pruning_says_where_and_which_way(study):
-    for method, error in (("pgpc", 0.2), ("small", 0.3), ("same", 0.2)):
+def test_the_literal_reading_is_in_the_opening_and_has_its_own_verdicts(study):
+    for method, error in (("pgpc", 0.2), ("literal", 0.4), ("regular", 0.3)):
+        study.add("adult", method, [error + SEEDS])
+    section = coevolution_section(study.write(), {r: r for r in ("pgpc", "literal", "regular")})
+    assert "it gives 0.600 on adult, a difference of −0.200 on adult (p <" in section.summary[0]
+    row = claim(section, "coevolution_claims", "betters")
+    assert (row["Verdict"], row["Read literally"]) == (SUPPORTED, CONTRADICTED)
+
+
+def test_our_own_questions_are_one_family_with_one_p_for_each_pair(study):
+    errors = {"pgpc": 0.2, "small": 0.3, "vicinal": 0.1, "balanced": 0.205}
+    for method, error in errors.items():
         study.add("mine", method, [error + SEEDS])
-    roles = {"pgpc": "pgpc", "archives": ["pgpc", "small", "same"]}
-    section = coevolution_section(study.write(), roles)
-    assert "Against “pgpc”, “small” is significantly worse on mine." in words(section)
-
-
-def test_variants_are_set_against_pgpc(study):
-    for method, error in (("pgpc", 0.2), ("vicinal", 0.1)):
-        study.add("mine", method, [error + SEEDS])
-    section = coevolution_section(study.write(), {"pgpc": "pgpc", "variants": ["vicinal", "unrun"]})
-    assert "“vicinal” is significantly better on mine" in words(section)
-    assert table(section, "coevolution_variants")[0]["Difference"] == pytest.approx(0.1)
+    roles = {"archives": ["pgpc", "small"], "variants": ["vicinal", "unrun"]}
+    section = coevolution_section(study.write(), roles | {"pgpc": "pgpc", "balanced": "balanced"})
+    rows = table(section, "coevolution_questions")
+    found = {row["Method"]: row["mine"] for row in rows}
+    assert found == pytest.approx({"pgpc": 0.005, "vicinal": 0.1, "small": -0.1})
+    tests = table(section, "coevolution_tests")
+    assert [row["p, mine"] for row in rows] == [row["Corrected p"] for row in tests]
+    assert f"(p = {rows[0]['p, mine']:.2g})" in section.summary[1]

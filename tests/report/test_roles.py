@@ -6,7 +6,7 @@ from gpcore.study.settings.config import find_study
 from gpcore.study.settings.study_file import load_study
 
 METHODS = {
-    "plain": {"sweep": {}, "tune": None},
+    "plain": {"sweep": {}, "tune": None, "params": {"sigma2": "cv"}, "overrides": {}},
     "swept": {"sweep": {"sigma2": [0.1, 1]}, "tune": None},
 }
 
@@ -26,6 +26,7 @@ def test_the_shipped_studies_name_only_what_they_run(name):
         ({"contest": {"method": "plian"}}, "report.contest.method of s.yaml. Did you mean 'plain'"),
         ({"coevolution": {"archives": ["plain", "swept"]}}, "'swept' must be tuned or have no"),
         ({"vicinal": {"vrm": "swept"}}, "must have `tune: sigma2`"),
+        ({"vicinal": {"vrm": "plain"}}, "must set sigma2 to a number above 0"),
         ({"vicinal": {"stages": ["plain"]}}, "must sweep sigma2"),
     ],
 )
@@ -44,7 +45,7 @@ def check_speed_up(**settings):
     ("good", "fault", "message"),
     [
         ({"params": {"sigma2": 0.1}}, {"params": {}}, "must set sigma2"),
-        ({"params": {"sigma2": 0.1}}, {"params": {"sigma2": "cv"}}, "sweeps: 0.1, 1"),
+        ({"params": {"sigma2": 0.1}}, {"params": {"sigma2": "cv"}}, "has: 0.1, 1"),
         ({"params": {"sigma2": 1.0}}, {"input": "normalised"}, "same `estimator` and `input`"),
         ({"params": {"sigma2": 1}}, {"sweep": {"jump_out": [4, 8]}}, "sweep nothing but sigma2"),
         ({"sweep": {"sigma2": [1, 0.1]}}, {"sweep": {"sigma2": [1, 2]}}, "use only values"),

@@ -28,6 +28,7 @@ from gpcore.study.plan import Series
 from gpcore.study.prepare.catalogued import prepare_entry
 from gpcore.study.prepare.file import POOL, prepare
 from gpcore.study.prepare.own import prepare_file
+from gpcore.study.prepare.replications import cut, generate
 from gpcore.study.runs.metrics import score
 from gpcore.study.runs.performing import perform
 from gpcore.study.runs.splits import ScoredSplit
@@ -138,6 +139,9 @@ def of_runs():
         "folds": {"splitter": splitter("GroupShuffleSplit")},
     }.items():
         yield case, run(grouped, *TREE.values(), "normalised", **how)
+    design = {"name": "pinned", "seed": 1, "replications": 3, "train_rows": 40, "fresh_rows": 9}
+    yield "cut", run(cut(problem("sum"), design), bayes, {}, "normalised")
+    yield "drawn", run(generate(load_catalogue()["law_loan"], design), bayes, {}, "normalised")
 
 
 def of_tuning():

@@ -1,4 +1,4 @@
-"""The verdict that a study's results give on a paper's claim. docs/reports.md states the rule."""
+"""The verdict that a study's results give on a paper's claim. docs/papers.md states the rule."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import yaml
 
-from gpcore.report.document import Number, TableCell, Tabular, signed
+from gpcore.report.document import ABSENT, Number, TableCell, Tabular, signed
 from gpcore.report.results import Results
 from gpcore.report.statistics import Difference
 
-SUPPORTED, CONTRADICTED, NOT_DECIDED = "supported", "contradicted", "not decided by these runs"
+SUPPORTED, CONTRADICTED, NOT_DECIDED = "supported", "contradicted", "not decided"
 
 
 @cache
@@ -34,12 +34,11 @@ class Claim(NamedTuple):
     key: str
     methods: Sequence[str]  # whose runs give the effect
     effect: Difference
-    as_published: float = math.nan  # the effect in our runs, under the paper's protocol
     printed: float = math.nan  # the effect in the paper
     bar: float = 0
     below: bool = False
     cell: Callable[[float], Number] = signed
-    place: str = ""
+    place: str = ""  # goes into its words
 
     def verdict(self, results: Results) -> str:
         if results.failed["method"].isin(self.methods).any():
@@ -56,20 +55,25 @@ def least_effect(effects: Iterable[Difference]) -> Difference:
     return Difference(*map(float, np.min([effect[:3] for effect in effects], axis=0)))
 
 
-def claims_table(results: Results, name: str, claims: Sequence[Claim], protocol: str) -> Tabular:
-    """`protocol` heads the column of the effects as the paper would have measured them."""
+def claims_table(
+    results: Results, name: str, claims: Sequence[Claim], literally: Sequence[Claim] = ()
+) -> Tabular:
+    """`literally` has the same claims under the paper's literal reading, where that was run."""
+    literal = {(claim.key, claim.place): claim.verdict(results) for claim in literally}
     rows: list[list[TableCell]] = []
     for claim in claims:
         words = paper(name)["claims"][claim.key]
+        statement, measure = (words[k].format(place=claim.place) for k in ("statement", "measure"))
         side = "below" if claim.below else "above"
         rows.append(
             [
-                f"{words['statement'].format(place=claim.place)} (Section {words['section']})",
+                f"{statement} (§{words['section']})",
                 claim.verdict(results),
-                words["measure"],
+                *[literal.get((claim.key, claim.place), ABSENT)] * bool(literal),
+                measure,
                 f"{side} {claim.cell(claim.bar) if claim.bar else 0}",
-                *map(claim.cell, (*claim.effect[:3], claim.as_published, claim.printed)),
+                *map(claim.cell, (*claim.effect[:3], claim.printed)),
             ]
         )
-    header = ["Claim", "Verdict", "Effect", "Needs", "Ours", "95% from", "95% to", protocol]
-    return Tabular(f"{name}_claims", [*header, "In the paper"], rows)
+    header = ["Claim", "Verdict", *["Read literally"] * bool(literal), "Effect", "Needs"]
+    return Tabular(f"{name}_claims", [*header, "Ours", "95% from", "95% to", "Paper"], rows)

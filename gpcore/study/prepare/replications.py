@@ -26,7 +26,7 @@ def generate(entry: Entry, design: Design) -> Prepared:
     """New draws from a generated problem, with the entry's shares of the classes."""
     sample, train = entry.sample, design["train_rows"]
     assert sample
-    parts = {
+    parts: dict[int, tuple[list[int], dict[str, Any]]] = {
         POOL: (_apportion(train, sample.rows), {"wrong": WRONG_SHARE}),
         TEST: (
             _apportion(design.get("test_rows", USUAL_TEST_ROWS), sample.test_rows or sample.rows),

@@ -48,19 +48,16 @@ class Cast:
             self.median(dataset, role, column) or math.nan
         )
 
-    def failure_bar(self, dataset: str) -> float:
-        """The score below which a run has failed to learn: halfway from chance to PGPC's median."""
-        return max((0.5 + self.median(dataset, "pgpc")) / 2, NEAR_CHANCE)
-
-    def failed_to_learn(self, dataset: str, role: str) -> float:
-        return float((self.runs(dataset, role)[SCORE] < self.failure_bar(dataset)).mean())
+    def near_chance(self, dataset: str, role: str) -> pd.Series:
+        return self.runs(dataset, role)[SCORE] <= NEAR_CHANCE
 
     def label(self, role: str) -> str:
         return self.results.label(self.methods[role])
 
+    def pairs(self, *pairs: tuple[str, str]) -> list[tuple[str, str]]:
+        """The methods of those pairs of roles that are cast."""
+        return [(self.methods[a], self.methods[b]) for a, b in pairs if {a, b} <= set(self.methods)]
+
     def tests(self, *pairs: tuple[str, str]) -> list[Comparison]:
-        """One family, of the pairs of roles that are cast."""
-        names = [
-            (self.methods[a], self.methods[b]) for a, b in pairs if {a, b} <= set(self.methods)
-        ]
-        return compare(self.results, names, self.datasets, SCORE)
+        """One family for Holm's correction."""
+        return compare(self.results, self.pairs(*pairs), self.datasets, SCORE)

@@ -25,24 +25,24 @@ matched: [kdd99]  # where Section 4 says that PGPC matches Regular; elsewhere it
 claims:
   betters:
     section: "4"
-    statement: On {place}, PGPC betters GP trained on every row
-    measure: &lead PGPC's median score less Regular's
+    statement: On {place}, PGPC betters Regular
+    measure: &lead Its lead in median score
   matches:
     section: "4"
-    statement: On {place}, PGPC matches GP trained on every row
+    statement: On {place}, PGPC matches Regular
     measure: *lead
   subsets:
     section: "5"
     statement: On {place}, PGPC beats the other ways of choosing a subset
-    measure: The least of PGPC's leads in median score over DSS, Random and Cycling
+    measure: Its least lead over DSS, Random and Cycling
   faster:
     section: "4"
-    statement: On {place}, PGPC is faster than GP trained on every row
-    measure: Regular's median time over PGPC's
+    statement: On {place}, PGPC is faster than Regular
+    measure: The ratio of median times
   grows:
     section: "4"
     statement: The speed-up grows with the data
-    measure: The speed-up on the larger data set over that on the smaller
+    measure: The ratio of the two speed-ups
   avoids:
     section: "4"
     statement: On {place}, PGPC avoids degenerate classifiers

@@ -1,13 +1,12 @@
 """The paper's claims, measured on each of its own data sets."""
 
-import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from gpcore.report.document import amount, percent
 from gpcore.report.papers.claims import Claim, least_effect, paper
-from gpcore.report.papers.coevolution.cast import NEAR_CHANCE, PAPER_SUBSETS, SCORE, Cast, table_3
+from gpcore.report.papers.coevolution.cast import NEAR_CHANCE, PAPER_SUBSETS, Cast, table_3
 from gpcore.report.statistics import Difference, bootstrap_medians, proportion
 
 MATCHING = 0.01  # our own convention: the paper gives no margin
@@ -19,15 +18,13 @@ def coevolution_claims(cast: Cast, filed: Cast) -> list[Claim]:
     """`filed` has the same roles with the rows in the file's order, where the study ran them."""
     names = [name for name in cast.datasets if name in paper("coevolution")["datasets"]]
     return [
-        *(claim for name in names for claim in _score_claims(cast, filed, name)),
-        *_speed_claims(cast, filed, names),
+        *(claim for name in names for claim in _score_claims(cast, name)),
+        *_speed_claims(cast, names),
         *(claim for name in names for claim in _degeneracy_claims(cast, filed, name)),
     ]
 
 
 def _lead(cast: Cast, dataset: str, rivals: list[str]) -> Difference:
-    if not cast.has(dataset, "pgpc", *rivals):
-        return Difference(math.nan)
     family = cast.tests(*(("pgpc", rival) for rival in rivals))
     lead = least_effect(one.difference for one in family if one.dataset == dataset)
     return _if_enough(lead, cast, [dataset], rivals)
@@ -38,7 +35,7 @@ def _if_enough(effect: Difference, cast: Cast, names: list[str], rivals: list[st
     return effect if fewest >= _FEWEST_TO_RESAMPLE else Difference(effect.estimate)
 
 
-def _score_claims(cast: Cast, filed: Cast, dataset: str) -> Iterator[Claim]:
+def _score_claims(cast: Cast, dataset: str) -> Iterator[Claim]:
     against_regular = "matches" if dataset in paper("coevolution")["matched"] else "betters"
     for key, rivals in ((against_regular, ["regular"]), ("subsets", [*PAPER_SUBSETS])):
         if cast.has(dataset, *rivals):
@@ -46,14 +43,13 @@ def _score_claims(cast: Cast, filed: Cast, dataset: str) -> Iterator[Claim]:
                 key,
                 [cast.methods[role] for role in ("pgpc", *rivals)],
                 _lead(cast, dataset, rivals),
-                _lead(filed, dataset, rivals).estimate,
                 table_3(dataset, "pgpc") - max(table_3(dataset, rival) for rival in rivals),
                 bar=-MATCHING if key == "matches" else 0,
                 place=cast.results.title(dataset),
             )
 
 
-def _speed_claims(cast: Cast, filed: Cast, datasets: list[str]) -> Iterator[Claim]:
+def _speed_claims(cast: Cast, datasets: list[str]) -> Iterator[Claim]:
     roles = "regular", "pgpc"
     names = [name for name in datasets if cast.has(name, "regular")]
     names.sort(key=lambda name: cast.runs(name, "pgpc")["n_train"].max())
@@ -68,7 +64,6 @@ def _speed_claims(cast: Cast, filed: Cast, datasets: list[str]) -> Iterator[Clai
             key,
             [cast.methods[role] for role in roles],
             _if_enough(effect, cast, places, ["regular"]),
-            contrast(*(filed.median(*cell, "fit_seconds") for cell in cells)),
             contrast(*(table_3(*cell, "seconds") for cell in cells)),
             bar=1,
             cell=amount,
@@ -85,8 +80,7 @@ def _degeneracy_claims(cast: Cast, filed: Cast, dataset: str) -> Iterator[Claim]
             yield Claim(
                 "avoids" if role == "pgpc" else role,
                 [judged.methods[role]],
-                proportion(judged.runs(dataset, role)[SCORE] <= NEAR_CHANCE),
-                (filed.runs(dataset, role)[SCORE] <= NEAR_CHANCE).mean(),
+                proportion(judged.near_chance(dataset, role)),
                 bar=_RARELY if role == "pgpc" else 0.5,
                 below=role == "pgpc",
                 cell=percent,

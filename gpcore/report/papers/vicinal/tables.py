@@ -1,8 +1,9 @@
-"""The paper's Tables 2 to 6 beside ours, and their sound counterparts."""
+"""The paper's protocol, random splits of small tables, with its Tables 3 to 6 beside ours."""
 
 import math
 
 from gpcore.report.document import (
+    Picture,
     TableCell,
     Tabular,
     bold_best,
@@ -11,105 +12,97 @@ from gpcore.report.document import (
     rate,
     signed,
 )
-from gpcore.report.papers.claims import paper
 from gpcore.report.papers.vicinal.duels import (
     BEST_ON_TEST,
     LOWEST_RISK,
-    WITHIN_ONE_ERROR,
-    Protocols,
+    Duels,
     published,
     published_gain,
 )
-from gpcore.report.results import Results, score_of
-from gpcore.report.statistics import holm
+from gpcore.report.papers.vicinal.replications import gain_picture
+from gpcore.report.results import Results
+from gpcore.report.statistics import Difference, hodges_lehmann
 
 _ERROR_TABLE = {LOWEST_RISK: 3, BEST_ON_TEST: 4}
 _TEST_TABLE = {LOWEST_RISK: 5, BEST_ON_TEST: 6}
 
 
-def shape_table(results: Results, protocols: Protocols) -> Tabular:
-    rows: list[list[TableCell]] = []
-    for name in protocols.datasets:
-        theirs = paper("vicinal")["datasets"].get(name, {}).get("shape", [math.nan] * 2)
-        ours = results.study["datasets"][name]
-        numbers = theirs[0], ours["rows"], theirs[1], ours["attributes"]
-        rows.append([results.title(name), *map(in_full, numbers)])
-    header = ["Data set", "Rows, paper", "Rows, ours", "Attributes, paper", "Attributes, ours"]
-    return Tabular("vicinal_table_2", header, rows, True)
+class Splits:
+    """`sound` has the duels at the chosen σ², and `as_published` those at the best on test."""
 
-
-def error_table(results: Results, protocols: Protocols, rule: str) -> Tabular:
-    rows: list[list[TableCell]] = []
-    for name, duel in protocols.as_published[rule].items():
-        theirs = published(name, rule)
-        rows.append(
-            [
-                results.title(name),
-                *bold_best(map(rate, (theirs["erm"], theirs["vrm"]))),
-                *bold_best(map(rate, duel.errors())),
-                rate(protocols.swept[rule][name].at(theirs["sigma2"]).errors()[1]),
-                rate(protocols.sound[rule][name].errors()[1]),
-            ]
+    def __init__(self, results: Results, duels: Duels) -> None:
+        self._results = results
+        picked = {name: duel.picked_on_test(results.fronts) for name, duel in duels.items()}
+        self.swept = {LOWEST_RISK: duels, BEST_ON_TEST: picked}
+        self.sound = {name: duel.chosen() for name, duel in duels.items()}
+        self.as_published = {
+            rule: {name: duel.tuned_on_test() for name, duel in own.items()}
+            for rule, own in self.swept.items()
+        }
+        self.tests = {name: duel.test() for name, duel in self.sound.items()}
+        self.is_tuned = any(duel.vrm["sigma2"].nunique() > 1 for duel in duels.values())
+        self.gain, self.flattered = (
+            hodges_lehmann([duel.gain for duel in own.values()])
+            for own in (self.sound, self.as_published[LOWEST_RISK])
         )
-    header = ["Data set", "ERM, paper", "VRM, paper", "ERM, ours", "VRM, ours"]
-    header += ["VRM at the paper's σ²", "VRM, σ² cross-validated"]
-    return Tabular(f"vicinal_table_{_ERROR_TABLE[rule]}", header, rows)
+        self.printed = [name for name in duels if not math.isnan(published_gain(name))]
 
+    @property
+    def detectable(self) -> list[str]:
+        """The data sets where a gain as large as the paper's would stand clear of zero."""
+        tests = self.tests.items()
+        return [name for name, test in tests if published_gain(name) > test.high - test.estimate]
 
-def wilcoxon_table(results: Results, protocols: Protocols, rule: str) -> Tabular:
-    rows: list[list[TableCell]] = []
-    for name, duel in protocols.as_published[rule].items():
-        theirs, test = published(name, rule), duel.signed_ranks()
-        rows.append(
-            [
-                results.title(name),
-                *(in_full(theirs[key]) for key in ("sigma2", "plus", "minus")),
-                theirs["p"],
-                *map(in_full, (duel.vrm["sigma2"].iloc[0], test.positive, test.negative)),
-                p_value(test.p),
-            ]
-        )
-    columns = [f"{key}, {who}" for who in ("paper", "ours") for key in ("σ²", "W+", "W−", "p")]
-    return Tabular(f"vicinal_table_{_TEST_TABLE[rule]}", ["Data set", *columns], rows)
+    def table(self) -> Tabular:
+        rows: list[list[TableCell]] = []
+        for name, duel in self.as_published[LOWEST_RISK].items():
+            theirs = published(name)["erm"], published(name)["vrm"]
+            row: list[TableCell] = [self._results.title(name), *map(rate, theirs + duel.errors)]
+            row += [p_value(duel.signed_ranks().p), *map(signed, self.tests[name][:3])]
+            rows.append(row)
+        header = ["Data set", "ERM, paper", "VRM, paper", "ERM, ours", "VRM, ours", "Wilcoxon's p"]
+        return Tabular("vicinal_splits", [*header, "Sound gain", "95% from", "95% to"], rows)
 
+    def paper_tables(self) -> dict[int, Tabular]:
+        tables = {number: self._error_table(rule) for rule, number in _ERROR_TABLE.items()}
+        return tables | {number: self._wilcoxon_table(rule) for rule, number in _TEST_TABLE.items()}
 
-def sound_table(results: Results, protocols: Protocols, rule: str) -> Tabular:
-    duels, printed = protocols.sound[rule], rule == LOWEST_RISK
-    tests = [duel.corrected_t() for duel in duels.values()]
-    rows: list[list[TableCell]] = [
-        [
-            results.title(name),
-            in_full(duel.vrm.groupby("split")["sigma2"].first().mode().max()),
-            *bold_best(map(rate, duel.errors())),
-            *map(signed, test[:3]),
-            *[signed(published_gain(name))] * printed,
-            *map(p_value, (duel.signed_ranks().p, test.p, corrected)),
-        ]
-        for (name, duel), test, corrected in zip(
-            duels.items(), tests, holm([test.p for test in tests]), strict=True
-        )
-    ]
-    header = ["Data set", "Commonest σ²", "ERM", "VRM", "ERM − VRM", "95% from", "95% to"]
-    header += [*["In the paper"] * printed, "Wilcoxon's p", "Corrected t's p", "Holm's p"]
-    return Tabular(f"vicinal_sound_{rule}", header, rows)
+    def _error_table(self, rule: str) -> Tabular:
+        rows: list[list[TableCell]] = []
+        for name, duel in self.as_published[rule].items():
+            theirs, swept = published(name, rule), self.swept[rule][name]
+            rows.append(
+                [
+                    self._results.title(name),
+                    *bold_best(map(rate, (theirs["erm"], theirs["vrm"]))),
+                    *bold_best(map(rate, duel.errors)),
+                    rate(swept.at(theirs["sigma2"]).errors[1]),
+                    rate(swept.chosen().errors[1] if self.is_tuned else math.nan),
+                ]
+            )
+        header = ["Data set", "ERM, paper", "VRM, paper", "ERM, ours", "VRM, ours"]
+        header += ["VRM at the paper's σ²", "VRM, σ² cross-validated"]
+        return Tabular(f"vicinal_table_{_ERROR_TABLE[rule]}", header, rows, printed=False)
 
+    def _wilcoxon_table(self, rule: str) -> Tabular:
+        rows: list[list[TableCell]] = []
+        for name, duel in self.as_published[rule].items():
+            theirs, test = published(name, rule), duel.signed_ranks()
+            rows.append(
+                [
+                    self._results.title(name),
+                    *(in_full(theirs[key]) for key in ("sigma2", "plus", "minus")),
+                    theirs["p"],
+                    *map(in_full, (duel.vrm["sigma2"].iloc[0], test.positive, test.negative)),
+                    p_value(test.p),
+                ]
+            )
+        columns = [f"{key}, {who}" for who in ("paper", "ours") for key in ("σ²", "W+", "W−", "p")]
+        header = ["Data set", *columns]
+        return Tabular(f"vicinal_table_{_TEST_TABLE[rule]}", header, rows, printed=False)
 
-def fresh_table(results: Results, protocols: Protocols) -> Tabular:
-    rules = (LOWEST_RISK, WITHIN_ONE_ERROR, BEST_ON_TEST)
-    rows: list[list[TableCell]] = [
-        [
-            results.title(name),
-            side.upper(),
-            *(
-                rate(score_of(getattr(protocols.sound[rule][name], side), column))
-                for rule in rules
-                for column in ("test_error", "fresh_error")
-            ),
-        ]
-        for name, duel in protocols.sound[LOWEST_RISK].items()
-        if duel.erm["fresh_error"].notna().any()
-        for side in duel._fields
-    ]
-    picks = ("Lowest risk", "Within one standard error", "Best on test")
-    columns = [f"{pick}: {rows}" for pick in picks for rows in ("test", "fresh")]
-    return Tabular("vicinal_fresh", ["Data set", "Method", *columns], rows)
+    def picture(self) -> Picture:
+        series = {"ours": list(self.tests.values())}
+        if self.printed:
+            series["the paper"] = [Difference(published_gain(name)) for name in self.tests]
+        return gain_picture("vicinal_gain", [*map(self._results.title, self.tests)], series)

@@ -1,91 +1,145 @@
-"""The claims that the paper makes of its tables, measured on its own data sets."""
+"""The effect that decides each of the paper's claims. docs/papers.md states the rules."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from gpcore.report.document import amount, in_full
-from gpcore.report.papers.claims import Claim, paper
+from gpcore.report.papers.claims import Claim, least_effect, paper
 from gpcore.report.papers.vicinal.duels import (
     BEST_ON_TEST,
     LOWEST_RISK,
     Duel,
-    Duels,
-    Protocols,
+    best_on_test,
+    is_replicated,
     published,
     published_gain,
+    with_sigma2,
 )
-from gpcore.report.results import split_medians
-from gpcore.report.statistics import ALPHA, Difference, corrected_t, hodges_lehmann, holm
+from gpcore.report.papers.vicinal.experiments import spearman, trees_of
+from gpcore.report.papers.vicinal.replications import Replications
+from gpcore.report.papers.vicinal.tables import Splits
+from gpcore.report.results import Results
+from gpcore.report.statistics import (
+    ALPHA,
+    Difference,
+    hodges_lehmann,
+    holm,
+    sign_flip,
+    stratified_mean,
+)
 
 
-def table_claims(protocols: Protocols) -> list[Claim]:
-    names = [name for name in protocols.datasets if name in paper("vicinal")["datasets"]]
-    sound, theirs = (
-        {name: duels[LOWEST_RISK][name] for name in names}
-        for duels in (protocols.sound, protocols.as_published)
-    )
-    methods, printed = protocols.methods, np.array([published_gain(name) for name in names])
-    typical = typical_gain(sound), typical_gain(theirs).estimate, hodges_lehmann(printed).estimate
-    wins = _wins(sound), _wins(theirs).estimate, float(sum(printed > 0))
-    steadier = _steadiness(sound), _steadiness(theirs).estimate
+def gain_claims(
+    methods: Sequence[str], splits: Splits, replications: Replications | None
+) -> list[Claim]:
+    """Each problem counts once: by its replications if it has any, and else by its splits."""
+    tests = {name: splits.tests[name] for name in splits.printed}
+    printed = np.array([published_gain(name) for name in tests])
+    counted = list(tests.values())
+    if replications:
+        counted = [trial.gain for trial in replications.usual]
+        tests |= zip(replications.problems, counted, strict=True)
+    typical = hodges_lehmann([test.estimate for test in tests.values()])
+    wins, count = count_wins(counted), len(counted)
     return [
-        Claim("lower", methods, *typical),
-        Claim("most", methods, *wins, bar=len(names) // 2 + 0.5, cell=in_full),
-        Claim("all", methods, *wins, bar=len(names) - 0.5, cell=in_full),
-        *_picking(protocols, names),
-        Claim("steadier", methods, *steadier, bar=1, cell=amount),
+        Claim("lower", methods, typical, hodges_lehmann(printed).estimate, place=str(len(tests))),
+        Claim("most", methods, wins, bar=count // 2 + 0.5, cell=in_full, place=str(count)),
+        Claim("all", methods, wins, bar=count - 0.5, cell=in_full, place=str(count)),
     ]
 
 
-def typical_gain(duels: Duels) -> Difference:
-    return hodges_lehmann([duel.gain for duel in duels.values()])
+def count_wins(gains: Sequence[Difference]) -> Difference:
+    """How many of the gains are above zero, with bounds on how many truly are.
+
+    The lower bound is Benjamini and Heller's partial conjunction: at least u are real if, with the
+    u - 1 best left out, Fisher's combination of the rest is still significant. The upper bound
+    leaves out each loss that is significant by Holm's correction.
+    """
+    estimates, _, _, p = np.transpose(gains)
+    estimates = estimates.round(12)
+    one_sided = np.sort(np.where(estimates > 0, p / 2, 1 - p / 2)[~np.isnan(p)])
+    rests = (one_sided[best:] for best in range(len(one_sided)))
+    combined = np.array([special.chdtrc(2 * len(rest), -2 * np.log(rest).sum()) for rest in rests])
+    fewest = np.cumprod(combined < ALPHA / 2).sum()
+    lost = sum((holm(p) < ALPHA) & (estimates < 0))
+    return Difference(sum(estimates > 0), fewest, len(gains) - lost)
 
 
-def detectable(duels: Duels) -> list[str]:
-    """The data sets where a gain as large as the paper's would have an interval clear of zero."""
-    tests = {name: duel.corrected_t() for name, duel in duels.items()}
-    return [
-        name for name, test in tests.items() if published_gain(name) > test.high - test.estimate
+def steadiness_claim(methods: Sequence[str], splits: Splits) -> Claim:
+    """At the paper's σ². It is a ratio, so that large errors do not outweigh the rest."""
+    duels = [
+        splits.swept[LOWEST_RISK][name].at(published(name)["sigma2"]) for name in splits.printed
     ]
-
-
-def _wins(duels: Duels) -> Difference:
-    """How many data sets VRM wins: at least those shown, and at most those not shown lost."""
-    gains = np.array([duel.gain for duel in duels.values()])
-    shown = holm([duel.corrected_t().p for duel in duels.values()]) < ALPHA
-    return Difference(sum(gains > 0), sum(gains[shown] > 0), len(gains) - sum(gains[shown] < 0))
-
-
-def _picking(protocols: Protocols, names: list[str]) -> list[Claim]:
-    """Only a generated problem has rows that took no part in the pick."""
-    lowest, picked = protocols.sound[LOWEST_RISK], protocols.sound[BEST_ON_TEST]
-    names = [name for name in names if lowest[name].erm["fresh_error"].notna().any()]
-    if not names:
-        return []
-
-    def saved(column: str) -> pd.Series:
-        sides = [pair for name in names for pair in zip(lowest[name], picked[name], strict=True)]
-        gains = [split_medians(a, column) - split_medians(b, column) for a, b in sides]
-        return pd.concat(gains, axis="columns").mean(axis="columns").dropna()
-
-    runs = lowest[names[0]].erm
-    effect = corrected_t(saved("fresh_error"), runs["n_test"].mean() / runs["n_train"].mean())
-    printed = [
-        published(name, LOWEST_RISK)[side] - published(name, BEST_ON_TEST)[side]
-        for name in names
-        for side in Duel._fields
-    ]
-    on_test = saved("test_error").mean()
-    return [Claim("picking", protocols.methods, effect, on_test, float(np.mean(printed)))]
-
-
-def _steadiness(duels: Duels) -> Difference:
-    """A ratio, so that data sets with large errors do not outweigh the rest."""
     spreads = np.array(
-        [
-            [runs.groupby("split")["test_error"].std().mean() for runs in duel]
-            for duel in duels.values()
-        ]
+        [[runs.groupby("split")["test_error"].std().mean() for runs in duel[:2]] for duel in duels]
     ).reshape(-1, 2)
     logs = np.log(spreads[(spreads > 1e-12).all(axis=1)])
-    return Difference(*np.exp(hodges_lehmann(logs[:, 0] - logs[:, 1])[:3]))
+    ratio = Difference(*np.exp(hodges_lehmann(logs[:, 0] - logs[:, 1])[:3]))
+    return Claim("steadier", methods, ratio, bar=1, cell=amount, place=str(len(logs)))
+
+
+def picking_savings(results: Results, methods: Sequence[str]) -> dict[str, Difference]:
+    """The error that a pick by test error saves, on those rows and on fresh ones."""
+    runs = _replicated(results, methods).dropna(subset="fresh_error")
+    if runs.empty:
+        return {}
+    columns = ["test_error", "fresh_error"]
+    lowest, picked = (
+        own.groupby(["dataset", "split"])[columns].mean()
+        for own in (runs, best_on_test(runs, results.fronts))
+    )
+    problems = [saved for _, saved in (lowest - picked).groupby("dataset")]
+    return {column: stratified_mean([own[column] for own in problems]) for column in columns}
+
+
+def picking_claim(results: Results, methods: Sequence[str], saved: Difference) -> Claim:
+    names = {
+        results.study["datasets"][name].get("replicates") for name in results.datasets_of(*methods)
+    }
+    printed = pd.Series(
+        [
+            published(name, LOWEST_RISK)[side] - published(name, BEST_ON_TEST)[side]
+            for name in sorted(filter(None, names))
+            for side in ("erm", "vrm")
+        ]
+    )
+    return Claim("picking", methods, saved, printed.mean(), place=str(len(printed) // 2))
+
+
+def figure_claims(results: Results, methods: Sequence[str]) -> list[Claim]:
+    """Those of Figures 3, 4 and 6. `methods` are the stages of training on one problem."""
+    runs, middle = _replicated(results, methods), paper("vicinal")["sigma2"]
+    fewest, most = runs["n_train"].min(), runs["n_train"].max()
+    if not {0, middle} <= set(runs.loc[runs["n_train"] == fewest, "sigma2"]):
+        return []
+    trees = trees_of(runs[runs["n_train"] == fewest], results.fronts)
+    erm, vrm = (
+        pd.Series({n: spearman(own) for n, own in trees[trees["sigma2"] == w].groupby("split")})
+        for w in (0, middle)
+    )
+    claims = [Claim("correlation", methods, sign_flip((vrm - erm).dropna()))]
+    trained = runs[runs["method"] == methods[-1]]
+
+    def gains(size: int, over: float) -> pd.Series:
+        own = trained[trained["n_train"] == size]
+        return Duel(own[own["sigma2"] == over], own).at(middle).saved()
+
+    if most > fewest:
+        fall = (gains(fewest, 0) - gains(most, 0)).dropna()
+        place = f"{fewest:,.0f} rows less that with {most:,.0f}"
+        claims.append(Claim("converge", methods, sign_flip(fall), place=place))
+    widths = sorted(trained["sigma2"].unique())
+    if middle in widths[2:-1]:  # the paper's, since the least of many errors would win by luck
+        ends = widths[1], widths[-1]
+        dip = least_effect(sign_flip(gains(fewest, width)) for width in (0, *ends))
+        claims.append(Claim("dip", methods, dip, place=" and ".join(f"{end:g}" for end in ends)))
+    return claims
+
+
+def _replicated(results: Results, methods: Sequence[str]) -> pd.DataFrame:
+    runs = with_sigma2(results, methods)
+    names = [name for name in runs["dataset"].unique() if is_replicated(results, name)]
+    return runs[runs["dataset"].isin(names)]
