@@ -101,7 +101,9 @@ def write_table(name: str, parts: list[pa.Table], folder: Path) -> None:
     with writing(folder / f"{name}.parquet") as path:
         # runs.parquet is small enough to be worth squeezing, and is the one that goes into git.
         level = 15 if name == "runs" else 3
-        pq.write_table(table, path, compression="zstd", compression_level=level)
+        pq.write_table(
+            table, path, compression="zstd", compression_level=level, use_dictionary=name != "runs"
+        )
 
 
 def read_table(path: str | Path) -> pd.DataFrame:
