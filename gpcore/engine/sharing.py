@@ -173,15 +173,20 @@ def run_forest(
                 target[lane] = values[lane]
 
 
-@entry
-def tally_forest(evaluator: Evaluator, graph: SharedGraph, n_rows: int, totals: np.ndarray) -> None:
-    """Add to each loaded tree's total the weights of the rows on which it is above zero."""
+@kernel
+def tally_forest(
+    evaluator: Evaluator, graph: SharedGraph, start: int, stop: int, totals: np.ndarray
+) -> None:
+    """Add to each loaded tree's total the weights of the rows on which it is above zero.
+
+    It takes whole strips, so `stop` must end one of them or the table.
+    """
     unread = evaluator.blocks[evaluator.n_terminals - len(evaluator.columns)]
     for index in range(len(totals)):
         for lane in range(graph.tallies.shape[1]):
             graph.tallies[index, lane] = 0
-    for row in range(0, n_rows, len(unread)):
-        run(evaluator, row, min(row + len(unread), n_rows), unread)
+    for row in range(start, stop, len(unread)):
+        run(evaluator, row, min(row + len(unread), stop), unread)
     for index in range(len(totals)):
         for part in graph.tallies[graph.nodes[graph.roots[index], TREE]]:
             totals[index] += part

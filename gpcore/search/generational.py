@@ -13,7 +13,8 @@ import numpy as np
 
 from gpcore.engine.evaluation import new_columns, new_evaluator, padded
 from gpcore.engine.jit import entry, kernel
-from gpcore.engine.sharing import NO_WEIGHTS, load_forest, new_graph, run_forest, tally_forest
+from gpcore.engine.parts import Parts, tally_parts
+from gpcore.engine.sharing import NO_WEIGHTS, load_forest, new_graph, run_forest
 from gpcore.engine.streams import below, new_stream, spin, uniform
 from gpcore.engine.thresholds import Sorter, exact_cut, new_sorter
 from gpcore.engine.trees import Forest, new_forest, put, tree_at
@@ -213,21 +214,28 @@ class Bench:
         n_trees = len(learners.sizes)
         if n_trees > len(self._outputs) or padded(length) > self._outputs.shape[1]:
             self._outputs = new_columns(max(n_trees, len(self._outputs)), length, np.float64)
-        self._load(*self._language.for_evaluator(learners.trees), NO_WEIGHTS)
+        trees, constants = self._language.for_evaluator(learners.trees)
+        self._make_room(trees, constants)
+        load_forest(self._evaluator, self._graph, trees, NO_WEIGHTS)
         for start in range(0, self._n_rows, length):
             stop = min(start + length, self._n_rows)
             run_forest(self._evaluator, self._graph, start, stop, self._outputs[:n_trees])
             self.rows_evaluated += n_trees * (stop - start)
             yield self._outputs[:n_trees]
 
-    def tally(self, trees: Forest, constants: list[float], weights: np.ndarray) -> np.ndarray:
-        """The total weight of the rows on which each tree from `for_evaluator` is above zero."""
+    def tally(self, trees: Forest, constants: list[float], parts: Parts) -> np.ndarray:
+        """The weight of the rows on which each tree is above zero, in the parts that it takes.
+
+        The trees and constants are from `for_evaluator`.
+        """
+        self._make_room(trees, constants)
+        evaluator = self._evaluator._replace(columns=parts.columns)
+        scratch = Forest(np.empty_like(trees.codes), np.empty_like(trees.sizes))
         totals = np.zeros(len(trees.sizes), np.int64)
-        self._load(trees, constants, weights)
-        tally_forest(self._evaluator, self._graph, self._n_rows, totals)
+        tally_parts(evaluator, self._graph, parts, trees, scratch, totals)
         return totals
 
-    def _load(self, trees: Forest, constants: list[float], weights: np.ndarray) -> None:
+    def _make_room(self, trees: Forest, constants: list[float]) -> None:
         n_nodes = int(trees.sizes.sum()) + len(trees.sizes)
         if n_nodes > len(self._graph.nodes) or len(constants) > self._room_for_constants:
             self._room_for_constants = 2 * len(constants)
@@ -236,7 +244,6 @@ class Bench:
             self._graph = new_graph(2 * n_nodes, 2 * n_nodes)
         if constants:
             self._evaluator.blocks[: len(constants)] = np.reshape(constants, (-1, 1))
-        load_forest(self._evaluator, self._graph, trees, weights)
 
 
 @dataclass

@@ -80,10 +80,28 @@ class DynamicSubsets:
 
 
 def distinct_rows(task: Task) -> Task:
-    """Each distinct row once, with the weight of all its copies."""
-    groups = task.labels.astype(np.int64)
+    """Each distinct row once, with the weight of all its copies. Its features are column-major."""
+    groups, _ = pd.factorize(_hashes(task))
+    originals = _firsts(groups)[groups]
+    differs = task.labels != task.labels[originals]
     for column in task.features.T:
-        codes, values = pd.factorize(column)
-        groups, _ = pd.factorize(groups * len(values) + codes)
-    _, first = np.unique(groups, return_index=True)
-    return Task(task.features[first], task.labels[first], np.bincount(groups, task.weights))
+        differs |= column != column[originals]
+    # A row that shares only its hash with an earlier one stays apart.
+    groups, _ = pd.factorize(np.where(differs, np.arange(len(groups)), originals))
+    first = _firsts(groups)
+    features = task.features.T.take(first, axis=1).T
+    return Task(features, task.labels[first], np.bincount(groups, task.weights))
+
+
+def _hashes(task: Task) -> np.ndarray:
+    hashes = task.labels.astype(np.uint64)
+    for column in task.features.T:
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+        hashes ^= hashes >> np.uint64(29)
+        hashes += (column + 0.0).view(np.uint64).byteswap()  # adding zero turns -0.0 into 0.0
+    return hashes
+
+
+def _firsts(groups: np.ndarray) -> np.ndarray:
+    """Where each group first occurs, given that they are numbered in that order."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(groups), prepend=-1))

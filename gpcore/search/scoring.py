@@ -3,7 +3,6 @@
 Each class has `errors(learners)`, a total for each learner, and `last_rows`, the rows that it used.
 """
 
-import math
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from itertools import count
@@ -11,10 +10,8 @@ from itertools import count
 import numpy as np
 
 from gpcore.engine.bins import signed_weights
-from gpcore.engine.evaluation import to_columns
 from gpcore.engine.jit import entry
-from gpcore.engine.trees import Forest
-from gpcore.engine.zeros import without_zeros, zero_groups
+from gpcore.engine.parts import new_parts
 from gpcore.search import sampling
 from gpcore.search.canonical import CanonicalSettings
 from gpcore.search.generational import Bench, Learners, fit_thresholds, offers_of
@@ -23,51 +20,32 @@ from gpcore.search.operators import Offers, Operator
 from gpcore.search.task import MAX_OUTPUTS, Task
 
 CHUNK_ROWS = 512  # the outputs of some hundreds of learners stay in the second-level cache
-LEAST_PART_ROWS = 4000  # on fewer, making a part's program takes much of its time
 NO_MATRIX = np.empty((0, 0), np.float32)
 
 
 class FullData:
     """The paper's Regular: every learner meets every distinct row, and cuts at zero.
 
-    The rows are in parts, which `threads` take in turn. The errors are whole numbers, so they do
-    not depend on the parts.
+    Of the `threads`, all but the caller come from the `pool`. The tallies are whole numbers, so
+    they do not depend on which thread takes which rows.
     """
 
-    def __init__(
-        self, task: Task, language: Language, pool: Executor | None = None, threads: int = 1
-    ) -> None:
+    def __init__(self, task: Task, language: Language, pool: Executor, threads: int) -> None:
         self.last_rows = rows = sampling.distinct_rows(task)
         weights = signed_weights(rows.labels, rows.weights).astype(np.int64)
         self._row_weight = np.abs(weights).sum() / len(task.labels)
         self._missed = weights[weights > 0].sum()  # by a learner that never says class 1
-        most = max(len(weights) // threads, 2 * LEAST_PART_ROWS)
-        parts = [
-            part
-            for group in zero_groups(rows.features, LEAST_PART_ROWS)
-            for part in np.array_split(group, math.ceil(len(group) / most))
-        ]
-        parts.sort(key=len, reverse=True)
-        self._parts = [_Part(language, rows.features[part], weights[part]) for part in parts]
-        self._language = language
-        self._map = pool.map if pool and threads > 1 and len(parts) > 1 else map
+        self._parts = new_parts(rows.features, weights, threads)
+        self._benches = [Bench(language) for _ in range(min(threads, len(self._parts.bounds)))]
+        self._language, self._pool = language, pool
 
     def errors(self, learners: Learners) -> np.ndarray:
-        trees, constants = self._language.for_evaluator(learners.trees)
-        tallies = self._map(lambda part: part.tally(trees, constants), self._parts)
-        return (self._missed - sum(tallies)) / self._row_weight
-
-
-class _Part:
-    """Some rows with their signed weights, and the scratch space to evaluate trees on them."""
-
-    def __init__(self, language: Language, features: np.ndarray, weights: np.ndarray) -> None:
-        self._bench, self._is_zero = Bench(language), ~features.any(axis=0)
-        self._bench.set_rows(features)
-        self._weights = to_columns(weights[:, None], np.int64)[0]
-
-    def tally(self, trees: Forest, constants: list[float]) -> np.ndarray:
-        return self._bench.tally(without_zeros(trees, self._is_zero), constants, self._weights)
+        work = *self._language.for_evaluator(learners.trees), self._parts
+        self._parts.taken[0] = 0
+        others = [self._pool.submit(bench.tally, *work) for bench in self._benches[1:]]
+        tallies = self._benches[0].tally(*work)
+        tallies += sum(other.result() for other in others if not other.cancel())
+        return (self._missed - tallies) / self._row_weight
 
 
 class FullDataWithThresholds:

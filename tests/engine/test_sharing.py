@@ -3,8 +3,9 @@ import pytest
 
 from gpcore.engine.evaluation import new_columns, new_evaluator, to_columns
 from gpcore.engine.machine import OPCODE, PUSH, SPILL
+from gpcore.engine.parts import drop_zeros, new_parts
 from gpcore.engine.sharing import NO_WEIGHTS, load_forest, new_graph, run_forest, tally_forest
-from gpcore.engine.zeros import without_zeros, zero_groups
+from gpcore.engine.trees import new_forest
 from tests import reference
 
 
@@ -20,6 +21,12 @@ def shared_outputs(forest, rows):
     outputs = new_columns(len(forest.sizes), len(rows), np.float64)
     run_forest(*loaded(forest, rows), 0, len(rows), outputs)
     return outputs[:, : len(rows)]
+
+
+def without_zeros(forest, is_zero):
+    shorter = new_forest(*forest.codes.shape)
+    drop_zeros(forest, is_zero, shorter, np.empty(forest.sizes.max(), np.int64))
+    return shorter
 
 
 def relatives(rng, count):
@@ -45,7 +52,7 @@ def test_merged_trees_have_the_values_and_tallies_of_the_interpreter(seed):
 
     weights, totals = rng.integers(-(2**55), 2**55, 70), np.zeros(len(trees), np.int64)
     column = to_columns(weights[:, None], np.int64)[0]
-    tally_forest(*loaded(forest, rows, column), 70, totals)
+    tally_forest(*loaded(forest, rows, column), 0, 70, totals)
     assert totals.tolist() == ((expected > 0) @ weights).tolist()
 
 
@@ -76,11 +83,15 @@ def test_trees_without_their_zeros_keep_their_values(seed):
 def test_a_zero_takes_its_partner_with_it():
     tree = (0, "exp", 1, "sin", "sqrt", "mul", 0, "cos", "add", 2, "sub", 0, "exp", 2, "div", "sub")
     codes, sizes = without_zeros(reference.plant([tree], 3), np.array([False, True, True]))
-    expected = reference.plant([(0, "cos", 1, 1, "div", "sub")], 3).codes[0]
+    expected = reference.plant([(0, "cos", 2, 2, "div", "sub")], 3).codes[0]
     assert codes[0, : sizes[0]].tolist() == expected.tolist()
 
 
-def test_rows_are_grouped_by_their_zeros():
-    rows = np.repeat([[0, 0, 1], [1, 0, 1], [1, 1, 1], [1, 1, 0]], [50, 30, 15, 5], axis=0)
-    groups = [group.tolist() for group in zero_groups(rows, 10)]
-    assert groups == [[*range(50)], [*range(50, 80)], [*range(80, 100)]]
+def test_rows_are_parted_by_their_zeros_into_whole_strips(monkeypatch):
+    monkeypatch.setattr("gpcore.engine.parts.LEAST_ROWS", 64)
+    rows = np.repeat([[1, 1, 0], [0, 0, 1], [1, 0, 1], [1, 1, 1]], [5, 330, 130, 70], axis=0)
+    parts = new_parts(rows, np.arange(535), 1)
+    assert parts.bounds.tolist() == [[0, 320], [320, 448], [448, 535]]
+    assert parts.is_zero.tolist() == [[1, 1, 0], [0, 1, 0], [0, 0, 0]]
+    assert sorted(parts.weights[:535]) == [*range(535)]
+    assert (rows[parts.weights[:535]] == parts.columns[:, :535].T).all()

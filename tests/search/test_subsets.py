@@ -4,7 +4,7 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from gpcore.search import sampling, scoring
+from gpcore.search import sampling
 from gpcore.search.canonical import CanonicalSettings
 from gpcore.search.generational import Breeder, rescore
 from gpcore.search.scoring import FullData, FullDataWithThresholds, Subsets
@@ -18,18 +18,37 @@ ARITHMETIC = ("add", "sub", "mul", "div", "sqrt")
 LANGUAGE = CanonicalSettings(primitives=ARITHMETIC).language(3)
 
 
-def wrong_rows(learners):
+def wrong_rows(learners, rows=ROWS):
     rules = [member.rule for member in rescore(learners, LANGUAGE, TASK)]
-    return np.array([(rule.margin(ROWS) > 0) != TASK.labels for rule in rules])
+    return np.array([(rule.margin(rows) > 0) != TASK.labels for rule in rules])
+
+
+def test_distinct_rows_with_weights_give_the_errors_on_all_rows():
+    learners = Breeder(CanonicalSettings(), LANGUAGE, 0).first_generation()
+    errors = FullData(TASK, LANGUAGE, ThreadPoolExecutor(), 1).errors(learners)
+    assert errors.tolist() == wrong_rows(learners).sum(axis=1).tolist()
 
 
 @pytest.mark.parametrize("threads", [1, 3])
-def test_distinct_rows_in_parts_give_the_errors_on_all_rows(threads, monkeypatch):
-    monkeypatch.setattr(scoring, "LEAST_PART_ROWS", 5)
-    learners = Breeder(CanonicalSettings(), LANGUAGE, 0).first_generation()
+def test_sparse_rows_in_parts_give_the_errors_on_all_rows(threads, monkeypatch):
+    monkeypatch.setattr("gpcore.engine.parts.LEAST_ROWS", 64)
+    rows = ROWS * np.random.default_rng(2).normal(size=ROWS.shape) * (ROWS > 2)
+    task, learners = (
+        TASK._replace(features=rows),
+        Breeder(CanonicalSettings(), LANGUAGE, 0).first_generation(),
+    )
     with ThreadPoolExecutor(threads) as pool:
-        errors = FullData(TASK, LANGUAGE, pool, threads).errors(learners)
-    assert errors.tolist() == wrong_rows(learners).sum(axis=1).tolist()
+        data = FullData(task, LANGUAGE, pool, threads)
+        errors = [data.errors(learners).tolist() for _ in range(3)]
+    assert data._parts.is_zero.any(axis=0).all()
+    assert errors == 3 * [wrong_rows(learners, rows).sum(axis=1).tolist()]
+
+
+def test_rows_with_one_hash_are_merged_only_if_they_are_equal(monkeypatch):
+    task = Task(np.c_[[0.0, 1, -0.0, 0, 1]], np.array([0, 0, 0, 1, 0]), 2.0 ** np.arange(5))
+    assert sampling.distinct_rows(task).weights.tolist() == [1 + 4, 2 + 16, 8]
+    monkeypatch.setattr(sampling, "_hashes", lambda _: np.zeros(5, np.uint64))
+    assert sampling.distinct_rows(task).weights.tolist() == [1 + 4, 2, 8, 16]
 
 
 def test_fitted_thresholds_give_the_errors_on_all_rows():
@@ -39,7 +58,7 @@ def test_fitted_thresholds_give_the_errors_on_all_rows():
 
 
 def test_regular_counts_distinct_rows_and_finds_one_model_on_any_threads(monkeypatch):
-    monkeypatch.setattr(scoring, "LEAST_PART_ROWS", 5)
+    monkeypatch.setattr("gpcore.engine.parts.LEAST_ROWS", 64)
     settings = CanonicalSettings(20, sampling="full")
     one, four = (evolve(TASK, settings, 0, threads=threads) for threads in (1, 4))
     assert one == four
