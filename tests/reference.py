@@ -104,7 +104,8 @@ def plant(trees, n_features, constants=()):
 def least_error(outputs, signed_weights):
     """The weight of the wrong rows under the best of all thresholds, in either direction."""
     positive, weights = signed_weights > 0, np.abs(signed_weights)
-    errors = [weights[(outputs > cut) != positive].sum() for cut in np.unique(outputs)]
+    places = np.unique(outputs, return_inverse=True)[1]
+    errors = weights[~positive].sum() + np.bincount(places, signed_weights).cumsum()
     return min(min(errors), weights.sum() - max(errors))
 
 

@@ -13,20 +13,20 @@ from gpcore.engine.jit import kernel
 from gpcore.engine.lane_maths import LaneMaths
 from gpcore.engine.lanes import Lanes
 from gpcore.engine.machine import block_map
-from gpcore.engine.scans import running_extremes
+from gpcore.engine.scans import COUNT_BITS, LANES, RUN, counted_extremes, running_extremes
 
-BINS = 1024  # one more, at this index, takes the outputs that are not finite
+BINS = LANES * RUN  # an output that is not finite gets this number, which is no bin's
 PILOT_ROWS = 32
-_GROUP = 32  # of bins, which `best_edge` passes over at once
 _MIDDLE, _REACH = BINS / 2 + 0.5, BINS / 2 - 1  # where the centre falls, and infinity from there
 
 Scale = tuple[Any, Any]  # the bins' centre and spread, in the precision of the outputs
 
 
 class Edge(NamedTuple):
-    """Class 1 is the bins from `bin` up if `sign` is 1, or those below it if -1."""
+    """Class 1 is where `output - centre >= distance` if `sign` is 1, and elsewhere if it is -1."""
 
-    bin: int
+    centre: np.float32
+    distance: np.float32
     sign: int
 
 
@@ -80,11 +80,18 @@ def assign_bins(outputs: np.ndarray, scale: Scale, bins: np.ndarray) -> None:
 
 
 @kernel
+def slot_of(index: int) -> int:
+    """Where a bin's sum is kept, in the order that `scans` reads."""
+    return (index * LANES + index // RUN) % BINS
+
+
+@kernel
 def tally(bins: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> bool:
-    """Add each weight to its bin's sum. False if an output was not finite."""
+    """Turn each bin into its slot, and add the weight there. False if an output was not finite."""
     highest = np.uint32(0)
     for row in range(len(bins)):
         highest = max(highest, bins[row])
+        bins[row] = slot_of(np.int64(bins[row]))
     for row in range(len(bins)):
         sums[bins[row]] += weights[row]
     return bool(highest < BINS)
@@ -93,46 +100,39 @@ def tally(bins: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> bool:
 @kernel
 def least_errors(sums: np.ndarray, total: int) -> int:
     """The weight of the wrong rows at the best edge, where all rows weigh `total`."""
-    running, lowest, highest = running_extremes(sums[:BINS])
+    running, lowest, highest = running_extremes(sums)
     negatives = (total - running) // 2
     return min(negatives + lowest, total - negatives - highest)
 
 
 @kernel
-def best_edge(sums: np.ndarray, total: int, errors: int) -> Edge:
-    """An edge that has the `errors` that `least_errors` found, midway across any empty bins."""
-    balance = 0
-    for index in range(BINS):
-        balance += sums[index]
-    upward = (total - balance) // 2  # the errors if class 1 starts at this bin
-    index = 0
-    while index < BINS:
-        running, lowest, highest = running_extremes(sums[index : index + _GROUP])
-        if min(upward + lowest, total - upward - highest) == errors:
-            break
-        upward, index = upward + running, index + _GROUP
-    while upward != errors and total - upward != errors:
-        upward += sums[index]
-        index += 1
-    last = index
-    while last < BINS and sums[last] == 0:
+def best_edge(sums: np.ndarray, scale: Scale) -> Edge:
+    """An edge that has the least errors, midway across any empty bins."""
+    running, lowest, highest = counted_extremes(sums)
+    is_upward = (lowest >> COUNT_BITS) + (highest >> COUNT_BITS) <= running >> COUNT_BITS
+    first = last = (lowest if is_upward else highest) % (1 << COUNT_BITS)
+    while first > 0 and sums[slot_of(first - 1)] == 0:
+        first -= 1
+    while last < BINS and sums[slot_of(last)] == 0:
         last += 1
-    return Edge((index + last) // 2, 1 if upward == errors else -1)
+    position = min(max(((first + last) // 2 - _MIDDLE) / _REACH, -1.0), 1.0)
+    distance = np.float32(scale[1] * position / (1 - abs(position)))  # `_bin`, inverted
+    return Edge(scale[0], distance, 1 if is_upward else -1)
 
 
 @kernel
-def weight_above(
-    edge: Edge, scale: Scale, outputs: np.ndarray, weights: np.ndarray
-) -> tuple[int, bool]:
-    """What `tally` would add from the edge's bin up, and return. For at most 32,768 outputs."""
-    centre, spread = scale
-    position = min(max((edge.bin - _MIDDLE) / _REACH, -1.0), 1.0)
-    least_distance = np.float32(spread * position / (1 - abs(position)))  # `_bin`, inverted
+def is_above(edge: Edge, output: np.float32) -> bool:
+    return bool(output - edge.centre >= edge.distance)
+
+
+@kernel
+def weight_above(edge: Edge, outputs: np.ndarray, weights: np.ndarray) -> tuple[int, bool]:
+    """The weights' sum above the edge, and whether all is finite. For at most 32,768 outputs."""
     # A vector holds twice as many int32 sums as int64 ones, so each weight's halves are summed
     # apart. numpy's functions keep to int32, where Python's operators would widen.
     high = low = n_finite = np.int32(0)
     for row in range(len(outputs)):
-        weight = np.multiply(weights[row], np.int32(outputs[row] - centre >= least_distance))
+        weight = np.multiply(weights[row], np.int32(is_above(edge, outputs[row])))
         high = np.add(high, np.right_shift(weight, np.int32(16)))
         low = np.add(low, np.bitwise_and(weight, np.int32(0xFFFF)))
         n_finite = np.add(n_finite, np.int32(abs(outputs[row]) < np.float32(np.inf)))

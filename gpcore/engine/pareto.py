@@ -10,6 +10,8 @@ import numpy as np
 
 from gpcore.engine.jit import kernel
 
+FRONT, DOMINATED, DISCARDED = range(3)
+
 
 class Ranking(NamedTuple):
     """The members are the first `count` entries of each array."""
@@ -19,14 +21,12 @@ class Ranking(NamedTuple):
     ranks: np.ndarray
 
 
-class Bars(NamedTuple):
-    """The risks from which a newcomer would be discarded at once, and would be dominated."""
+class Contest(NamedTuple):
+    """What a newcomer is up against. With no members, it is on the front whatever its risk."""
 
-    survival: float
-    front: float
-
-
-NO_BARS = Bars(np.inf, np.inf)
+    ranking: Ranking
+    count: int  # of members; the newcomer's complexity is at this index
+    rival: int  # the member that it must be stronger than to stay, or -1 if there is room for it
 
 
 @kernel
@@ -67,19 +67,10 @@ def weakest(ranking: Ranking, count: int) -> int:
 
 
 @kernel
-def bars_for(ranking: Ranking, count: int, complexity: float, rival: int) -> Bars:
-    """For a newcomer of this complexity, who survives by being stronger than the member `rival`."""
-    risks, complexities, ranks = ranking
-    safe, survival, front = -np.inf, np.inf, np.inf
-    for member in range(count):
-        if complexities[member] <= complexity and risks[member] < front:
-            front = risks[member]
-    for member in range(count):  # a bisection, with the members' risks as the probes
-        risk = risks[member]
-        if safe < risk < survival:
-            rank = rank_of(ranking, count, risk, complexity)
-            if rank > ranks[rival] or (rank == ranks[rival] and risk >= risks[rival]):
-                survival = risk
-            else:
-                safe = risk
-    return Bars(survival, front)
+def fate(contest: Contest, risk: float) -> int:
+    """What becomes of the newcomer if it has this risk. A higher risk never fares better."""
+    ranking, count, rival = contest
+    rank = rank_of(ranking, count, risk, ranking.complexities[count])
+    if rival >= 0 and rank + (risk >= ranking.risks[rival]) > ranking.ranks[rival]:
+        return DISCARDED
+    return DOMINATED if rank else FRONT

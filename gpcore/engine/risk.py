@@ -3,9 +3,9 @@
 Samples are scored in stages of doubling length. The early stages are summed into bins, which
 settle the threshold; the later ones only count errors at it, which is several times as fast.
 
-Early exit stops after a stage that puts the risk above one of the caller's bars by
-`EXIT_STANDARD_ERRORS`. It also stops after the first stage at a tree that puts every sample in the
-same bin as one scored before, and takes its risk.
+Early exit stops after a stage at which the tree would be discarded, or dominated, even with a risk
+that is lower by a margin for chance. A tree that was scored before takes its earlier risk, and so
+does one that puts the first stage's samples in the same bins as an earlier tree.
 """
 
 from typing import NamedTuple
@@ -19,33 +19,53 @@ from gpcore.engine.bins import (
     Scale,
     assign_bins,
     best_edge,
+    is_above,
     least_errors,
     place_bins,
     tally,
     weight_above,
 )
-from gpcore.engine.evaluation import Evaluator, run
+from gpcore.engine.evaluation import Evaluator, load_tree, run
 from gpcore.engine.jit import kernel
-from gpcore.engine.machine import aligned_zeros
-from gpcore.engine.pareto import Bars
+from gpcore.engine.machine import LONGEST_STRIP_BYTES, aligned_zeros
+from gpcore.engine.pareto import DISCARDED, DOMINATED, Contest, fate
 from gpcore.engine.references import by_reference
+from gpcore.engine.streams import scramble
 from gpcore.engine.thresholds import Sorter, exact_errors, golden_errors, new_sorter
 from gpcore.engine.vicinity import Vicinity
 
 THRESHOLD_SEARCHES = ("binned", "exact", "golden")
 _BINNED, _EXACT, _GOLDEN = range(3)
-EXIT_STANDARD_ERRORS = 2.5
-RANKING_SHARE = 1 / 16  # of the samples: enough to rank a tree that can never be returned
+EXIT_STANDARD_ERRORS = 1.5
+RANKING_SHARE = 1 / 64  # of the samples: enough to rank a tree that can never be returned
 # Past this share of the samples, and so many of each row's, more would barely move the threshold.
-SETTLING_SHARE, SETTLING_REPLICATES = 1 / 4, 32
+SETTLING_SHARE, SETTLING_REPLICATES = 1 / 8, 32
+BIAS_RATE = 0.1  # the weight of the latest tree in a stage's bias
 CHUNK_ROWS = 2048  # outputs and their bins stay in the first-level cache
+PAIRED_ROWS = CHUNK_ROWS // 2  # the most whose first two samples are compared
 WORST_RISK = 1.0  # of a tree with an output that is not finite
-ABANDONED = np.inf
 MEMORY_SLOTS = 8192
 
-_STAGE = np.dtype([("stop", "i8"), ("weight", "i8"), ("class_1", "i8"), ("inverse_size", "f8")])
-_MEMORY = np.dtype([("fingerprint", "u8"), ("risk", "f8"), ("doubt", "f8")])
+_STRIP_ROWS = LONGEST_STRIP_BYTES // 4
+_STAGE = np.dtype(
+    [
+        ("stop", "i8"),
+        ("weight", "i8"),  # of all the samples up to there
+        ("class_1", "i8"),  # the part of that weight
+        ("margin", "f8"),  # for each unit of standard deviation in a sample's loss
+        ("risk", "f8"),  # of the latest tree
+        ("bias", "f8"),  # by how much it has lately overstated the risk on all samples
+    ]
+)
+_MEMORY = np.dtype([("fingerprint", "u8"), ("risk", "f8"), ("margin", "f8"), ("read", "i8")])
 _MULTIPLIERS = np.random.SeedSequence(0).generate_state(CHUNK_ROWS, np.uint32)
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Score(NamedTuple):
+    risk: float
+    margin: float  # how much lower the true risk might be; 0 unless the risk is an estimate
+    read: int  # the samples that it rests on
 
 
 @by_reference
@@ -56,7 +76,9 @@ class Meter(NamedTuple):
     squares: np.ndarray  # of each row's weight, scaled so that a stage's add up within int64
     n_rows: int
     total_weight: int
-    stages: np.ndarray  # for each prefix: its end, weight, class 1's weight, 1 / effective size
+    skew: float  # the variance of a sample's loss is at most the risk times this
+    stages: np.ndarray
+    n_whole: int  # the end of the first stage that has every row; 0 if rows have no second sample
     n_binned: int  # the end of the stage that settles the threshold
     search: int
     outputs: np.ndarray
@@ -72,9 +94,10 @@ class Meter(NamedTuple):
 
 def new_meter(vicinity: Vicinity, threshold_search: str) -> Meter:
     n_rows, head = vicinity.n_rows, vicinity.head * vicinity.n_rows
-    stops = [min(2 * n_rows if 2 * n_rows <= CHUNK_ROWS else CHUNK_ROWS // 2, head)]
+    stops = [min(2 * n_rows if n_rows <= PAIRED_ROWS else PAIRED_ROWS, head)]
     while stops[-1] < head:
-        stops.append(min(2 * stops[-1], head))
+        stops.append(min(2 * stops[-1], head if stops[-1] >= n_rows else n_rows))
+    n_whole = next(stop for stop in stops if stop >= n_rows) if vicinity.head > 1 else 0
     weights = np.abs(vicinity.weights)
     enough = max(SETTLING_SHARE * head, SETTLING_REPLICATES * n_rows)
     jumps_out = head < len(weights)  # then it settles the threshold itself, on the whole head
@@ -85,20 +108,23 @@ def new_meter(vicinity: Vicinity, threshold_search: str) -> Meter:
     stages["stop"], stages["weight"] = stops, totals[last]
     stages["class_1"] = np.cumsum(vicinity.weights.clip(0), dtype=np.int64)[last]
     squares = weights.astype(float) ** 2
-    stages["inverse_size"] = np.cumsum(squares)[last] / totals[last] / totals[last]
-    stages["inverse_size"] *= 1 - stages["stop"] / len(weights)  # sampled without replacement
-    room = vicinity.columns.shape[1:]
+    # A difference within the standard error of all the samples would not outlast drawing them anew.
+    errors = np.sqrt(np.cumsum(squares)[last]) / totals[last]
+    stages["margin"] = EXIT_STANDARD_ERRORS * errors * (1 - np.sqrt(stages["stop"] / len(weights)))
+    room = (max(vicinity.columns.shape[1], 2 * CHUNK_ROWS),)
     return Meter(
         vicinity.weights,
-        (squares[:n_rows] / max(1, squares.max() / 2**52)).astype(np.int64),
+        (squares[: min(n_rows, PAIRED_ROWS)] / max(1, squares.max() / 2**52)).astype(np.int64),
         n_rows,
         int(totals[-1]),
+        float(weights.max() / squares.sum() * totals[-1]),
         stages,
+        n_whole,
         n_binned,
         THRESHOLD_SEARCHES.index(threshold_search),
         aligned_zeros(room, np.float32),
         aligned_zeros(room, np.uint32),
-        aligned_zeros((BINS + 1,), np.int64),
+        aligned_zeros((BINS,), np.int64),
         np.zeros(PILOT_ROWS, np.float32),
         np.empty(len(weights)),
         None if threshold_search == "binned" else new_sorter(len(weights)),
@@ -108,98 +134,130 @@ def new_meter(vicinity: Vicinity, threshold_search: str) -> Meter:
 
 
 @kernel
-def risk_of(evaluator: Evaluator, meter: Meter, bars: Bars) -> tuple[float, int]:
-    """The risk, and how many samples were read.
+def risk_of(
+    evaluator: Evaluator, meter: Meter, tree: np.ndarray, contest: Contest
+) -> tuple[float, int]:
+    """The risk, which may be an estimate if it misses the front, and how many samples were read."""
+    fingerprint = np.uint64(len(tree))
+    for code in tree:
+        fingerprint = fingerprint * _MULTIPLIER + np.uint64(code)
+    fingerprint = scramble(fingerprint)
+    score = _recalled(meter, contest, fingerprint)
+    if score.read:
+        return score.risk, 0
+    load_tree(evaluator, tree)
+    read = len(meter.weights)
+    twin = np.uint64(0)
+    if meter.search == _BINNED or (contest.count > 0 and len(meter.stages) > 1):
+        score, read, twin = _race(evaluator, meter, contest)
+    if meter.search != _BINNED and read == len(meter.weights):
+        score = Score(_unbinned_risk(evaluator, meter, meter.sorter), 0.0, read)
+    for key in fingerprint, twin:
+        known = meter.memory[key % np.uint64(MEMORY_SLOTS)]
+        known.fingerprint = key
+        known.risk, known.margin, known.read = score
+    return score.risk, read
 
-    Clearly above `bars.survival` it is `ABANDONED`, and clearly above `bars.front` an estimate.
+
+@kernel
+def _recalled(meter: Meter, contest: Contest, fingerprint: np.uint64) -> Score:
+    """An earlier score that is good enough for this contest, or one that has read nothing."""
+    known = meter.memory[fingerprint % np.uint64(MEMORY_SLOTS)]
+    score = Score(known.risk, known.margin, known.read)
+    is_known = contest.count > 0 and known.fingerprint == fingerprint
+    if is_known and (score.margin == 0 or _is_decided(meter, contest, score)):
+        return score
+    return Score(WORST_RISK, 0.0, 0)
+
+
+@kernel
+def _is_decided(meter: Meter, contest: Contest, score: Score) -> bool:
+    at_best = fate(contest, score.risk - score.margin)
+    can_rank = score.read >= RANKING_SHARE * len(meter.weights)
+    return at_best == DISCARDED or (at_best == DOMINATED and can_rank)
+
+
+@kernel
+def _race(evaluator: Evaluator, meter: Meter, contest: Contest) -> tuple[Score, int, np.uint64]:
+    """The loaded tree's score in bins, the samples read, and the first stage's fingerprint or 0.
+
+    All trees meet the same first samples. If those are hard ones, every child would look worse
+    than its parents and the search would stall, so a stage's risk is lowered by its bias.
     """
-    n_samples, racing = len(meter.weights), min(bars.survival, bars.front) < np.inf
-    if meter.search != _BINNED and not racing:
-        return _unbinned_risk(evaluator, meter, meter.sorter), n_samples
-    scale, edge = (np.float32(0), np.float32(1)), Edge(0, 1)
-    start, errors, risk, variance, doubt = 0, 0, WORST_RISK, 0.0, 0.0
-    fingerprint = np.uint64(0)
+    scale, edge = (np.float32(0), np.float32(1)), Edge(np.float32(0), np.float32(0), 1)
+    start, errors, deviation, fingerprint = 0, 0, 0.0, np.uint64(0)
     for index, stage in enumerate(meter.stages):
-        if start < meter.n_binned:
-            scale, finite = _bin_samples(evaluator, meter, scale, start, stage.stop)
-            if racing or stage.stop == meter.n_binned:
-                errors = least_errors(meter.sums, stage.weight)
-            if stage.stop == meter.n_binned < n_samples:
-                edge = best_edge(meter.sums, stage.weight, errors)
-        else:
-            more, finite = _count_errors(evaluator, meter, scale, edge, index)
-            errors += more
-        start, risk = stage.stop, errors / stage.weight
+        scale, above, finite = _read(evaluator, meter, scale, edge, start, stage.stop)
         if not finite:
-            return WORST_RISK, start
-        if not racing or start == n_samples:
-            continue
-        if stage.stop == meter.stages[0].stop:
-            fingerprint = _fingerprint(meter.bins[:start])
-            known = meter.memory[fingerprint % np.uint64(MEMORY_SLOTS)]
-            if known.fingerprint == fingerprint and (
-                known.doubt == 0 or known.risk - known.doubt > bars.front
-            ):
-                return known.risk, start
-            most = 0.5 + 2 / start  # of the variance, which the hopeless need not have measured
-            if risk - EXIT_STANDARD_ERRORS * np.sqrt(most * stage.inverse_size) > bars.survival:
-                return ABANDONED, start
-            variance = _loss_variance(meter, errors)
-        margin = EXIT_STANDARD_ERRORS * np.sqrt(variance * stage.inverse_size)
-        if risk - margin > bars.survival:
-            return ABANDONED, start
-        if risk - margin > bars.front and start >= RANKING_SHARE * n_samples:
-            doubt = margin
+            return Score(WORST_RISK, 0.0, stage.stop), stage.stop, fingerprint
+        if start < meter.n_binned:
+            errors = least_errors(meter.sums, stage.weight)
+        else:
+            before = meter.stages[index - 1]
+            upward = stage.class_1 - before.class_1 - above  # the errors if class 1 is above
+            errors += upward if edge.sign > 0 else stage.weight - before.weight - upward
+        start, stage.risk = stage.stop, errors / stage.weight
+        if start == len(meter.weights):
             break
-    if not doubt and start < n_samples:
-        risk, start = _risk_with_jump_out(evaluator, meter, meter.tail, scale, edge, errors)
-    elif not doubt and meter.search != _BINNED:
-        risk = _unbinned_risk(evaluator, meter, meter.sorter)
-    if fingerprint:
-        known = meter.memory[fingerprint % np.uint64(MEMORY_SLOTS)]
-        known.fingerprint, known.risk, known.doubt = fingerprint, risk, doubt
-    return risk, start
+        if contest.count > 0:
+            risk = stage.risk - max(stage.bias, 0.0)
+            if index == 0:
+                # The hopeless need not have their variance measured.
+                most = np.sqrt(min(stage.risk * meter.skew, 0.5) + 2 / start) * stage.margin
+                if fate(contest, risk - most) == DISCARDED:
+                    return Score(risk, most, start), start, fingerprint
+                fingerprint = _fingerprint(meter.bins[:start])
+                twin = _recalled(meter, contest, fingerprint)
+                if twin.read:
+                    return twin, start, fingerprint
+                deviation = np.sqrt(stage.risk * (1 - stage.risk) + 2 / start)
+            if start == meter.n_whole:
+                deviation = _deviation_within_rows(evaluator, meter, best_edge(meter.sums, scale))
+            score = Score(risk, deviation * stage.margin, start)
+            if _is_decided(meter, contest, score):
+                return score, start, fingerprint
+        if start == meter.n_binned:
+            edge = best_edge(meter.sums, scale)
+    risk = errors / meter.total_weight
+    if start < len(meter.weights):
+        risk, start = _risk_with_jump_out(evaluator, meter, meter.tail, edge, errors)
+    for stage in meter.stages:
+        stage.bias += BIAS_RATE * (stage.risk - risk - stage.bias)
+    return Score(risk, 0.0, start), start, fingerprint
 
 
 @kernel
-def _bin_samples(
-    evaluator: Evaluator, meter: Meter, scale: Scale, start: int, stop: int
-) -> tuple[Scale, bool]:
-    """Add to the bins, which sample 0 places anew. Gives their scale, and whether all is finite."""
-    finite = True
-    for first in range(start, stop, CHUNK_ROWS):
-        outputs, weights = _evaluate_chunk(evaluator, meter, first, stop)
-        if first == 0:
-            scale = place_bins(outputs, meter.pilot)
-            for index in range(BINS):
-                meter.sums[index] = 0
-        assign_bins(outputs, scale, meter.bins)
-        finite &= tally(meter.bins[: len(outputs)], weights, meter.sums)
-    return scale, finite
+def _read(
+    evaluator: Evaluator, meter: Meter, scale: Scale, edge: Edge, start: int, stop: int
+) -> tuple[Scale, int, bool]:
+    """Add a stage's samples to the bins or, once `edge` is settled, sum the weights above it.
 
-
-@kernel
-def _count_errors(
-    evaluator: Evaluator, meter: Meter, scale: Scale, edge: Edge, stage: int
-) -> tuple[int, bool]:
-    """The weight of the wrong samples that a stage adds, and whether all its outputs are finite."""
-    before, after = meter.stages[stage - 1], meter.stages[stage]
-    upward, all_finite = after.class_1 - before.class_1, True  # the errors if class 1 is above
-    for first in range(before.stop, after.stop, CHUNK_ROWS):
-        outputs, weights = _evaluate_chunk(evaluator, meter, first, after.stop)
-        above, finite = weight_above(edge, scale, outputs, weights)
-        upward, all_finite = upward - above, all_finite and finite
-    return upward if edge.sign > 0 else after.weight - before.weight - upward, all_finite
-
-
-@kernel
-def _evaluate_chunk(
-    evaluator: Evaluator, meter: Meter, first: int, stop: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Outputs and their weights. Those repeat with each replicate, so the earliest stay cached."""
-    outputs = meter.outputs[: min(CHUNK_ROWS, stop - first)]
-    run(evaluator, first, first + len(outputs), outputs)
-    return outputs, meter.weights[first % meter.n_rows :]
+    Gives the bins' scale, that sum, and whether all is finite. Only whole, aligned strips are
+    evaluated, so the first outputs are those that the stage before had left over.
+    """
+    is_binned, above, finite = start < meter.n_binned, 0, True
+    ready = start + -start % _STRIP_ROWS
+    while start < stop and finite:
+        at = start % CHUNK_ROWS
+        outputs, bins = meter.outputs[at:], meter.bins[at:]
+        if start == ready:
+            ready = min(stop + -stop % _STRIP_ROWS, start - at + CHUNK_ROWS, len(meter.weights))
+            run(evaluator, start, ready, outputs)
+            if start == 0:
+                scale = place_bins(outputs[:stop], meter.pilot)
+                for slot in range(BINS):
+                    meter.sums[slot] = 0
+            if is_binned:
+                assign_bins(outputs[: ready - start], scale, bins)
+        # Weights repeat with each replicate, so the earliest serve for all and stay cached.
+        count, weights = min(stop, ready) - start, meter.weights[start % meter.n_rows :]
+        if is_binned:
+            finite = tally(bins[:count], weights, meter.sums)
+        else:
+            more, finite = weight_above(edge, outputs[:count], weights)
+            above += more
+        start += count
+    return scale, above, finite
 
 
 @kernel
@@ -211,24 +269,25 @@ def _fingerprint(bins: np.ndarray) -> np.uint64:
 
 
 @kernel
-def _loss_variance(meter: Meter, errors: int) -> float:
-    """The variance of one sample's loss, judged from the first stage.
+def _deviation_within_rows(evaluator: Evaluator, meter: Meter, edge: Edge) -> float:
+    """The standard deviation of one sample's loss, once every row is in each stage.
 
-    When stages hold whole replicates, every row is in each, and only the scatter within a row's
-    vicinity is left to chance. It shows in how often a row's first two samples fall on different
-    sides of the threshold, and for a small sigma² is far below the binomial variance.
+    Only the scatter within a row's vicinity is then left to chance. It shows in how often a row's
+    first two samples fall on different sides, and for a small sigma² is far below the binomial.
     """
-    first, n_rows = meter.stages[0], meter.n_rows
-    floor = 2 / first.stop  # a few samples that all agree do not prove that the rest will
-    if first.stop != 2 * n_rows:
-        return errors / first.weight * (1 - errors / first.weight) + floor
-    edge = best_edge(meter.sums, first.weight, errors).bin
+    squares, count = meter.squares, len(meter.squares)
+    outputs = meter.outputs[0 if count == meter.n_rows else CHUNK_ROWS :]
+    if count < meter.n_rows:  # otherwise these are the first stage's outputs, which are still there
+        for replicate in range(2):
+            first = replicate * meter.n_rows
+            run(evaluator, first, first + count, outputs[replicate * count :])
     split = total = 0
-    squares, bins, others = meter.squares, meter.bins, meter.bins[n_rows:]
-    for row in range(n_rows):
-        split += squares[row] * ((bins[row] < edge) != (others[row] < edge))
+    others = outputs[count:]
+    for row in range(count):
+        split += squares[row] * (is_above(edge, outputs[row]) != is_above(edge, others[row]))
         total += squares[row]
-    return split / total / 2 + floor
+    # A few samples that all agree do not prove that the rest will.
+    return float(np.sqrt(split / max(total, 1) / 2 + 1 / count))
 
 
 @kernel
@@ -249,35 +308,32 @@ def _unbinned_risk(evaluator: Evaluator, meter: Meter, sorter: Sorter | None) ->
 
 @kernel
 def _risk_with_jump_out(
-    evaluator: Evaluator, meter: Meter, tail: int | None, scale: Scale, best: Edge, errors: int
+    evaluator: Evaluator, meter: Meter, tail: int | None, edge: Edge, errors: int
 ) -> tuple[float, int]:
     """Ni and Rockett's jump-out (section 5): skip a row whose first samples are all correct.
 
-    On those first samples, `best` is the best edge and has `errors`.
+    On those first samples, `edge` is the best and has `errors`.
     """
     if tail is None:
         return np.nan, 0
     head, n_rows = meter.stages[-1].stop, meter.n_rows
-    edge, sign = best
-    run(evaluator, 0, head, meter.outputs)
-    assign_bins(meter.outputs[:head], scale, meter.bins)
-    tail_bins = meter.bins[head:]
-    read = head
+    outputs, read = meter.outputs, head
+    run(evaluator, 0, head, outputs)
+    tail_outputs = outputs[head:]
     for row in range(n_rows):
         weight = meter.weights[row]
-        belongs_above = (weight > 0) == (sign > 0)
+        belongs_above = (weight > 0) == (edge.sign > 0)
         wrong = 0
         for sample in range(row, head, n_rows):
-            wrong += (meter.bins[sample] >= edge) != belongs_above
+            wrong += is_above(edge, outputs[sample]) != belongs_above
         if wrong:
-            run(evaluator, head + row * tail, head + (row + 1) * tail, meter.outputs)
-            assign_bins(meter.outputs[:tail], scale, tail_bins)
+            run(evaluator, head + row * tail, head + (row + 1) * tail, tail_outputs)
             read += tail
-            wrong = highest = 0
+            wrong = n_finite = 0
             for sample in range(tail):
-                wrong += (tail_bins[sample] >= edge) != belongs_above
-                highest = max(highest, tail_bins[sample])
-            if highest == BINS:
+                wrong += is_above(edge, tail_outputs[sample]) != belongs_above
+                n_finite += abs(tail_outputs[sample]) < np.inf
+            if n_finite < tail:
                 return WORST_RISK, read
             errors += wrong * abs(weight)
     return errors / meter.total_weight, read

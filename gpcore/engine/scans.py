@@ -1,4 +1,8 @@
-"""Running totals of integers on vector instructions."""
+"""Running totals of integers on vector instructions.
+
+The values are stored in `LANES` interleaved runs: value `i` of run `j` is at `i * LANES + j`. Each
+lane then adds up a run of its own, and lanes meet only at the end.
+"""
 
 from typing import Any
 
@@ -8,48 +12,57 @@ from numba.extending import intrinsic
 
 from gpcore.engine.lanes import INT32, INT64
 
-WIDTH = 8
-_VECTOR = ir.VectorType(INT64, WIDTH)
+LANES, RUN = 16, 64
+_VECTOR = ir.VectorType(INT64, LANES)
 
 
-@intrinsic
-def _running_extremes(typing_context: Any, values: Any) -> Any:
-    """The last, least and greatest of the running totals of int64 `values`, which start at zero.
+def _running_extremes(count_bits: int) -> Any:
+    """Make `f(values)`: the last, least and greatest running total of `LANES * RUN` int64 values.
 
-    The array is contiguous, and its length a multiple of `WIDTH`.
+    Totals start at zero. With `count_bits`, each is shifted left by so many, which hold the number
+    of values in it.
     """
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
         def moved(vector: ir.Value, lanes: list[int]) -> ir.Value:
-            """Lane `WIDTH` is zero."""
-            return builder.shuffle_vector(vector, _VECTOR(None), ir.VectorType(INT32, WIDTH)(lanes))
+            """Lane `LANES` is zero."""
+            return builder.shuffle_vector(vector, _VECTOR(None), ir.VectorType(INT32, LANES)(lanes))
 
         def extreme(order: str, first: ir.Value, second: ir.Value) -> ir.Value:
             return builder.select(builder.icmp_signed(order, first, second), first, second)
 
-        array = context.make_array(values)(context, builder, arguments[0])
-        carry, least, most = (cgutils.alloca_once_value(builder, _VECTOR(None)) for _ in range(3))
-        with cgutils.for_range_slice(builder, INT64(0), array.nitems, INT64(WIDTH)) as (index, _):
-            pointer = builder.bitcast(builder.gep(array.data, [index]), _VECTOR.as_pointer())
+        array = context.make_array(signature.args[0])(context, builder, arguments[0])
+        total, least, most = (cgutils.alloca_once_value(builder, _VECTOR(None)) for _ in range(3))
+        with cgutils.for_range_slice(builder, INT64(0), INT64(LANES * RUN), INT64(LANES)) as loop:
+            pointer = builder.bitcast(builder.gep(array.data, [loop[0]]), _VECTOR.as_pointer())
             own = builder.load(pointer, typ=_VECTOR, align=8)
-            for step in 1, 2, 4:
-                own = builder.add(own, moved(own, [WIDTH] * step + [*range(WIDTH - step)]))
-            before = builder.load(carry)
-            builder.store(builder.add(before, moved(own, [WIDTH - 1] * WIDTH)), carry)
+            if count_bits:
+                own = builder.or_(builder.shl(own, _VECTOR(count_bits)), _VECTOR(1))
+            own = builder.add(builder.load(total), own)
+            builder.store(own, total)
             for order, slot in ("<", least), (">", most):
-                builder.store(extreme(order, builder.load(slot), builder.add(before, own)), slot)
+                builder.store(extreme(order, builder.load(slot), own), slot)
 
-        results = [builder.load(carry)]
+        steps = [2**power for power in range(LANES.bit_length() - 1)]
+        ends = builder.load(total)
+        for step in steps:
+            ends = builder.add(ends, moved(ends, [LANES] * step + [*range(LANES - step)]))
+        starts, results = builder.sub(ends, builder.load(total)), [ends]
         for order, slot in ("<", least), (">", most):
-            vector = builder.load(slot)
-            for step in 4, 2, 1:
-                vector = extreme(order, vector, moved(vector, [i ^ step for i in range(WIDTH)]))
+            vector = builder.add(starts, builder.load(slot))
+            for step in steps:
+                vector = extreme(order, vector, moved(vector, [i ^ step for i in range(LANES)]))
             results.append(vector)
-        firsts = [builder.extract_element(vector, INT32(0)) for vector in results]
-        return context.make_tuple(builder, signature.return_type, firsts)
+        lasts = [builder.extract_element(vector, INT32(LANES - 1)) for vector in results]
+        return context.make_tuple(builder, signature.return_type, lasts)
 
-    is_plain = values.layout == "C" and values.dtype == types.int64
-    return (types.UniTuple(types.int64, 3)(values), emit) if is_plain else None
+    @intrinsic
+    def scan(typing_context: Any, values: Any) -> Any:
+        is_plain = values.layout == "C" and values.dtype == types.int64
+        return (types.UniTuple(types.int64, 3)(values), emit) if is_plain else None
+
+    return scan
 
 
-running_extremes: Any = _running_extremes  # callers leave out the typing context
+COUNT_BITS = (LANES * RUN).bit_length()
+running_extremes, counted_extremes = _running_extremes(0), _running_extremes(COUNT_BITS)

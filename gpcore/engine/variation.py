@@ -175,7 +175,10 @@ def graft(
         copy_codes(parent, 0, start, child, 0)
         copy_codes(scion, 0, len(scion), child, start)
         copy_codes(parent, point + 1, len(parent) - point - 1, child, start + len(scion))
-        shallow = size <= grammar.max_depth or depth(child, grammar.stack) <= grammar.max_depth
+        calls = 0  # no fewer than the depth, and far cheaper to count
+        for node in range(size):
+            calls += child[node] < 0
+        shallow = calls <= grammar.max_depth or depth(child, grammar.stack) <= grammar.max_depth
         if shallow and (not len(grammar.bodies) or write_out(grammar, child) <= grammar.max_nodes):
             into.sizes[index] = size
             return

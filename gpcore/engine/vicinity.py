@@ -16,6 +16,7 @@ from gpcore.engine.evaluation import new_columns
 # A row gets fewer samples than asked, but at least one, where either limit would be passed.
 MAX_SAMPLES = 500_000
 MAX_CELLS = 30_000_000
+FULL_SEARCHES = 5  # more searches than this, one for each class, share what so many may have
 _FLOAT32_LIMIT = 1e38
 _WIDEST = 1e18  # times the largest noise is still within float32
 _CELLS_AT_ONCE = 16_384  # are transposed within the cache
@@ -29,10 +30,12 @@ class Vicinity(NamedTuple):
     head: int  # the replicates stored as such; each row's other samples follow side by side
 
 
-def affordable(features: np.ndarray, samples_per_row: int) -> int:
+def affordable(features: np.ndarray, samples_per_row: int, n_searches: int = 1) -> int:
     """How many samples each row gets."""
     n_rows, n_features = features.shape
-    return max(1, min(samples_per_row, min(MAX_SAMPLES, MAX_CELLS // n_features) // n_rows))
+    most = min(MAX_SAMPLES, MAX_CELLS // n_features)
+    most = most * FULL_SEARCHES // max(n_searches, FULL_SEARCHES)
+    return max(1, min(samples_per_row, most // n_rows))
 
 
 def draw_vicinity(
@@ -62,12 +65,13 @@ def draw_vicinity(
     noise = _normal_quantiles() * np.float32(np.sqrt(min(sigma2, _FLOAT32_LIMIT)))
     factors = None if widths is None else widths.clip(0, _WIDEST).astype(np.float32)[rows]
     for centre, column in zip(centres.T, samples, strict=True):
-        column[: head * n_rows].reshape(head, n_rows)[:] = centre
-        column[head * n_rows :].reshape(n_rows, -1)[:] = centre[:, None]
         if sigma2:
-            picks = rng.integers(len(noise), size=len(rows), dtype=np.uint16)
-            steps = noise.take(picks, mode="wrap")  # the mode with the cheapest check
-            column += steps if factors is None else steps * factors
+            picks = rng.bit_generator.random_raw(len(rows) // 4 + 1).view(np.uint16)[: len(rows)]
+            noise.take(picks, out=column, mode="wrap")  # the mode with the cheapest check
+        if factors is not None:
+            column *= factors
+        column[: head * n_rows].reshape(head, n_rows)[:] += centre
+        column[head * n_rows :].reshape(n_rows, -1)[:] += centre[:, None]
     exact = samples.T if sigma2 else np.asfortranarray(features[rows])
     return Vicinity(exact, columns, signed_weights(labels, weights)[rows], n_rows, head)
 

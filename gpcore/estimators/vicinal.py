@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from gpcore.engine.risk import THRESHOLD_SEARCHES
+from gpcore.engine.vicinity import affordable
 from gpcore.estimators.base import FormulaClassifier, Found, Training
 from gpcore.estimators.budget import Budget
 from gpcore.estimators.parameters import COMMON_CONSTRAINTS, one_of, real, share, whole
@@ -46,7 +47,7 @@ class VicinalGPClassifier(FormulaClassifier):
     complexity : "nodes", "smoothness" or function
         What is minimised beside the risk. `f(tree, X)` gives a number.
     samples_per_row : int
-        Points in each row's cloud; fewer on large tables.
+        Points in each row's cloud; fewer on large tables, above all with many classes.
     population_size, max_evaluations, max_depth : int
         Trees alive at once, trees scored in one search, and the depth of a tree.
     early_exit : bool
@@ -172,6 +173,8 @@ class VicinalGPClassifier(FormulaClassifier):
     def _search(self, task: Task, seed: int, proceed: Proceed) -> Outcome:
         settings = {field.name: getattr(self, field.name) for field in fields(SteadyStateSettings)}
         settings.update(sigma2=self.sigma2_ or 0.0, primitives=tuple(self.primitives))
+        count = affordable(task.features, self.samples_per_row, len(self.classes_))
+        settings.update(samples_per_row=count)
         return evolve(task, SteadyStateSettings(**settings | self._operators()), seed, proceed)
 
     def _operators(self) -> dict[str, Any]:

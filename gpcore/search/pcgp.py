@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpcore.engine.evaluation import Evaluator, load_tree, new_evaluator
+from gpcore.engine.evaluation import Evaluator, new_evaluator
 from gpcore.engine.jit import bound, entry, kernel
-from gpcore.engine.pareto import NO_BARS, Ranking, admit, bars_for, weakest
+from gpcore.engine.pareto import DISCARDED, Contest, Ranking, admit, fate, weakest
 from gpcore.engine.references import by_reference
 from gpcore.engine.risk import Meter, new_meter, risk_of
 from gpcore.engine.streams import below, new_stream, uniform
@@ -158,36 +158,38 @@ def advance(
     Where complexities are `GIVEN`, the caller has bred the children and filled theirs in.
     """
     trees, ranking, size = state.trees, state.ranking, state.population_size
-    rows = 0
+    rows, rival = 0, -1
     while done < min(pause, budget):
-        members = min(done, size)
-        rival = -1
-        if done < size:
-            newcomers = 1
-        else:
+        count = first = min(done, size)
+        newcomers = 1
+        if done >= size:
             if state.gauge.kind != GIVEN:
                 _breed(state)
             newcomers = min(2, budget - done)
-            if state.early_exit and len(meter.stages) > 1:
+            if state.early_exit and rival < 0:
                 rival = weakest(ranking, size)
 
-        for child in range(members, members + newcomers):
-            tree = tree_at(trees, child)
+        for child in range(first, first + newcomers):
+            if child != count:
+                _move(state, child, count)
+            tree = tree_at(trees, count)
             if len(state.grammar.bodies):
                 tree = state.grammar.plain[: write_out(state.grammar, tree)]
-            state.sizes[child] = len(tree)
+            state.sizes[count] = len(tree)
             if state.gauge.kind == NODES:
-                ranking.complexities[child] = len(tree)
+                ranking.complexities[count] = len(tree)
             elif state.gauge.kind == SMOOTHNESS:
-                ranking.complexities[child] = bending(state.gauge, tree)
-            complexity = ranking.complexities[child]
-            bars = NO_BARS if rival < 0 else bars_for(ranking, child, complexity, rival)
-            load_tree(evaluator, tree)
-            risk, read = risk_of(evaluator, meter, bars)
-            admit(ranking, child, risk)
+                ranking.complexities[count] = bending(state.gauge, tree)
+            contest = Contest(ranking, count if state.early_exit else 0, rival)
+            risk, read = risk_of(evaluator, meter, tree, contest)
             rows += read
-        for count in range(members + newcomers, size, -1):
-            _discard_weakest(state, count)
+            if fate(contest, risk) != DISCARDED:
+                admit(ranking, count, risk)
+                count += 1
+        while count > size:
+            loser, rival = weakest(ranking, count), -1
+            count -= 1
+            _move(state, count, loser)
         done += newcomers
     return done, rows
 
@@ -202,7 +204,7 @@ def _advancing_with(
 ) -> Callable[[int, int, int], tuple[int, int]]:
     """The steps of `advance`, with a return to Python for the complexity of each newcomer."""
     (codes, sizes), size, (X, y, _) = state.trees, state.population_size, task
-    breed, score = bound(_breed, state), bound(advance, state, evaluator, meter, 0, 0, 0)
+    breed, score = bound(_breed_for_python, state), bound(advance, state, evaluator, meter, 0, 0, 0)
 
     def tree_of(member: int) -> Node:
         return language.tree(codes[member, : sizes[member]])
@@ -246,6 +248,11 @@ def _select(state: State) -> int:
 
 
 @entry
+def _breed_for_python(state: State) -> None:
+    _breed(state)
+
+
+@kernel
 def _breed(state: State) -> None:
     """One draw decides on crossover and mutation. The paper always applies both, with no draw."""
     grammar, stream = state.grammar, state.stream
@@ -267,15 +274,12 @@ def _breed(state: State) -> None:
 
 
 @kernel
-def _discard_weakest(state: State, count: int) -> None:
-    """The last of the `count` members takes the place of the weakest."""
-    loser, last = weakest(state.ranking, count), count - 1
-    if loser != last:
-        put(state.trees, loser, tree_at(state.trees, last))
-        state.ranking.risks[loser] = state.ranking.risks[last]
-        state.sizes[loser] = state.sizes[last]
-        state.ranking.complexities[loser] = state.ranking.complexities[last]
-        state.ranking.ranks[loser] = state.ranking.ranks[last]
+def _move(state: State, member: int, place: int) -> None:
+    put(state.trees, place, tree_at(state.trees, member))
+    state.sizes[place] = state.sizes[member]
+    risks, complexities, ranks = state.ranking
+    risks[place], complexities[place] = risks[member], complexities[member]
+    ranks[place] = ranks[member]
 
 
 def _undominated(state: State, members: int) -> Undominated:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gpcore.engine.pareto import Ranking, admit, bars_for, weakest
+from gpcore.engine.pareto import DISCARDED, DOMINATED, FRONT, Contest, Ranking, admit, fate, weakest
 from tests import reference
 
 
@@ -30,13 +30,15 @@ def test_removing_the_weakest_changes_no_rank(members):
     assert rest[2] == reference.pareto_ranks(*rest[:2])
 
 
-def test_a_newcomer_is_the_weakest_from_one_bar_up_and_dominated_from_the_other(members):
+def test_a_newcomer_is_discarded_if_it_would_be_the_weakest(members):
     risks, sizes = members
-    ranking = ranked(risks, sizes)
-    rival = weakest(ranking, 30)
+    rival = weakest(ranked(risks, sizes), 30)
+    bar = reference.pareto_ranks(risks, sizes)[rival], risks[rival]
     for size in range(1, 9):
-        survival, front = bars_for(ranking, 30, size, rival)
+        ranking = ranked([*risks, np.inf], [*sizes, size])
         for risk in set(risks):
             rank = reference.pareto_ranks([*risks, risk], [*sizes, size])[-1]
-            assert (risk >= survival) == ((rank, risk) >= (ranking.ranks[rival], risks[rival]))
-            assert (risk >= front) == (rank > 0)
+            kept = DOMINATED if rank else FRONT
+            assert fate(Contest(ranking, 30, -1), risk) == kept
+            expected = DISCARDED if (rank, risk) >= bar else kept
+            assert fate(Contest(ranking, 30, rival), risk) == expected

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from gpcore.engine.bins import BINS, Edge, assign_bins, best_edge, weight_above
-from gpcore.engine.evaluation import load_tree, new_evaluator
-from gpcore.engine.pareto import Bars
-from gpcore.engine.risk import ABANDONED, RANKING_SHARE, WORST_RISK, new_meter, risk_of
-from gpcore.engine.vicinity import MAX_SAMPLES, draw_vicinity
+from gpcore.engine.bins import BINS, assign_bins, best_edge, least_errors, tally, weight_above
+from gpcore.engine.evaluation import new_evaluator
+from gpcore.engine.pareto import Contest, Ranking
+from gpcore.engine.risk import RANKING_SHARE, WORST_RISK, new_meter, risk_of
+from gpcore.engine.vicinity import MAX_SAMPLES, affordable, draw_vicinity
 from tests import reference
 
 RNG = np.random.default_rng(0)
@@ -20,9 +20,19 @@ def vicinity_of(sigma2=0.1, samples=40, head=0, rows=ROWS, weights=1.0):
 
 
 def score(tree, vicinity, meter, survival=np.inf, front=np.inf):
+    """Against two members: the tree is dominated from `front` up, and discarded from `survival`."""
+    front = min(front, survival)
+    ranking = Ranking(np.array([front, survival, 0]), np.zeros(3), np.array([0, 1, 0]))
     evaluator = new_evaluator(vicinity.columns, np.empty(0), len(tree))
-    load_tree(evaluator, reference.plant([tree], 3).codes[0])
-    return risk_of(evaluator, meter, Bars(survival, front))
+    contest = Contest(ranking, 2 if front < np.inf else 0, 1 if survival < np.inf else -1)
+    return risk_of(evaluator, meter, reference.plant([tree], 3).codes[0], contest)
+
+
+def binned(outputs, weights, scale):
+    bins, sums = np.zeros(2048, np.uint32), np.zeros(BINS, np.int64)
+    assign_bins(np.resize(outputs, 2048), scale, bins)
+    assert tally(bins[: len(weights)].copy(), weights, sums)
+    return bins[: len(weights)], sums
 
 
 def plain_risk(tree, vicinity):
@@ -47,6 +57,12 @@ def test_no_variance_leaves_the_rows_and_many_samples_are_capped():
     assert MAX_SAMPLES - 70 < len(vicinity_of(samples=10**6).weights) <= MAX_SAMPLES
 
 
+def test_the_searches_of_many_classes_share_the_samples():
+    rows = np.empty((10_000, 3))
+    assert [affordable(rows, 200, count) for count in (1, 5, 10, 50, 1000)] == [50, 50, 25, 5, 1]
+    assert affordable(ROWS, 200, 30) == 200
+
+
 @pytest.mark.parametrize("weights", [1.0, np.linspace(0.1, 2, 70)])
 @pytest.mark.parametrize(("search", "slack"), [("exact", 0), ("binned", 0.003), ("golden", 0.5)])
 def test_each_threshold_search_against_trying_every_threshold(search, slack, weights):
@@ -63,7 +79,7 @@ def test_each_threshold_search_against_trying_every_threshold(search, slack, wei
 def test_later_samples_are_counted_at_a_threshold_that_the_earlier_ones_settle(sigma2, weights):
     vicinity = vicinity_of(sigma2, 200, weights=weights)
     meter = new_meter(vicinity, "binned")
-    assert meter.n_binned == 64 * 70
+    assert meter.n_binned == 32 * 70
     for tree in [GOOD, (*GOOD, "neg"), *TREES[:6]]:
         risk, read = score(tree, vicinity, meter)
         assert read == 14_000
@@ -77,25 +93,31 @@ def test_no_threshold_is_settled_on_few_samples_or_before_jump_out(sigma2, sampl
 
 
 @pytest.mark.parametrize("heaviest", [1, 2**30])
-def test_the_weight_above_an_edge_is_that_of_its_bins(heaviest):
-    rng = np.random.default_rng(1)
-    outputs = (3 + rng.standard_cauchy(2048)).astype(np.float32)
-    scale, bins = (np.float32(3), np.float32(2)), np.zeros(2048, np.uint32)
-    assign_bins(outputs, scale, bins)
-    for weights in (rng.integers(-heaviest, heaviest + 1, 2001), np.full(2001, -heaviest)):
-        for edge in range(BINS + 1):
-            found = weight_above(Edge(edge, 1), scale, outputs[:2001], weights.astype(np.int32))
-            assert found == (weights[bins[:2001] >= edge].sum(), True)
+def test_the_best_edge_against_trying_every_edge(heaviest):
+    rng, scale = np.random.default_rng(1), (np.float32(3), np.float32(2))
+    for count in [1, 2, 30, 2001] * 10:
+        outputs = (3 + rng.standard_cauchy(count)).astype(np.float32)
+        chance = np.where(outputs > 3 + rng.standard_cauchy(), *rng.random(2))
+        signs = np.where(rng.random(count) < chance, 1, -1)
+        weights = (signs * rng.integers(1, heaviest + 1, count)).astype(np.int32)
+        bins, sums = binned(outputs, weights, scale)
+        total, class_1 = np.abs(weights).sum(dtype=int), weights.clip(0).sum(dtype=int)
+        least = reference.least_error(bins, weights)
+        assert least_errors(sums, total) == least
+        edge = best_edge(sums, scale)
+        above, finite = weight_above(edge, outputs, weights)
+        assert finite
+        assert (class_1 - above if edge.sign > 0 else total - class_1 + above) == least
 
 
-def test_the_best_edge_lies_midway_between_classes_that_are_apart():
-    sums = np.zeros(BINS + 1, np.int64)
-    sums[[99, 300]] = -5, 5
-    assert best_edge(sums, 10, 0) == (200, 1)
-    assert best_edge(-sums, 10, 0) == (200, -1)
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_best_edge_lies_midway_between_classes_that_are_apart(sign):
+    scale, weights = (np.float32(3), np.float32(1)), np.array([-sign, sign], np.int32)
+    edge = best_edge(binned(np.array([1, 5], np.float32), weights, scale)[1], scale)
+    assert edge == (3, pytest.approx(0, abs=0.002), sign)
 
 
-@pytest.mark.parametrize("sample", [0, 4479, 4480, 13_999])
+@pytest.mark.parametrize("sample", [0, 140, 2239, 2240, 2304, 13_999])
 @pytest.mark.parametrize("value", [np.inf, -np.inf, np.nan])
 def test_one_sample_that_is_not_finite_gives_the_worst_risk(sample, value):
     vicinity = vicinity_of(0.1, 200)
@@ -120,8 +142,8 @@ def test_early_exit_drops_the_hopeless_and_leaves_the_others_exact(sigma2):
     for tree in TREES:
         risk, _ = score(tree, vicinity, new_meter(vicinity, "binned"))
         assert score(tree, vicinity, new_meter(vicinity, "binned"), risk + 0.01) == (risk, 14_000)
-        verdict, read = score(tree, vicinity, new_meter(vicinity, "binned"), risk - 0.1)
-        assert verdict == ABANDONED
+        estimate, read = score(tree, vicinity, new_meter(vicinity, "binned"), risk - 0.1)
+        assert estimate > risk - 0.1
         assert read <= 1120
 
 
@@ -129,6 +151,7 @@ def test_early_exit_remembers_a_tree_that_it_has_scored():
     vicinity = vicinity_of()
     meter = new_meter(vicinity, "binned")
     risk, _ = score(GOOD, vicinity, meter, 0.9)
+    assert score(GOOD, vicinity, meter, 0.9) == (risk, 0)
     assert score((1, 0, "add"), vicinity, meter, 0.9) == (risk, 140)
     assert score((1, 0, "add"), vicinity, meter) == (risk, 2800)
 
@@ -139,19 +162,42 @@ def test_a_tree_that_is_clearly_dominated_gets_an_estimate():
         risk, _ = score(tree, vicinity, new_meter(vicinity, "binned"))
         estimate, read = score(tree, vicinity, new_meter(vicinity, "binned"), front=risk - 0.05)
         assert 14_000 * RANKING_SHARE <= read < 14_000 / 4
-        assert estimate == pytest.approx(risk, abs=0.025)
-        close = score(tree, vicinity, new_meter(vicinity, "binned"), front=risk + 0.005)
+        assert estimate == pytest.approx(risk, abs=0.05)
+        close = score(tree, vicinity, new_meter(vicinity, "binned"), front=risk + 0.02)
         assert close == (risk, 14_000)
 
 
-def test_an_estimate_is_recalled_only_for_a_tree_that_is_dominated_too():
+@pytest.mark.parametrize(("again", "read"), [(GOOD, 0), ((*GOOD, "neg", "neg"), 140)])
+def test_an_estimate_is_recalled_only_for_a_tree_that_is_dominated_too(again, read):
     vicinity = vicinity_of(0.1, 200)
     meter = new_meter(vicinity, "binned")
-    exact = score(GOOD, vicinity, meter)
-    estimate, _ = score((*GOOD, "neg", "neg"), vicinity, meter, front=0.01)
+    estimate, _ = score(GOOD, vicinity, meter, front=0.01)
+    assert score(again, vicinity, meter, front=0.01) == (estimate, read)
+    exact = score(GOOD, vicinity, new_meter(vicinity, "binned"))
+    assert score(again, vicinity, meter, front=0.9) == exact
     assert estimate != exact[0]
-    assert score(GOOD, vicinity, meter, front=0.01) == (estimate, 140)
-    assert score(GOOD, vicinity, meter, front=0.9) == exact
+
+
+def test_hard_first_samples_do_not_shut_out_a_child_that_is_as_good():
+    vicinity = vicinity_of(0.01, 200)
+    vicinity.columns[0, :140] = vicinity.columns[2, :140]
+    meter = new_meter(vicinity, "binned")
+    risk, _ = score(GOOD, vicinity, new_meter(vicinity, "binned"))
+    assert score(GOOD, vicinity, new_meter(vicinity, "binned"), risk + 0.001)[1] == 140
+    for _ in range(30):
+        score(GOOD, vicinity, meter)
+    meter.memory[:] = 0
+    assert score(GOOD, vicinity, meter, risk + 0.001) == (risk, 14_000)
+
+
+def test_on_a_large_table_narrow_clouds_decide_once_every_row_is_in():
+    rows = np.random.default_rng(2).normal(size=(3001, 3))
+    vicinity = draw_vicinity(rows, rows.sum(axis=1) > 0, np.ones(3001), 1e-4, 20, 0, 0)
+    risk, read = score(GOOD, vicinity, new_meter(vicinity, "binned"))
+    outputs = vicinity.features[:, :2].sum(axis=1)
+    assert risk == pytest.approx(reference.least_error(outputs, vicinity.weights) / read, abs=0.002)
+    assert score(GOOD, vicinity, new_meter(vicinity, "binned"), risk - 0.004)[1] <= 3001
+    assert score(GOOD, vicinity, new_meter(vicinity, "binned"), risk + 0.02) == (risk, read)
 
 
 def test_jump_out_skips_rows_far_from_the_boundary():

@@ -3,8 +3,8 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from gpcore.engine.evaluation import load_tree, new_evaluator
-from gpcore.engine.pareto import NO_BARS
+from gpcore.engine.evaluation import new_evaluator
+from gpcore.engine.pareto import Contest
 from gpcore.engine.risk import new_meter, risk_of
 from gpcore.engine.thresholds import best_cut
 from gpcore.engine.vicinity import draw_vicinity
@@ -89,8 +89,9 @@ def test_early_exit_leaves_no_estimate_on_the_front():
     pcgp.advance(state, evaluator, meter, 0, 3000, 3000)
     estimated = np.zeros(100, bool)
     for member in range(100):
-        load_tree(evaluator, state.trees.codes[member, : state.trees.sizes[member]])
-        estimated[member] = risk_of(evaluator, meter, NO_BARS)[0] != state.ranking.risks[member]
+        tree = state.trees.codes[member, : state.trees.sizes[member]]
+        risk, _ = risk_of(evaluator, meter, tree, Contest(state.ranking, 0, -1))
+        estimated[member] = risk != state.ranking.risks[member]
     assert estimated.any()
     assert state.ranking.ranks[:100][estimated].min() > 0
 

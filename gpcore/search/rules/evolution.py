@@ -90,7 +90,7 @@ class GainSketch:
             np.empty(count, np.float32),
             np.empty(PILOT_ROWS, np.float32),
             np.empty(count, np.uint32),
-            np.empty(BINS + 1, np.int64),
+            np.empty(BINS, np.int64),
         )
 
     def __len__(self) -> int:
