@@ -8,10 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore.engine.jit import entry, kernel
+from gpcore.engine.machine import aligned_zeros
 from gpcore.engine.reductions import dot
 
 NEWTON_STEPS = 30
-TOLERANCE = 1e-3  # in the loss, which is summed over rows
+FAST_FALL = 0.1  # a Hessian is kept while each step's gain is below this share of the last
+TOLERANCE = 1e-6  # in the loss, which is summed over rows
 
 
 class BinaryProblem(NamedTuple):
@@ -30,7 +32,7 @@ class Slopes(NamedTuple):
 
 
 def new_slopes(n_rows: int) -> Slopes:
-    return Slopes(*np.empty((3, n_rows)))
+    return Slopes(*aligned_zeros((3, n_rows), np.float64))
 
 
 @kernel
@@ -115,14 +117,6 @@ def inner_products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return products
 
 
-@entry
-def add_columns(total: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> None:
-    for j in range(len(columns)):
-        column, weight = columns[j], weights[j]
-        for i in range(len(total)):
-            total[i] += weight * column[i]
-
-
 @kernel
 def substitute(lower: np.ndarray, columns: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
     """Solve `lower @ out = columns @ values`."""
@@ -135,21 +129,33 @@ def substitute(lower: np.ndarray, columns: np.ndarray, values: np.ndarray, out: 
 
 @entry
 def solve(
-    columns: np.ndarray, slopes: Slopes, ridge: float, weights: np.ndarray, work: np.ndarray
+    columns: np.ndarray,
+    slopes: Slopes,
+    ridge: float,
+    weights: np.ndarray,
+    work: np.ndarray,
+    known: int,
 ) -> float:
-    """Put the Hessian's Cholesky factor in `work`, and the Newton step in its last row."""
+    """Put the Hessian's Cholesky factor in `work`, and the Newton step in the row after it.
+
+    The factor's first `known` rows are taken as they are. Overwrites `slopes.loss`, and returns
+    the fall in the loss, were it quadratic.
+    """
     size, weighted = len(columns), slopes.loss
     step, gain = work[size], 0.0
     for j in range(size):
         column, row = columns[j], work[j]
-        for i in range(len(column)):
-            weighted[i] = slopes.curvature[i] * column[i]
-        substitute(work, columns[:j], weighted[: len(column)], row)
-        pivot, pull = dot(column, weighted), dot(column, slopes.residual) - ridge * weights[j]
+        if j >= known:
+            for i in range(len(column)):
+                weighted[i] = slopes.curvature[i] * column[i]
+            substitute(work, columns[:j], weighted[: len(column)], row)
+            pivot = dot(column, weighted)
+            for k in range(j):
+                pivot -= row[k] * row[k]
+            row[j] = np.sqrt(max(pivot, 0.0) + ridge)
+        pull = dot(column, slopes.residual) - ridge * weights[j]
         for k in range(j):
-            pivot -= row[k] * row[k]
             pull -= row[k] * step[k]
-        row[j] = np.sqrt(max(pivot, 0.0) + ridge)
         step[j] = pull / row[j]
         gain += step[j] * step[j] / 2
     for j in range(size - 1, -1, -1):
@@ -159,45 +165,63 @@ def solve(
     return gain
 
 
-class NewtonStep(NamedTuple):
-    change: np.ndarray
-    gain: float  # the fall in the loss, were it quadratic
-    lower: np.ndarray  # the Hessian's Cholesky factor
+class Workspace(NamedTuple):
+    """What `minimise` leaves behind, for the weights that it ends at."""
+
+    scores: np.ndarray
+    slopes: Slopes  # without the losses
+    factor: np.ndarray  # the `work` of `solve`
 
 
-def newton_step(
-    columns: np.ndarray, slopes: Slopes, ridge: float, weights: np.ndarray
-) -> NewtonStep:
-    """Overwrites `slopes.loss`."""
-    work = np.zeros((len(columns) + 1, len(columns)))
-    gain = solve(columns, slopes, ridge, weights, work)
-    return NewtonStep(work[-1], gain, work[:-1])
+def new_workspace(n_columns: int, n_rows: int) -> Workspace:
+    factor = np.zeros((n_columns + 1, n_columns))
+    return Workspace(aligned_zeros((n_rows,), np.float64), new_slopes(n_rows), factor)
 
 
-def penalised_loss(
-    rows: BinaryProblem, scores: np.ndarray, ridge: float, weights: np.ndarray, slopes: Slopes
+@entry
+def minimise(
+    rows: BinaryProblem,
+    columns: np.ndarray,
+    offset: np.ndarray,
+    ridge: float,
+    weights: np.ndarray,
+    tolerance: float,
+    space: Workspace,
 ) -> float:
-    penalty = 0.0
-    for weight in weights.tolist():
-        penalty += ridge * weight * weight / 2
-    return differentiate(rows, scores, slopes) + penalty
+    """Move `weights` until a Newton step would gain less than `tolerance`.
+
+    Returns the penalised loss of `offset + weights @ columns`.
+    """
+    scores, slopes, factor = space
+    step, least, share, gain = factor[len(columns)], np.inf, 0.0, 0.0
+    for _ in range(NEWTON_STEPS):
+        loss = 0.0
+        for j in range(len(columns)):
+            weight = weights[j] + share * step[j] if share else weights[j]
+            loss += ridge * weight * weight / 2
+            column = columns[j]
+            for i in range(len(scores)):
+                scores[i] = (scores[i] if j else offset[i]) + weight * column[i]
+        loss += differentiate(rows, scores, slopes)
+        if not loss < least:
+            share /= 4
+            continue
+        for j in range(len(columns) if share else 0):
+            weights[j] += share * step[j]
+        enough = max(FAST_FALL * gain, tolerance)
+        gain = solve(columns, slopes, ridge, weights, factor, len(columns)) if share else np.inf
+        if not gain < enough:
+            gain = solve(columns, slopes, ridge, weights, factor, 0)
+        least, share = loss, 1.0
+        if gain < tolerance:
+            break
+    return least
 
 
 def fit_weights(
     rows: BinaryProblem, columns: np.ndarray, offset: np.ndarray, ridge: float, weights: np.ndarray
 ) -> np.ndarray:
     """Minimise the penalised loss of `offset + weights @ columns`, starting from `weights`."""
-    slopes = new_slopes(len(offset))
-    least, change = np.inf, np.zeros_like(weights)
-    for _ in range(NEWTON_STEPS):
-        trial, scores = weights + change, offset.copy()
-        add_columns(scores, columns, trial)
-        loss = penalised_loss(rows, scores, ridge, trial, slopes)
-        if not loss < least:
-            change = change / 4
-            continue
-        least, weights = loss, trial
-        change, gain, _ = newton_step(columns, slopes, ridge, weights)
-        if gain < TOLERANCE:
-            return weights + change
+    weights = weights.copy()
+    minimise(rows, columns, offset, ridge, weights, TOLERANCE, new_workspace(*columns.shape))
     return weights

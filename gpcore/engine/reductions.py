@@ -90,5 +90,6 @@ def _moments(values: Lanes, shift: Lanes, weights: Lanes, other: Lanes) -> list[
 
 dot = _reduction(lambda first, second: [first * second], _add)
 total_size = _reduction(lambda values: [values.call("fabs")], _add)
+total_distance = _reduction(lambda values, centre: [(values - centre).call("fabs")], _add)
 # With d = values - shift: the sums of w, w*d, w*d*d, other*d and other, and the most of d and -d.
 moments = _reduction(_moments, _add, _add, _add, _add, _add, _larger, _larger)

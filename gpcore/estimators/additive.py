@@ -24,7 +24,7 @@ from gpcore.search.chooser import FORMS, search
 from gpcore.search.forms.levels import FeatureOrigin, choose_features
 from gpcore.search.forms.settings import FormSettings
 from gpcore.search.sums.constraints import Constraints
-from gpcore.search.sums.evolution import OVERHEAD
+from gpcore.search.sums.legibility import OVERHEAD
 
 PRIMITIVES = (
     *("add", "sub", "mul", "div", "square", "sqrt", "pow", "log", "exp"),

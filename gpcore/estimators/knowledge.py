@@ -16,7 +16,7 @@ from gpcore.search.codes import to_codes
 from gpcore.search.forms.levels import FeatureOrigin, Features
 from gpcore.search.sums import constraints as bits
 from gpcore.search.sums.constraints import Constraints, movement
-from gpcore.search.sums.evolution import OVERHEAD
+from gpcore.search.sums.legibility import OVERHEAD
 from gpcore.search.sums.tuning import LONGEST_TERM
 from gpcore.search.task import Task
 

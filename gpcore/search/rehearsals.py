@@ -16,10 +16,13 @@ _TASK = Task(_FEATURES, (_FEATURES[:, 0] > _FEATURES[:, 1]).astype(np.intp), np.
 def forms() -> None:
     """The fit itself begins with breeding."""
     from gpcore.search.forms import levels, sample
+    from gpcore.search.forms.settings import FormSettings
     from gpcore.search.laws.fitting import Fitter, LawLimits
     from gpcore.search.sums import teacher, tuning
     from gpcore.search.sums.breeder import new_breeder
-    from gpcore.search.sums.evolution import Population, appraise, evolve
+    from gpcore.search.sums.constraints import Constraints
+    from gpcore.search.sums.evolution import appraise
+    from gpcore.search.sums.search import find_pilot
 
     features = levels.Features(
         [levels.FeatureOrigin(0), levels.FeatureOrigin(1)],
@@ -28,13 +31,15 @@ def forms() -> None:
         np.array(["number"] * 2),
     )
     training = sample.training_sample(_TASK, features, np.random.default_rng(0))
-    breeder = new_breeder(training, tuning.TEACHER_PRIMITIVES, (), 0)
+    breeder = new_breeder(training, tuning.TEACHER_PRIMITIVES, (), 0, 1)
     member = teacher.new_member(training, 1, training.weights == 0, breeder)
     appraise(breeder, member.exact, np.zeros(1, np.int32), 0.0)
     limits = LawLimits(tuning.TEACHER_PRIMITIVES, 9, 1.0, 1.0)
     fitter = Fitter(training.columns, training.targets[1], training.weights, limits)
     fitter.constant()
-    evolve(breeder, member.exact, Population(member.terms, member.losses), 0, True)
+    free = Constraints(training.groups, training.groups, training.groups, 2, False)
+    settings = FormSettings(tuning.TEACHER_PRIMITIVES, 9, 1.0, free)
+    find_pilot(training, settings, np.random.default_rng(0), lambda _: False)
 
 
 def vicinal() -> None:

@@ -211,7 +211,7 @@ def tune(
     for count in range(tuning.TUNING_STEPS if improved else 0):
         if improved:
             _differentiate(loader, space, tree, pool, free)
-        gain = solve(space.jacobian[:size], slopes, damping, space.spare[0], space.factor)
+        gain = solve(space.jacobian[:size], slopes, damping, space.spare[0], space.factor, 0)
         is_hopeless = count > 1 and best[LOSS] - tuning.HOPE * gain > bar
         if not gain > tuning.TUNING_TOLERANCE or is_hopeless or damping > tuning.MOST_DAMPING:
             break

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore.engine.jit import kernel
+from gpcore.engine.machine import aligned_zeros
 from gpcore.engine.pool import Loader, new_loader
 from gpcore.engine.primitives import MAX_OPERANDS
 from gpcore.engine.reductions import LANES
@@ -19,7 +20,7 @@ from gpcore.engine.trees import (
     primitive_codes,
 )
 from gpcore.expression.parser import Definition
-from gpcore.expression.tree import Node, Variable
+from gpcore.expression.tree import Node, Variable, in_primitives
 from gpcore.search.codes import to_codes
 from gpcore.search.forms.interactions import screen
 from gpcore.search.forms.sample import Sample
@@ -72,6 +73,7 @@ def new_breeder(
     primitives: Sequence[str],
     given: Sequence[Node],
     seed: int,
+    sketched: int,
     definitions: Sequence[Definition] = (),
 ) -> TermBreeder:
     names = [name for name in tuning.PRIMITIVE_WEIGHTS if name in primitives]
@@ -84,7 +86,7 @@ def new_breeder(
     terms, pool = to_codes([*given, Variable(0)], len(columns))
     bodies, constants = to_codes([*(own.body for own in definitions), Variable(0)], MAX_OPERANDS)
     bodies.codes[bodies.codes >= MAX_OPERANDS] += len(pool)
-    pool, longest = np.append(pool, constants), tuning.LONGEST_TERM + extra_nodes(definitions)
+    pool, longest = np.append(pool, constants), longest_term(given, definitions)
     weights = [tuning.PRIMITIVE_WEIGHTS[name] for name in names] + [tuning.DEFINITION_WEIGHT] * len(
         definitions
     )
@@ -102,16 +104,21 @@ def new_breeder(
         np.arange(1.0, len(columns) + 1),
         np.zeros((MOST_PAIRS, 2), np.int32),
         np.zeros(MOST_PAIRS),
-        new_sketch(columns, tuning.MOST_SKETCHED, 4 * longest),
+        new_sketch(columns, sketched, 4 * longest),
         signs,
         np.zeros((5, 4 * longest), np.int32),
-        np.zeros(LANES),
+        aligned_zeros((LANES,), np.float64),
     )
 
 
 def extra_nodes(definitions: Sequence[Definition]) -> int:
     """By how much terms may be longer than usual, so that a definition is as one primitive."""
     return max((own.body.size - 1 - own.arity for own in definitions), default=0)
+
+
+def longest_term(given: Sequence[Node], definitions: Sequence[Definition]) -> int:
+    sizes = [in_primitives(tree).size for tree in given]
+    return max([tuning.LONGEST_TERM + extra_nodes(definitions), *sizes])
 
 
 def new_terms(count: int, longest: int) -> Forest:

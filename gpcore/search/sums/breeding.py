@@ -11,7 +11,7 @@ import numpy as np
 from gpcore.engine.jit import entry, kernel
 from gpcore.engine.pool import evaluate_rows
 from gpcore.engine.primitives import MAX_OPERANDS
-from gpcore.engine.reductions import LANES
+from gpcore.engine.reductions import LANES, total_distance
 from gpcore.engine.streams import below, spin, uniform
 from gpcore.engine.trees import (
     arity,
@@ -44,11 +44,10 @@ _MUTATION_WHEEL = np.cumsum(list(tuning.MUTATION_WEIGHTS.values()))
 def _probe(breeder: TermBreeder, term: np.ndarray) -> tuple[float, float]:
     """The term's value on a random row, and its mean distance from that on the rows nearby."""
     sketch, values = breeder.sketch, breeder.probe
-    row: Any = np.int64(sketch.rows[spin(breeder.stream, sketch.wheel[: sketch.size[0]])])
+    row: Any = np.int64(sketch.rows[below(breeder.stream, sketch.size[0])])
     evaluate_rows(breeder.loader, term, breeder.pool, row - row % LANES, values)
-    value, distance = values[row % LANES], 0.0
-    for lane in range(LANES):
-        distance += abs(values[lane] - value)
+    value = values[row % LANES]
+    distance = total_distance(values, value)
     return value, distance / LANES if distance > 0 else 1.0
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from gpcore.engine.jit import entry, kernel
 from gpcore.engine.logistic import substitute
-from gpcore.engine.reductions import moments
+from gpcore.engine.reductions import dot, moments
 from gpcore.engine.references import by_reference
 from gpcore.engine.streams import below, uniform
 from gpcore.engine.trees import Forest, put, tree_at
@@ -18,9 +18,8 @@ from gpcore.search.sums import tuning
 from gpcore.search.sums.breeder import TermBreeder, sign_of
 from gpcore.search.sums.breeding import breed, random_term
 from gpcore.search.sums.constraints import Constraints, is_against, may_meet, movement
+from gpcore.search.sums.legibility import Prices, is_legible, owner_of, penalty
 from gpcore.search.sums.sketch import Sketch, evaluate
-
-OVERHEAD = 3  # nodes: a term's weight, the product with it, and the addition to the sum
 
 
 @by_reference
@@ -28,12 +27,12 @@ class ScoreTest(NamedTuple):
     """What a new term must explain, and what it must pay."""
 
     rows: Sketch  # or all of them
-    columns: np.ndarray  # the terms that stay in the sum, after a column of ones
+    columns: np.ndarray  # ones, and then the terms that stay in the sum
+    size: np.ndarray  # as its one element: how many of those are in use
     lower: np.ndarray  # the Cholesky factor of their Hessian
     ridge: float  # on the term's largest effect on any row
-    node_penalty: float
-    feature_penalties: np.ndarray  # above zero for those that the sum does not use yet
-    longest: int
+    prices: Prices
+    longest: np.ndarray  # as its one element: the most nodes that the term may have
     constraints: Constraints | None
     scratch: np.ndarray  # three rows as long as the sample, or as the list of columns
 
@@ -50,22 +49,21 @@ class Appraisal(NamedTuple):
     reach: float  # the furthest that a value lies from the centre
 
 
-@entry
-def charged_nodes(length: int) -> float:
-    """The nodes that a term pays for. One long term is harder to read than two short."""
-    return length + OVERHEAD + length * (length - 1) / tuning.LENGTH_SCALE
-
-
 @kernel
-def _penalty(test: ScoreTest, term: np.ndarray) -> float:
-    penalty = test.node_penalty * charged_nodes(len(term))
-    for node, code in enumerate(term):
-        if 0 <= code < len(test.feature_penalties):
-            is_first = True
-            for earlier in term[:node]:
-                is_first &= earlier != code
-            penalty += is_first * test.feature_penalties[code]
-    return penalty
+def _has_twin(test: ScoreTest, term: np.ndarray, values: np.ndarray, centre: float) -> bool:
+    """Whether a term of the same one feature is nearly the same, as one with a nearby cut is."""
+    owner = owner_of(term, len(test.prices.groups))
+    for row in range(1, test.size[0] if owner >= 0 else 0):
+        if test.prices.owners[row] == owner:
+            other = test.columns[row][: len(values)]
+            count, first, second, shared, total, _, _ = moments(
+                values, centre, test.columns[0], other
+            )
+            spreads = (second - first * first / count) * (dot(other, other) - total * total / count)
+            shared -= first * total / count
+            if shared * shared > tuning.TWIN_CORRELATION**2 * spreads:
+                return True
+    return False
 
 
 @kernel
@@ -85,7 +83,10 @@ def appraise(breeder: TermBreeder, test: ScoreTest, term: np.ndarray, bar: float
 
     A term far below the fitness `bar` is refused before the costly comparison with the sum's terms.
     """
-    if len(term) > test.longest or sign_of(breeder, term) < 0:
+    prices, size = test.prices, test.size[0]
+    if len(term) > test.longest[0] or (prices.node > 0 and not is_legible(prices, term)):
+        return Appraisal(-np.inf, 0.0, 0.0, 0.0)
+    if sign_of(breeder, term) < 0:
         return Appraisal(-np.inf, 0.0, 0.0, 0.0)
     rows, count = test.rows, test.rows.size[0]
     values, weighted, shared = test.scratch[0][:count], test.scratch[1][:count], test.scratch[2]
@@ -99,21 +100,24 @@ def appraise(breeder: TermBreeder, test: ScoreTest, term: np.ndarray, bar: float
         if variance > 1e-4 * second:
             break
     reach = max(above - mean, under + mean)
-    peak, penalty = reach * reach, _penalty(test, term)
+    peak, price = reach * reach, penalty(prices, term, size) if prices.node > 0 else 0.0
     if not (1e-26 * centre * centre + 1e-200 < peak < 1e200 and variance >= 0):
         return Appraisal(-np.inf, 0.0, 0.0, 0.0)  # constant but for rounding, or overflowing
     if _is_forbidden(test.constraints, breeder, term, pull):
         return Appraisal(-np.inf, 0.0, 0.0, 0.0)
-    if len(test.columns) > 1:
-        if pull * pull / 2 < (bar + penalty) * tuning.LEAST_NOVELTY * variance:
+    if size > 1:
+        if pull * pull / 2 < (bar + price) * tuning.LEAST_NOVELTY * variance:
             return Appraisal(-np.inf, 0.0, 0.0, 0.0)
         for i in range(count):
             weighted[i] = (values[i] - centre) * rows.curvature[i]
-        substitute(test.lower, test.columns, weighted, shared)
-        for j in range(len(test.columns)):
+        substitute(test.lower, test.columns[:size], weighted, shared)
+        for j in range(size):
             variance -= shared[j] * shared[j]
     weight = pull / (max(variance, 0.0) + test.ridge * peak)
-    return Appraisal(weight * pull / 2 - penalty, weight, centre, reach)
+    fitness = weight * pull / 2 - price
+    if fitness > bar and _has_twin(test, term, values, centre):
+        return Appraisal(-np.inf, 0.0, 0.0, 0.0)
+    return Appraisal(fitness, weight, centre, reach)
 
 
 @kernel
@@ -123,12 +127,13 @@ def _tournament(population: Population, stream: np.ndarray) -> int:
 
 
 @kernel
-def _worst(fitness: np.ndarray) -> int:
-    worst = 0
+def extreme(fitness: np.ndarray, sign: int) -> int:
+    """The first of the best members if `sign` is 1, or of the worst if it is -1."""
+    found = 0
     for member in range(len(fitness)):
-        if fitness[member] < fitness[worst]:
-            worst = member
-    return worst
+        if sign * fitness[member] > sign * fitness[found]:
+            found = member
+    return found
 
 
 @kernel
@@ -141,25 +146,33 @@ def _is_new(fitness: np.ndarray, newcomer: float) -> bool:
 
 
 @entry
-def evolve(
-    breeder: TermBreeder, test: ScoreTest, population: Population, children: int, mate: bool
+def try_terms(
+    breeder: TermBreeder,
+    test: ScoreTest,
+    population: Population,
+    parents: Population,
+    count: int,
+    bred_share: float,
 ) -> None:
-    """Score the population afresh and breed from it; without `mate`, only try random terms."""
+    """Try `count` terms, each of which takes the worst member's place if it is better.
+
+    They are random terms, or that share of them is bred from `parents`.
+    """
     stream, drafts = breeder.stream, breeder.drafts
     terms, fitness = population
-    for member in range(len(terms.sizes)):
-        fitness[member] = appraise(breeder, test, tree_at(terms, member), -np.inf).fitness
-    for _ in range(children):
-        has_parent = mate and uniform(stream) >= tuning.NEWCOMER_SHARE
-        if has_parent and uniform(stream) < tuning.CROSSOVER_SHARE:
-            child = tree_at(terms, _tournament(population, stream))
+    is_boosting, worst = test.prices.node == 0, extreme(fitness, -1)
+    for _ in range(count):
+        has_parent = uniform(stream) < bred_share
+        if has_parent and not is_boosting and uniform(stream) < tuning.CROSSOVER_SHARE:
+            child = tree_at(parents.terms, _tournament(parents, stream))
         else:
-            child = drafts[0][: random_term(breeder, below(stream, 2 if has_parent else 3))]
+            steps = below(stream, 2 if has_parent else 3 + is_boosting)
+            child = drafts[0][: random_term(breeder, steps)]
         if has_parent:
-            parent = tree_at(terms, _tournament(population, stream))
+            parent = tree_at(parents.terms, _tournament(parents, stream))
             child = drafts[1][: breed(breeder, parent, child, drafts[1])]
-        worst = _worst(fitness)
         own = appraise(breeder, test, child, fitness[worst]).fitness
         if own > fitness[worst] and _is_new(fitness, own):
             put(terms, worst, child)
             fitness[worst] = own
+            worst = extreme(fitness, -1)

@@ -1,22 +1,13 @@
-"""One class's formula, which is a weighted sum of terms, and the one move that changes it."""
+"""One class's sum, as Python sees it: what its kernels work on, and the sums that they leave."""
 
-import math
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gpcore.engine.logistic import (
-    BinaryProblem,
-    Slopes,
-    add_columns,
-    fit_weights,
-    inner,
-    new_slopes,
-    newton_step,
-    penalised_loss,
-)
-from gpcore.engine.pool import evaluate_rows
-from gpcore.expression.rounding import rounded, shortest
+from gpcore.engine.logistic import BinaryProblem, minimise, new_workspace
+from gpcore.engine.machine import aligned_zeros
+from gpcore.expression.rounding import rounded
+from gpcore.expression.tree import Node
 from gpcore.model.formula import Sum, Term
 from gpcore.search.codes import to_tree
 from gpcore.search.forms.candidates import Work
@@ -25,244 +16,204 @@ from gpcore.search.forms.settings import FormSettings
 from gpcore.search.sums import tuning
 from gpcore.search.sums.breeder import extra_nodes, new_breeder, new_terms, steer
 from gpcore.search.sums.constraints import is_against, movement
-from gpcore.search.sums.evolution import (
-    OVERHEAD,
-    Population,
-    ScoreTest,
-    appraise,
-    charged_nodes,
-    evolve,
-)
-from gpcore.search.sums.sketch import Sketch, all_rows, draw
-from gpcore.search.sums.tidying import Tidier
-
-
-class Penalties(NamedTuple):
-    node: float
-    columns: np.ndarray  # what each costs to use at all
-
-
-class Basis(NamedTuple):
-    """A term of a sum that is being fitted."""
-
-    codes: np.ndarray
-    centre: float
-    reach: float
-    reads: frozenset[int]  # columns of the table
-    moves: int  # with the monotonic columns
-
-
-class DesignMatrix(NamedTuple):
-    """`columns` holds ones, and then each term's values less its centre, over its reach."""
-
-    terms: tuple[Basis, ...]
-    columns: np.ndarray
-    weights: np.ndarray
-
-    @property
-    def reads(self) -> frozenset[int]:
-        return frozenset().union(*(term.reads for term in self.terms))
-
-    def scores(self, offset: np.ndarray | float = 0.0) -> np.ndarray:
-        scores = offset + np.zeros(self.columns.shape[1])
-        add_columns(scores, self.columns, self.weights)
-        return scores
-
-    def without(self, slot: int) -> "DesignMatrix":
-        kept = np.arange(len(self.weights)) != slot + 1
-        terms = self.terms[:slot] + self.terms[slot + 1 :]
-        return DesignMatrix(terms, self.columns[kept], self.weights[kept])
+from gpcore.search.sums.design import CENTRE, GIVEN, REACH, WEIGHT, add_term, fit, new_design
+from gpcore.search.sums.evolution import Population, ScoreTest
+from gpcore.search.sums.legibility import OVERHEAD, free_prices
+from gpcore.search.sums.revision import GROWING, REVISIONS, ROWS, TREES, Search, revise
+from gpcore.search.sums.sketch import all_rows
 
 
 class Reviser:
-    """Holds one class's sum, and a population that lives on from one revision to the next.
-
-    An `offset` is added to the sum to give the class's log-odds against all the others.
-    """
+    """`scales` are the features', as `legibility` wants them."""
 
     def __init__(
-        self, sample: Sample, label: int, settings: FormSettings, tidier: Tidier, seed: int
+        self, sample: Sample, label: int, settings: FormSettings, scales: np.ndarray, seed: int
     ) -> None:
-        n_features, n_rows = sample.columns.shape
-        self.design = DesignMatrix((), np.ones((1, n_rows)), np.zeros(1))
-        self.work = Work()
-        self._scratch = np.empty((3, max(n_rows, tuning.MOST_SKETCHED + 64, settings.max_nodes)))
-        self._sample, self._settings, self._tidier = sample, settings, tidier
-        self._constraints = settings.constraints if settings.constraints.is_active else None
-        self._rows, self._slopes = (
-            BinaryProblem(sample.targets[label], sample.weights),
-            new_slopes(n_rows),
+        (n_features, n_rows), given = sample.columns.shape, settings.given
+        self._sample, self._settings = sample, settings
+        self._trees: dict[bytes, Node] = {}
+        self._breeder = breeder = new_breeder(
+            sample, settings.primitives, given, seed, tuning.SKETCHED, settings.definitions
         )
-        self._breeder = new_breeder(
-            sample, settings.primitives, settings.given, seed, settings.definitions
+        nodes = settings.max_nodes - int((breeder.given.sizes + OVERHEAD).sum())
+        terms = min(max(nodes, 0) // (1 + OVERHEAD), tuning.MOST_TERMS)
+        terms = min(terms, settings.max_terms - len(given)) if settings.max_terms else terms
+        room = len(given) + terms + 2  # with the intercept and a term on trial
+        rows = BinaryProblem(sample.targets[label], sample.weights)
+        self._design = design = new_design(rows, room, breeder.longest)
+        for number, size in enumerate(breeder.given.sizes):
+            add_term(design, breeder, breeder.given.codes[number, :size], number + 1)
+        exact = ScoreTest(
+            all_rows(
+                breeder.sketch,
+                breeder.loader,
+                aligned_zeros((n_rows,), np.float64),
+                design.space.slopes.curvature,
+            ),
+            design.columns,
+            np.ones(1, np.int64),
+            np.zeros((room + 1, room)),
+            tuning.RIDGE,
+            free_prices(sample, room, breeder.longest)._replace(scales=scales),
+            np.zeros(1, np.int64),
+            settings.constraints if settings.constraints.is_active else None,
+            aligned_zeros((3, max(n_rows, len(breeder.sketch.rows), room)), np.float64),
         )
-        self._population = Population(
-            new_terms(tuning.POPULATION, self._breeder.longest), np.zeros(tuning.POPULATION)
+        rough = exact._replace(
+            rows=breeder.sketch,
+            columns=aligned_zeros((room, len(breeder.sketch.rows)), np.float64),
+            lower=exact.lower.copy(),
         )
-        children = tuning.CHILDREN * (
-            2 if n_rows >= tuning.MOST_POINTS else 1
-        )  # of the largest tables
-        self._children = int(settings.effort * (children + 2 * min(n_features, 1000)))
-        for codes, size in zip(*self._breeder.given, strict=True):
-            self.design = self._with_term(self.design, codes[:size])
+        effort = settings.effort * (2 if n_rows >= tuning.MOST_POINTS else 1)
+        extra = settings.effort * tuning.CHILDREN_PER_FEATURE * min(n_features, 1000)
+        self._search = Search(
+            rough,
+            exact,
+            Population(new_terms(tuning.POPULATION, breeder.longest), np.zeros(tuning.POPULATION)),
+            Population(new_terms(tuning.FINALISTS, breeder.longest), np.zeros(tuning.FINALISTS)),
+            np.zeros(len(exact.prices.unpaid)),
+            np.zeros(room),
+            nodes,
+            terms,
+            tuning.LONGEST_EVOLVED + extra_nodes(settings.definitions),
+            tuning.SKETCHED,
+            int(effort * tuning.CHILDREN + extra),
+            int(effort * tuning.RIVALS + extra),
+            int(settings.effort * tuning.POLISHERS),
+            (1 - tuning.NEWCOMER_SHARE) * settings.breed,
+            settings.revisit,
+            np.zeros(3, np.int64),
+        )
+
+    @property
+    def work(self) -> Work:
+        return Work(*self._search.counts[[TREES, ROWS]].tolist())
+
+    @property
+    def n_revisions(self) -> int:
+        return int(self._search.counts[REVISIONS])
+
+    @property
+    def _evolved(self) -> np.ndarray:
+        """Their rows."""
+        return 1 + np.flatnonzero(self._design.facts[GIVEN, 1 : self._design.size[0]] == 0)
 
     @property
     def is_full(self) -> bool:
-        return self._room(self.design) < 1
+        sizes = self._design.terms.sizes[self._evolved] + OVERHEAD
+        search = self._search
+        return len(sizes) >= search.max_terms or sizes.sum() + OVERHEAD >= search.max_nodes
 
-    def _with_term(self, rest: DesignMatrix, codes: np.ndarray) -> DesignMatrix:
-        breeder, groups = self._breeder, self._sample.groups
-        values, weights = np.empty(rest.columns.shape[1]), self._rows.weights
-        evaluate_rows(breeder.loader, codes, breeder.pool, 0, values)
-        centre = inner(values, weights) / inner(rest.columns[0], weights)
-        reach = float(np.abs(values - centre).max()) or 1.0
-        reads = frozenset(groups[codes[(codes >= 0) & (codes < len(groups))]].tolist())
-        moves = 0
-        if self._constraints:
-            moves = movement(self._constraints, codes, breeder.pool, breeder.drafts[3])
-        return DesignMatrix(
-            (*rest.terms, Basis(codes, centre, reach, reads, moves)),
-            np.vstack([rest.columns, (values - centre) / reach]),
-            np.append(rest.weights, 0.0),
-        )
+    @property
+    def scores(self) -> np.ndarray:
+        return self._design.space.scores - self._design.offset
 
-    def _room(self, rest: DesignMatrix) -> int:
-        """The longest term that may join `rest`."""
-        if len(rest.terms) == self._settings.max_terms:
-            return 0
-        used = sum(len(term.codes) + OVERHEAD for term in rest.terms)
-        longest = tuning.LONGEST_EVOLVED + extra_nodes(self._settings.definitions)
-        return min(longest, self._settings.max_nodes - used - OVERHEAD)
-
-    def sum(self) -> Sum:
-        """With short weights, whose rounding the intercept makes up for, and tidied."""
-        intercept, *weights = self.design.weights.tolist()
-        terms, given = [], self._settings.given
-        for term, weight in zip(self.design.terms, weights, strict=True):
-            weight = rounded(weight / term.reach, 3 if abs(weight) < tuning.STRONG_EFFECT else 4)
-            intercept -= weight * term.centre
-            tree = to_tree(term.codes, len(self._sample.columns), self._breeder.pool)
-            terms.append(Term(weight, tree))
-        as_written = [Term(term.weight, tree) for term, tree in zip(terms, given, strict=False)]
-        return self._tidier.sum(intercept, as_written, terms[len(given) :])
+    @property
+    def columns(self) -> np.ndarray:
+        """Those of the table that it reads."""
+        terms, groups = self._design.terms, self._sample.groups
+        codes, sizes = (own[1 : self._design.size[0]] for own in terms)
+        codes = codes[np.arange(codes.shape[1]) < sizes[:, None]]
+        return groups[codes[(codes >= 0) & (codes < len(groups))]]
 
     def refit(self, offset: np.ndarray) -> None:
-        self.design = self._fitted(self.design, offset)
+        """The offset is added to the sum, to give the class's log-odds against all the others."""
+        self._design.offset[:] = offset
+        fit(self._design, self._breeder, self._search.exact.constraints, tuning.TOLERANCE)
 
-    def steer(self, offset: np.ndarray, bins: np.ndarray) -> None:
+    def steer(self, bins: np.ndarray) -> None:
         """Have new terms made from the features and pairs that the residuals point to."""
-        penalised_loss(self._rows, self.design.scores(offset), 0, self.design.weights, self._slopes)
-        steer([self._breeder], bins, self._slopes.residual, self._sample.shares)
+        steer([self._breeder], bins, self._design.space.slopes.residual, self._sample.shares)
 
-    def revise(self, slot: int, offset: np.ndarray, penalties: Penalties) -> bool:
-        """Replace or drop the term at `slot`, or add one if there is none, where that pays.
+    def revise(self, penalty: float, column_penalties: np.ndarray, revisit: bool) -> Iterator[None]:
+        """Add terms while they pay that much a node, and then try to replace or drop each.
 
-        A replacement goes last. Returns whether anything changed.
+        Yields after every few revisions.
         """
-        cost = self._cost(self.design, offset, penalties)
-        trial = self.design.without(slot)
-        rough, test = self._score_tests(slot, trial, penalties)
-        old = self.design.terms[slot].codes if slot < len(self.design.terms) else None
-        new = self._evolve(rough, test, old) if test.longest > 0 else None
-        if np.array_equal(new, old):  # type: ignore[arg-type]
-            return False
-        if new is not None:
-            trial = self._with_term(trial, new)
-        trial = self._fitted(trial, offset)
-        pays = self._cost(trial, offset, penalties) < cost - tuning.NEGLIGIBLE * penalties.node
-        if pays:
-            self.design = trial
-        return pays
-
-    def _fitted(self, trial: DesignMatrix, offset: np.ndarray) -> DesignMatrix:
-        """With fitted weights. Where one is against a constraint, a given term's is held at zero,
-        and an evolved term is dropped."""
-        columns, weights, n_given = trial.columns, trial.weights, len(self._settings.given)
-        while True:
-            weights = fit_weights(self._rows, columns, offset, tuning.RIDGE, weights)
-            against = _against(fitted := trial._replace(weights=weights))
-            if not any(against):
-                return fitted
-            if (slot := against.index(True)) >= n_given:
-                return self._fitted(fitted.without(slot), offset)
-            columns = columns.copy()
-            columns[slot + 1] = weights[slot + 1] = 0.0
-
-    def _cost(self, trial: DesignMatrix, offset: np.ndarray, penalties: Penalties) -> float:
-        """Leaves the slopes of the trial's loss in `_slopes`."""
-        cost = penalised_loss(
-            self._rows, trial.scores(offset), tuning.RIDGE, trial.weights, self._slopes
+        search, row = self._search, GROWING
+        prices = search.exact.prices._replace(
+            node=penalty, piece=tuning.PIECE_NODES * penalty, joint=tuning.JOINT_NODES * penalty
         )
-        for term in trial.terms:
-            cost += penalties.node * charged_nodes(len(term.codes))
-        return cost + math.fsum(penalties.columns[list(trial.reads)])
+        search = search._replace(
+            rough=search.rough._replace(prices=prices),
+            exact=search.exact._replace(prices=prices),
+            column_penalties=column_penalties,
+            revisits=revisit,
+        )
+        children = max(search.children, search.rivals) + search.polishers + 1
+        while row:
+            self._breeder = self._breeder.with_room(tuning.REVISIONS_AT_ONCE * children)
+            row = revise(self._design, self._breeder, search, row, tuning.REVISIONS_AT_ONCE)
+            yield
 
-    def _score_tests(
-        self, slot: int, rest: DesignMatrix, penalties: Penalties
-    ) -> tuple[ScoreTest, ScoreTest]:
-        """What is left to explain without the term at `slot`: on a sketch, and on all rows."""
-        (_, residual, curvature), breeder = self._slopes, self._breeder
-        if slot < len(self.design.terms):
-            residual += curvature * self.design.columns[slot + 1] * self.design.weights[slot + 1]
-        unpaid = penalties.columns.copy()
-        unpaid[list(rest.reads)] = 0
-        charges = tuning.RIDGE, penalties.node, unpaid[self._sample.groups]
-        limits = self._room(rest), self._constraints
+    def sum(self) -> Sum:
+        """Untidied, with the given terms first."""
+        size = int(self._design.size[0])
+        return self._sum(range(size), self._design.facts[WEIGHT, :size])
 
-        def test(rows: Sketch, columns: np.ndarray, weights: np.ndarray) -> ScoreTest:
-            """Takes out of the residuals what a Newton step of the other terms would explain."""
-            size = columns.shape[1]
-            slopes = Slopes(self._slopes.loss, rows.residual[:size], rows.curvature[:size])
-            step = newton_step(columns, slopes, tuning.RIDGE, weights)
-            slopes.residual[:] -= slopes.curvature * DesignMatrix((), columns, step.change).scores()
-            return ScoreTest(rows, columns, step.lower, *charges, *limits, self._scratch)
+    def pruned(self, least_nodes: int) -> Iterator[tuple[Sum, np.ndarray]]:
+        """Ever shorter sums with their scores, down to about so many nodes.
 
-        sketch = breeder.sketch
-        exact = test(all_rows(sketch, breeder.loader, residual, curvature), *rest[1:])
-        draw(sketch, breeder.stream, residual, curvature, tuning.SKETCHED)
-        columns = rest.columns.take(sketch.rows[: sketch.size[0]], axis=1)
-        return test(sketch, columns, np.zeros_like(rest.weights)), exact
-
-    def _evolve(
-        self, rough: ScoreTest, test: ScoreTest, incumbent: np.ndarray | None
-    ) -> np.ndarray | None:
-        """The best term found for the test, if it is worth its penalty. Most are tried roughly."""
-        terms, fitness = self._population
-        polishers = int(self._settings.effort * tuning.POLISHERS)
-        self._breeder = self._breeder.with_room(self._children + polishers + 1)
-        for own, children in (rough, self._children), (test, polishers):
-            if incumbent is not None:
-                worst = np.argmin(fitness)
-                terms.codes[worst, : len(incumbent)], terms.sizes[worst] = incumbent, len(incumbent)
-            evolve(self._breeder, own, self._population, children, self._settings.breed)
-            self.work += Work(
-                tuning.POPULATION + children, (tuning.POPULATION + children) * int(own.rows.size[0])
+        Each lacks the term that was worth least for its nodes, by Wald's test.
+        """
+        design, rows = self._design, np.arange(self._design.size[0])
+        nodes, weights = design.terms.sizes[rows] + OVERHEAD, design.facts[WEIGHT, rows]
+        space, factor = new_workspace(len(rows), len(design.offset)), design.space.factor
+        columns = aligned_zeros((len(rows), len(design.offset)), np.float64)
+        columns[:] = design.columns[: len(rows)]
+        while len(rows) > 2:
+            worth = weights * weights / _variances(factor[: len(rows), : len(rows)]) / nodes[rows]
+            worth[(rows == 0) | (design.facts[GIVEN, rows] > 0)] = np.inf
+            weakest, last = int(worth.argmin()), len(rows) - 1
+            for own in rows, weights, columns:
+                own[weakest] = own[last]
+            rows, weights, columns, factor = (
+                rows[:last],
+                weights[:last],
+                columns[:last],
+                space.factor,
             )
-        best = np.argmax(fitness)
-        if not fitness[best] > 0:
-            return None
-        codes = terms.codes[best, : terms.sizes[best]].copy()
-        if not np.array_equal(codes, incumbent):  # type: ignore[arg-type]
-            self._shorten_constants(
-                codes, test, fitness[best] - tuning.NEGLIGIBLE * test.node_penalty
+            if worth[weakest] == np.inf or nodes[rows[1:]].sum() < least_nodes:
+                return
+            minimise(
+                design.rows, columns, design.offset, tuning.RIDGE, weights, tuning.TOLERANCE, space
             )
-        return codes
+            if not any(map(self._is_against, rows[1:], weights[1:])):
+                yield self._sum(rows.tolist(), weights), space.scores - design.offset
 
-    def _shorten_constants(self, codes: np.ndarray, test: ScoreTest, least_fitness: float) -> None:
-        """Each gets a new place in the pool, since other terms may share the old one."""
-        pool, size = self._breeder.pool, self._breeder.pool_size
-        n_features = len(self._sample.columns)
+    def _is_against(self, row: int, weight: float) -> bool:
+        if (constraints := self._search.exact.constraints) is None:
+            return False
+        term, breeder = self._codes(row), self._breeder
+        return is_against(movement(constraints, term, breeder.pool, breeder.drafts[3]), weight)
 
-        def is_close_enough(value: float) -> bool:
-            pool[size[0] - 1] = value
-            return appraise(self._breeder, test, codes, -np.inf).fitness >= least_fitness
+    def _sum(self, rows: Sequence[int], weights: np.ndarray) -> Sum:
+        """With short weights, whose rounding the intercept makes up for."""
+        (intercept, *rest), facts = weights.tolist(), self._design.facts[:, rows].T.tolist()
+        terms = [Term(0.0, tree) for tree in self._settings.given]
+        for row, weight, own in zip(rows[1:], rest, facts[1:], strict=True):
+            weight = rounded(weight / own[REACH], 3 if abs(weight) < tuning.STRONG_EFFECT else 4)
+            intercept -= weight * own[CENTRE]
+            if number := int(own[GIVEN]):
+                terms[number - 1] = terms[number - 1]._replace(weight=weight)
+            else:
+                terms.append(Term(weight, self._tree(row)))
+        return Sum(intercept, tuple(terms))
 
-        for node in np.flatnonzero(codes >= n_features):
-            exact = float(pool[codes[node] - n_features])
-            codes[node], size[0] = n_features + size[0], size[0] + 1
-            pool[size[0] - 1] = shortest(exact, is_close_enough)
+    def _codes(self, row: int) -> np.ndarray:
+        return self._design.terms.codes[row, : self._design.terms.sizes[row]]
+
+    def _tree(self, row: int) -> Node:
+        codes = self._codes(row)
+        if (key := codes.tobytes()) not in self._trees:
+            self._trees[key] = to_tree(codes, len(self._sample.columns), self._breeder.pool)
+        return self._trees[key]
 
 
-def _against(design: DesignMatrix) -> list[bool]:
-    pairs = zip(design.terms, design.weights[1:].tolist(), strict=True)
-    return [bool(term.moves) and is_against(term.moves, weight) for term, weight in pairs]
+def _variances(lower: np.ndarray) -> np.ndarray:
+    """The diagonal of a matrix's inverse, from its Cholesky factor and without BLAS."""
+    inverse = np.eye(len(lower))
+    for row in range(len(lower)):
+        inverse[row] /= lower[row, row]
+        inverse[row + 1 :] -= lower[row + 1 :, row, None] * inverse[row]
+    return (inverse * inverse).sum(axis=0)

@@ -8,16 +8,20 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
+from typing import cast
 
 import numpy as np
 
-from gpcore.search.forms.candidates import Candidate, SearchResult, Work
+from gpcore.model.formula import Scorer, Sum
+from gpcore.search.forms.candidates import Candidate, SearchResult, Work, scored
 from gpcore.search.forms.evidence import has_trends, noise_chances
 from gpcore.search.forms.history import Watch
 from gpcore.search.forms.sample import Sample
 from gpcore.search.forms.settings import FormSettings, Problem, Teacher
 from gpcore.search.sums import tuning
+from gpcore.search.sums.given import with_given_weights
 from gpcore.search.sums.path import follow_path
+from gpcore.search.sums.tidying import Tidier
 from gpcore.search.sums.vicinity import scarcity, vicinal_sample
 from gpcore.search.task import Proceed
 
@@ -38,6 +42,18 @@ def find_sums(
         settings.parsimony * tuning.COLUMN_PENALTY * noise_chances(training, problem.evidence)
     )
     shows_trends = cache(lambda: has_trends(training, problem.bins, random))
+    tidier, n_given = Tidier(points, settings), len(settings.given)
+
+    def finish(candidate: Candidate) -> Candidate:
+        drafts = (cast(Sum, scorer.rules[0]) for scorer in candidate.scorers)
+        sums = [
+            tidier.sum(own.intercept, [*own.terms[:n_given]], [*own.terms[n_given:]])
+            for own in drafts
+        ]
+        if n_given:
+            sums = with_given_weights(sums, training, settings)
+        scorers = tuple(Scorer((own,)) for own in sums)
+        return scored(scorers, points) if n_given else Candidate(scorers, candidate.risk)
 
     def choose(result: SearchResult) -> Candidate:
         constant = result.front[0]
@@ -51,7 +67,7 @@ def find_sums(
     def after_round(work: Work, so_far: Callable[[], SearchResult]) -> None:
         watch(work, lambda: choose(so_far()))
 
-    result = follow_path(points, settings, penalties, random, proceed, after_round)
+    result = follow_path(points, settings, penalties, random, proceed, finish, after_round)
     return result._replace(chosen=choose(result))
 
 
@@ -80,11 +96,14 @@ def _plainest(result: SearchResult, training: Sample, held_out_loss: float) -> C
     """
     if not result.chosen.features:
         return result.front[min(1, len(result.front) - 1)]
-    expected = {}  # by place on the front
+    expected, least = {}, 0.0  # by place on the front
     for place in range(result.front.index(result.chosen), -1, -1):
         member = result.front[place]
+        optimism = tuning.NODE_OPTIMISM * member.size
+        if least + optimism >= held_out_loss:  # a shorter sum hardly fits better than a longer one
+            continue
         if not member.features or (loss := member.loss(training)) > tuning.HOPELESS * held_out_loss:
             break
-        expected[place] = loss + tuning.NODE_OPTIMISM * member.size
+        expected[place], least = loss + optimism, loss / tuning.HOPELESS
     best = min(sorted(expected), key=expected.__getitem__, default=None)
     return result.chosen if best is None or expected[best] >= held_out_loss else result.front[best]

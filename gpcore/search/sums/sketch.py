@@ -10,10 +10,13 @@ import numpy as np
 
 from gpcore.engine.evaluation import new_columns
 from gpcore.engine.jit import entry, kernel
+from gpcore.engine.machine import aligned_zeros
 from gpcore.engine.pool import Loader, evaluate_rows, new_loader
 from gpcore.engine.reductions import LANES, total_size
 from gpcore.engine.references import by_reference
-from gpcore.engine.streams import uniform
+from gpcore.engine.streams import below
+
+CERTAIN = 2**24  # a chance of one, since whole numbers add up faster
 
 
 @by_reference
@@ -27,7 +30,6 @@ class Sketch(NamedTuple):
     rows: np.ndarray
     residual: np.ndarray
     curvature: np.ndarray
-    wheel: np.ndarray  # the running total of the residuals' sizes
     chances: np.ndarray  # scratch, for all rows
 
 
@@ -35,8 +37,8 @@ def new_sketch(source: np.ndarray, most_rows: int, max_nodes: int) -> Sketch:
     columns = new_columns(len(source), most_rows + 1, np.float64)
     room, loader = columns.shape[1], new_loader(columns, max_nodes)
     state = np.zeros(len(source), bool), np.zeros(1, np.int64), np.zeros(room, np.uint32)
-    residual, curvature, wheel = np.zeros((3, room))
-    return Sketch(source, loader, *state, residual, curvature, wheel, np.zeros(source.shape[1]))
+    residual, curvature = aligned_zeros((2, room), np.float64)
+    return Sketch(source, loader, *state, residual, curvature, np.zeros(source.shape[1], np.int32))
 
 
 def all_rows(like: Sketch, loader: Loader, residual: np.ndarray, curvature: np.ndarray) -> Sketch:
@@ -56,24 +58,23 @@ def draw(
 ) -> None:
     """Take up to `count` rows by systematic sampling; fewer if some are more than certain."""
     chances, rows = sketch.chances, sketch.rows
-    by_residual = count / 2 / (total_size(residual) + 1e-300)
-    by_curvature = count / 2 / (total_size(curvature) + 1e-300)
+    by_residual = CERTAIN * count / 2 / (total_size(residual) + 1e-290)
+    by_curvature = CERTAIN * count / 2 / (total_size(curvature) + 1e-290)
     for i in range(len(chances)):
         chance = by_residual * abs(residual[i]) + by_curvature * curvature[i]
-        chances[i] = chance if chance < 1 else 1.0 if chance >= 1 else 0.0  # NaN is never drawn
-    reached, size = uniform(stream), np.uint32(0)
+        chances[i] = np.int32(chance if chance < CERTAIN else CERTAIN if chance > 0 else 0.0)
+    reached = below(stream, CERTAIN)
     for i in range(len(chances)):
-        rows[size] = i
+        rows[np.uint64(reached) // np.uint64(CERTAIN)] = i
         reached += chances[i]
-        size = np.uint32(reached)
-    end, wheel = (np.int64(size) // LANES + 1) * LANES, 0.0
-    for at in range(end):
-        rows[at] = rows[at] if at < size else rows[0]
-        factor = 1 / max(chances[rows[at]], 1e-9) if at < size else 0.0
-        sketch.residual[at] = residual[rows[at]] * factor
-        sketch.curvature[at] = curvature[rows[at]] * factor
-        wheel += abs(sketch.residual[at])
-        sketch.wheel[at] = wheel
+    size = reached // CERTAIN
+    end = (size // LANES + 1) * LANES
+    for at in range(size):
+        row = rows[at]
+        sketch.residual[at] = residual[row] * (CERTAIN / chances[row])
+        sketch.curvature[at] = curvature[row] * (CERTAIN / chances[row])
+    for at in range(size, len(rows)):
+        rows[at], sketch.residual[at], sketch.curvature[at] = rows[at - size], 0.0, 0.0
     sketch.size[0] = end
     for feature in range(len(sketch.is_gathered)):
         sketch.is_gathered[feature] = False

@@ -1,34 +1,35 @@
 """The teacher: bagged, boosted sums that are too long to read, from which short ones are distilled.
 
-Each member is boosted on all but one fold of the training rows: at each step it adds a small part
-of the best of a few terms, which are random or bred from its earlier ones. The folds that are held
-out say when to stop, and how well the labels can be explained at all.
+Each member is boosted on all but one fold of the training rows: in each round it tries some terms,
+which are random or bred from its earlier ones, and adds a part of each of the best few. The folds
+that are held out say when to stop, and how well the labels can be explained at all.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from gpcore.engine.jit import entry
+from gpcore.engine.jit import bound, entry
 from gpcore.engine.logistic import BinaryProblem, Slopes, differentiate, new_slopes, sigmoid
+from gpcore.engine.machine import aligned_zeros
 from gpcore.engine.pool import Loader, evaluate_rows, new_loader
-from gpcore.engine.reductions import LANES, dot
+from gpcore.engine.reductions import dot
 from gpcore.engine.references import by_reference
-from gpcore.engine.streams import below, uniform
-from gpcore.engine.trees import Forest, put, tree_at
+from gpcore.engine.trees import Forest, tree_at
 from gpcore.search.forms.candidates import Work
 from gpcore.search.forms.sample import Sample
 from gpcore.search.forms.settings import FormSettings, Schedule
 from gpcore.search.sums import tuning
 from gpcore.search.sums.breeder import TermBreeder, new_breeder, new_terms, steer
-from gpcore.search.sums.breeding import breed, random_term
-from gpcore.search.sums.evolution import ScoreTest, appraise
+from gpcore.search.sums.evolution import Population, ScoreTest, appraise, try_terms
+from gpcore.search.sums.legibility import free_prices
 from gpcore.search.sums.sketch import all_rows, draw
 
 
 class Pace(NamedTuple):
     rate: float  # how much of a term's Newton step is taken
-    tries: int  # terms in each step
+    picks: int  # terms that a round adds,
+    tries: int  # and that it tries
     bred_share: float  # of those, the ones with an earlier term as a parent
 
 
@@ -46,7 +47,8 @@ def _pace(training: Sample, settings: FormSettings) -> Pace:
     haste = greed if len(training.targets) > 2 else greed * greed
     return Pace(
         tuning.LEAST_RATE + tuning.GREEDY_RATE * haste,
-        int(tries),
+        tuning.PICKS,
+        int(tries * tuning.PICKS),
         tuning.BRED_SHARE * greed * settings.breed,
     )
 
@@ -57,11 +59,13 @@ class TeacherMember(NamedTuple):
     held_out: np.ndarray  # the weights of the rows that it does not learn from
     scores: np.ndarray
     slopes: Slopes
+    sketched: int
     rough: ScoreTest  # on its breeder's sketch, to choose a term
     exact: ScoreTest  # on its slopes, to fit that term's weight
     terms: Forest
+    gains: np.ndarray  # of each term, on the sketch that it was chosen on
     effects: np.ndarray  # for each term: its weight, centre and reach, and an intercept
-    losses: np.ndarray  # on the held-out rows, after each term
+    losses: np.ndarray  # on the held-out rows, after each round
 
 
 class BoostedSums(NamedTuple):
@@ -76,52 +80,45 @@ class BoostedSums(NamedTuple):
 
     def probabilities(self, columns: np.ndarray) -> np.ndarray:
         rows, loader = (
-            np.zeros((2, columns.shape[1])),
-            new_loader(columns, tuning.LONGEST_TERM),
+            aligned_zeros((2, columns.shape[1]), np.float64),
+            new_loader(columns, self.terms.codes.shape[1]),
         )
         _add_scores(loader, self.terms, self.pool, self.effects, rows)
         return sigmoid(rows[0] / self.n_members)
 
 
 @entry
-def _boost(breeder: TermBreeder, member: TeacherMember, start: int, pace: Pace) -> int:
-    """Take `STRIDE` steps. Returns the number of rows in their sketches."""
-    stream, scores, slopes, ones = (
-        breeder.stream,
-        member.scores,
-        member.slopes,
-        member.exact.columns[0],
-    )
-    sketched = 0
-    differentiate(member.rows, scores, slopes)
-    for step in range(start, start + tuning.STRIDE):
-        draw(breeder.sketch, stream, slopes.residual, slopes.curvature, tuning.TEACHER_SKETCHED)
-        best, sketched = -np.inf, sketched + breeder.sketch.size[0]
-        for _ in range(pace.tries):
-            has_parent = step > 0 and uniform(stream) < pace.bred_share
-            length = random_term(breeder, below(stream, 2 if has_parent else 4))
-            term = breeder.drafts[0][:length]
-            if has_parent:
-                parent = tree_at(member.terms, below(stream, step))
-                term = breeder.drafts[1][: breed(breeder, parent, term, breeder.drafts[1])]
-            fitness = appraise(breeder, member.rough, term, best).fitness
-            if fitness > best:
-                best = fitness
-                put(member.terms, step, term)
-        _, weight, centre, reach = appraise(
-            breeder, member.exact, tree_at(member.terms, step), best
-        )
-        weight *= pace.rate
-        intercept = dot(ones, slopes.residual) / (
-            dot(ones, slopes.curvature) + tuning.TEACHER_RIDGE
-        )
-        effect = member.effects[step]
-        effect[0], effect[1], effect[2], effect[3] = weight, centre, reach, intercept
-        values = member.exact.scratch[0]
-        for i in range(len(scores)):
-            scores[i] += (weight * (values[i] - centre) if weight else 0.0) + intercept
-        differentiate(member.rows, scores, slopes)
-        member.losses[step] = dot(slopes.loss, member.held_out)
+def _boost(breeder: TermBreeder, member: TeacherMember, start: int, stop: int, pace: Pace) -> int:
+    """Take those rounds. Returns the number of rows in their sketches.
+
+    The terms of a round share one sketch, and the slopes follow them only to first order.
+    """
+    scores, ones, values = member.scores, member.exact.columns[0], member.exact.scratch[0]
+    (codes, sizes), gains, sketched = member.terms, member.gains, 0
+    _, residual, curvature = member.slopes
+    differentiate(member.rows, scores, member.slopes)
+    for number in range(start, stop):
+        draw(breeder.sketch, breeder.stream, residual, curvature, member.sketched)
+        sketched += breeder.sketch.size[0]
+        first, end = number * pace.picks, (number + 1) * pace.picks
+        best = Population(Forest(codes[first:end], sizes[first:end]), gains[first:end])
+        earlier = Population(member.terms, gains[:first])
+        try_terms(breeder, member.rough, best, earlier, pace.tries, pace.bred_share * (first > 0))
+        intercept = dot(ones, residual) / (dot(ones, curvature) + tuning.TEACHER_RIDGE)
+        for step in range(first, end):
+            _, weight, centre, reach = appraise(
+                breeder, member.exact, tree_at(member.terms, step), 0.0
+            )
+            weight *= pace.rate
+            effect, gains[step] = member.effects[step], 0.0  # so that all are as likely parents
+            effect[0], effect[1], effect[2], effect[3] = weight, centre, reach, intercept
+            for i in range(len(scores)):
+                change = (weight * (values[i] - centre) if weight else 0.0) + intercept
+                scores[i] += change
+                residual[i] -= curvature[i] * change
+            intercept = 0.0
+        differentiate(member.rows, scores, member.slopes)
+        member.losses[number] = dot(member.slopes.loss, member.held_out)
     return sketched
 
 
@@ -154,20 +151,30 @@ def _folds(targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
 def new_member(
     training: Sample, label: int, is_held_out: np.ndarray, breeder: TermBreeder
 ) -> TeacherMember:
-    n_features, n_rows = training.columns.shape
-    slopes, ones = new_slopes(n_rows), np.ones((1, n_rows))
-    free = 0.0, np.zeros(n_features), tuning.LONGEST_TERM, None
+    n_rows = len(training.weights)
+    slopes, ones = new_slopes(n_rows), aligned_zeros((1, n_rows), np.float64)
+    ones[:] = 1
     rough = ScoreTest(
-        breeder.sketch, ones, ones, tuning.TEACHER_RIDGE, *free, np.zeros((3, n_rows + LANES))
+        breeder.sketch,
+        ones,
+        np.ones(1, np.int64),
+        ones,
+        tuning.TEACHER_RIDGE,
+        free_prices(training, 1, 1),
+        np.array([breeder.longest]),
+        None,
+        aligned_zeros((3, max(n_rows, len(breeder.sketch.rows))), np.float64),
     )
     return TeacherMember(
         BinaryProblem(training.targets[label], training.weights * ~is_held_out),
         training.weights * is_held_out,
-        np.zeros(n_rows),
+        aligned_zeros((n_rows,), np.float64),
         slopes,
+        tuning.TEACHER_SKETCHED,
         rough,
         rough._replace(rows=all_rows(breeder.sketch, breeder.loader, *slopes[1:])),
-        new_terms(tuning.MOST_STEPS, tuning.LONGEST_TERM),
+        new_terms(tuning.MOST_STEPS, breeder.longest),
+        np.full(tuning.MOST_STEPS, -np.inf),
         np.zeros((tuning.MOST_STEPS, 4)),
         np.zeros(tuning.MOST_STEPS),
     )
@@ -195,26 +202,37 @@ def fit_teacher(
     folds = _folds(training.targets[label], training.weights)
     numbers = range(folds.max() + 1)
     breeders = [
-        new_breeder(training, tuning.TEACHER_PRIMITIVES, settings.given, seed * 16 + k)
+        new_breeder(
+            training,
+            tuning.TEACHER_PRIMITIVES,
+            settings.given,
+            seed * 16 + k,
+            tuning.TEACHER_SKETCHED,
+        )
         for k in numbers
     ]
     members = [new_member(training, label, folds == k, breeders[k]) for k in numbers]
     pace = _pace(training, settings)
 
-    def stride(k: int, _: Schedule) -> int:
-        breeders[k] = breeders[k].with_room(tuning.STRIDE * pace.tries)
-        return _boost(breeders[k], members[k], taken - tuning.STRIDE, pace)
+    boost = bound(_boost, breeders[0], members[0], 0, 0, pace)
 
-    sketched = 0
-    for taken in range(tuning.STRIDE, tuning.MOST_STEPS + 1, tuning.STRIDE):
-        if taken // tuning.STRIDE in tuning.SCREENINGS:
+    def stride(k: int, _: Schedule) -> int:
+        breeders[k] = breeders[k].with_room((stop - taken) * pace.tries)
+        return boost(breeders[k], members[k], taken, stop, pace)
+
+    most, grace = tuning.MOST_STEPS // pace.picks, tuning.GRACE // pace.picks
+    taken, stop, screened, sketched = 0, 2 * grace, 0, 0  # in rounds, but for the last
+    while taken < stop:
+        if taken >= tuning.SCREENING_GROWTH * screened:
             steer(breeders, bins, _held_out_residual(members), training.shares)
+            screened = taken
         sketched += sum(schedule.part(0).map(stride, numbers))
-        losses = np.sum([member.losses[:taken] for member in members], axis=0)
-        steps = int(tuning.OVERRUN * np.argmin(losses)) + tuning.EXTRA_STEPS
-        if not schedule.proceed(taken / tuning.MOST_STEPS) or taken >= steps + tuning.STRIDE:
-            break
-    steps, pools = min(steps, taken), [breeder.pool for breeder in breeders]
+        losses = np.sum([member.losses[:stop] for member in members], axis=0)
+        steps = int(tuning.OVERRUN * (np.argmin(losses) + 1) * pace.picks) + tuning.EXTRA_STEPS
+        taken = stop
+        if schedule.proceed(taken / most):
+            stop = min(steps // pace.picks + grace, most)
+    steps, pools = min(steps, taken * pace.picks), [breeder.pool for breeder in breeders]
     work = Work(len(members) * taken * pace.tries, sketched * pace.tries)
     return BoostedSums(
         *_joined(members, pools, steps, len(training.columns)), len(members), losses.min(), work

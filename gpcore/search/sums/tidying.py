@@ -27,8 +27,8 @@ from gpcore.search.codes import values_of
 from gpcore.search.forms.sample import Sample
 from gpcore.search.forms.settings import FormSettings
 from gpcore.search.sums import tuning
-from gpcore.search.sums.breeder import extra_nodes
-from gpcore.search.sums.evolution import OVERHEAD
+from gpcore.search.sums.breeder import longest_term
+from gpcore.search.sums.legibility import OVERHEAD
 
 
 class Opened(NamedTuple):
@@ -43,9 +43,7 @@ class Tidier:
 
     def __init__(self, sample: Sample, settings: FormSettings) -> None:
         self._sample, self._settings, columns = sample, settings, sample.columns
-        self._loader = new_loader(
-            columns, 4 * (tuning.LONGEST_TERM + extra_nodes(settings.definitions))
-        )
+        self._loader = new_loader(columns, 4 * longest_term(settings.given, settings.definitions))
         self._flags = set(np.flatnonzero(sample.kinds == "flag").tolist())
         if settings.constraints.is_active:  # which hold for every input, not just in the ranges
             ends = [FLAG if index in self._flags else ANY for index in range(len(columns))]

@@ -9,16 +9,17 @@ MEMBERS = 4  # boosted sums, each of which leaves out one fold
 MEMBERS_ON_FEW_ROWS = 10
 FEW_ROWS = 600
 MOST_STEPS = 480  # of boosting
-STRIDE = 20  # steps between looks at the held-out loss and the clock
-SCREENINGS = (1, 2, 4, 8, 16)  # the strides before which features and pairs are screened
+PICKS = 4  # steps in a round, which share one sketch and one batch of tries
+GRACE = 16  # steps that are taken beyond those that will be kept, in case the loss falls again
+SCREENING_GROWTH = 3  # features and pairs are screened again when the steps have grown so much
 OVERRUN = 1.3  # the average of several sums bears this many times the steps that are best for one,
-EXTRA_STEPS = 4  # and these
+EXTRA_STEPS = 3  # and these
 TEACHER_RIDGE = 1.0  # strong, as it shrinks each step of boosting
 TEACHER_SKETCHED = 512  # rows that a step chooses its term on; the weight is fitted on all
 GREEDIEST_ROWS = 1500  # greed rises from 0 to 1 with the rows, up to this many
 LEAST_RATE, GREEDY_RATE = 0.15, 0.55  # the learning rate, and what greed adds to it
-FEWEST_TRIES, GREEDY_TRIES = 12, 20  # terms tried in a step, and what greed adds
-FEATURES_PER_TRY, MOST_FEATURE_TRIES = 8, 100  # more tries for a wide table
+FEWEST_TRIES, GREEDY_TRIES = 7, 9  # terms tried in a step, and what greed adds
+FEATURES_PER_TRY, MOST_FEATURE_TRIES = 14, 60  # more tries for a wide table
 BRED_SHARE = 0.75  # of the tries are bred from an earlier term, at full greed
 
 # The points at which the teacher is distilled
@@ -30,6 +31,7 @@ SMALL_POINTS = (
 )
 SWAP_CHANCE = 0.25  # that a cell is taken from another row
 RANK_SHIFT = 0.15  # the furthest that a number moves, as a share of its sorted column
+FEW_VALUES = 12  # a column with no more, such as a count or a grade, keeps to them
 LONGEST_STEP = 0.5  # along the difference of two rows, as a share of it
 NOISIEST_ROWS = 300  # beyond this many rows, those three shrink with the root of their number
 COLLINEAR = 0.85  # the correlation from which two columns count as collinear,
@@ -53,7 +55,19 @@ COLUMN_PENALTY = 2.6  # of using a column at all, where all look like noise
 LENGTH_SCALE = 20  # a term of n nodes pays for n*(n - 1) over this many more
 RIDGE = 0.01  # on a term's largest effect; just enough to keep weights finite
 NEGLIGIBLE = 0.1  # of a node's penalty: a smaller gain is none, and rounding may cost this
-STEERING_POINTS = 2048  # on which features and pairs are screened
+PIECE_NODES = (
+    3.0  # a column's second term pays for so many more nodes, and its third four times that
+)
+JOINT_NODES = 2.0  # and a term pays these for each column after its first
+TWIN_CORRELATION = 0.9  # which two terms of one column must stay below
+LIKE_SCALES = 4.0  # spreads within this ratio may be added or compared with no fitted scale
+MOST_TERMS = 500  # that are evolved for one class, whatever `max_nodes` allows
+TOLERANCE = 1e-3  # a fit of the weights ends when it would gain less
+REFITS, LAST_REFITS = 1, 4  # rounds of fitting many classes' weights in turn, after each penalty
+PRUNED_SHARE = 0.6  # a sum is pruned, for the front, to this share of the size of the one before
+STEERING_POINTS = 2048  # on which features and pairs are screened,
+STEERING_GAP = 2  # at every so many penalties
+REVISIONS_AT_ONCE = 32  # between looks at the clock
 REVISIONS_DESPITE_THE_CLOCK = 8  # so that a late start still gives more than a constant
 
 # The choice among the sums
@@ -68,11 +82,14 @@ ROUNDING_SHARE = 1e-3  # of a term's spread, by which tidying may move its value
 # The evolution of one term
 LONGEST_EVOLVED = 9  # nodes, of a sum's term
 LONGEST_TERM = 15  # nodes, of a teacher's term or a given one; a defined primitive may add to both
-POPULATION = 16
-CHILDREN = 280  # in each revision, and two more for each feature
-SKETCHED = 640  # rows that those are tried on
-MOST_SKETCHED = 2048  # the room in a sketch
-POLISHERS = 16  # further children, which are tried on all rows
+POPULATION = 12
+CHILDREN = 280  # that are tried for a new term,
+RIVALS = 200  # or against an old one,
+CHILDREN_PER_FEATURE = 2  # and these more
+SKETCHED = 512  # rows that those are tried on
+FINALISTS = 4  # the best members, which are then scored on all rows
+POLISHERS = 8  # and their children
+MOST_PLACES = 24  # decimal places that are tried for a constant, from its first digit or the units
 NEWCOMER_SHARE = 0.3  # of the children are random terms
 CROSSOVER_SHARE = 0.3  # of the others have a member as their mate, and the rest a random term
 LEAST_NOVELTY = 0.02  # a term is assumed to have this share of its variance outside the sum

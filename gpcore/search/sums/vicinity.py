@@ -46,11 +46,13 @@ def vicinal_sample(training: Sample, noise: float, random: np.random.Generator) 
             donors = np.where(swapped, random.integers(n_rows, size=len(centres)), centres)
         columns[index] = column[donors]
         if is_number[index]:
-            moved = _shift(
-                columns[index], np.sort(column), noise * tuning.RANK_SHIFT * ~steps, random
-            )
+            ordered = np.sort(column)
+            moved = columns[index]
+            moved[~steps] = _shift(moved[~steps], ordered, noise * tuning.RANK_SHIFT, random)
             moved += (column[ahead] - column[behind]) * strides
-            columns[index] = moved.clip(column.min(), column.max())
+            columns[index] = moved.clip(ordered[0], ordered[-1])
+            if np.count_nonzero(np.diff(ordered)) < tuning.FEW_VALUES:
+                columns[index] = _snapped(columns[index], np.unique(ordered), random)
     targets = np.ascontiguousarray(training.targets[:, centres])
     return training._replace(columns=columns, targets=targets, weights=weights)
 
@@ -77,8 +79,15 @@ def _draw_centres(
     return centres, training.weights[centres] / rarity[centres] * spacing
 
 
+def _snapped(values: np.ndarray, levels: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Each value goes to the level above or below it, with more chance for the nearer."""
+    above = np.searchsorted(levels, values).clip(1)
+    low, high = levels[above - 1], levels[above]
+    return np.where(values - low > random.random(len(values)) * (high - low), high, low)
+
+
 def _shift(
-    values: np.ndarray, ordered: np.ndarray, width: np.ndarray, random: np.random.Generator
+    values: np.ndarray, ordered: np.ndarray, width: float, random: np.random.Generator
 ) -> np.ndarray:
     """Move each value along its sorted column, which suits any units, skew or repeated value."""
     first, last = np.searchsorted(ordered, values), np.searchsorted(ordered, values, "right") - 1

@@ -6,13 +6,8 @@ from gpcore.engine.primitives import PRIMITIVES
 from gpcore.engine.trees import decode
 from gpcore.search.forms.sample import Sample
 from gpcore.search.sums.breeder import new_breeder, new_terms
-from gpcore.search.sums.evolution import (
-    Population,
-    ScoreTest,
-    appraise,
-    charged_nodes,
-    evolve,
-)
+from gpcore.search.sums.evolution import Population, ScoreTest, appraise, try_terms
+from gpcore.search.sums.legibility import charged_nodes, free_prices
 from gpcore.search.sums.sketch import all_rows, draw
 from tests.reference import interpret, postfix
 
@@ -34,24 +29,25 @@ def score_test(wanted, kept, penalty=0.0, feature_penalties=(0.0, 0.0, 0.0), lon
     columns = np.vstack([np.ones(ROWS), *kept])
     hessian = (columns * curvature) @ columns.T
     fit = np.linalg.solve(hessian, columns @ (curvature * wanted)) @ columns
-    slopes = curvature * (wanted - fit), curvature, columns, np.linalg.cholesky(hessian)
-    limits = 1e-9, penalty, np.array(feature_penalties), longest, None
-    breeder = new_breeder(SAMPLE, [], [], 0)
-    rows = all_rows(breeder.sketch, breeder.loader, *slopes[:2])
-    return ScoreTest(rows, *slopes[2:], *limits, np.zeros((3, ROWS)))
+    prices = free_prices(SAMPLE, len(columns), 15)
+    prices = prices._replace(node=penalty, unpaid=np.array(feature_penalties))
+    breeder = new_breeder(SAMPLE, [], [], 0, 64)
+    rows = all_rows(breeder.sketch, breeder.loader, curvature * (wanted - fit), curvature)
+    terms = columns, np.array([len(columns)]), np.linalg.cholesky(hessian)
+    return ScoreTest(rows, *terms, 1e-9, prices, np.array([longest]), None, np.zeros((3, ROWS)))
 
 
 def appraised(tree, test):
-    breeder = new_breeder(SAMPLE, ["add"], [postfix(*tree)], 0)
+    breeder = new_breeder(SAMPLE, ["add"], [postfix(*tree)], 0, 64)
     return appraise(breeder, test, breeder.given.codes[0, : len(tree)], -np.inf)
 
 
 def evolved(test, primitives, children, seed=0):
     """The breeder, and its population's terms from the best down."""
-    population = Population(new_terms(16, 15), np.zeros(16))
-    breeder = new_breeder(SAMPLE, primitives, [], seed).with_room(children)
+    population = Population(new_terms(16, 15), np.full(16, -np.inf))
+    breeder = new_breeder(SAMPLE, primitives, [], seed, 64).with_room(children)
     draw(breeder.sketch, breeder.stream, test.rows.residual, test.rows.curvature, 64)
-    evolve(breeder, test, population, children, True)
+    try_terms(breeder, test, population, population, children, 0.7)
     assert breeder.pool_size[0] <= len(breeder.pool)
     terms = population.terms
     return breeder, [terms.codes[i, : terms.sizes[i]] for i in np.argsort(-population.fitness)]
@@ -81,6 +77,13 @@ USELESS = {
 @pytest.mark.parametrize("name", USELESS)
 def test_a_useless_or_unsafe_term_can_never_win(name):
     assert appraised(USELESS[name], score_test(COLUMNS[0], [])).fitness == -np.inf
+
+
+@pytest.mark.parametrize(("cut", "is_refused"), [(0.03, True), (1.0, False)])
+def test_a_column_gets_no_second_cut_next_to_its_first(cut, is_refused):
+    test = score_test(COLUMNS[0], [1.0 * (COLUMNS[0] < 0)])
+    test.prices.owners[1] = 0
+    assert (appraised((0, cut, "less"), test).fitness == -np.inf) == is_refused
 
 
 def test_a_positive_column_may_divide():

@@ -4,7 +4,7 @@ from scipy.special import expit
 from gpcore.estimators.budget import Budget
 from gpcore.search.forms.interactions import quantile_bins
 from gpcore.search.sums.teacher import fit_teacher
-from gpcore.search.sums.tuning import MEMBERS_ON_FEW_ROWS, STRIDE
+from gpcore.search.sums.tuning import GRACE, MEMBERS_ON_FEW_ROWS
 from gpcore.search.task import Task
 from tests.search.sums.samples import sample_of, settings_for
 
@@ -39,7 +39,7 @@ def test_it_stops_early_on_noise_and_stays_unsure():
 
 
 def test_it_stops_when_told():
-    assert teacher(interaction, max_time=0).work.evaluations <= MEMBERS_ON_FEW_ROWS * STRIDE * 20
+    assert teacher(interaction, max_time=0).work.evaluations <= MEMBERS_ON_FEW_ROWS * 2 * GRACE * 20
 
 
 def test_it_does_not_extrapolate():
