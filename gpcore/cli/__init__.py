@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from gpcore import __version__
-from gpcore.cli import compiling, fit, models, predict, study
+from gpcore.cli import check, compiling, fit, models, predict, study
 from gpcore.cli.terminal import tell
 
 
@@ -73,6 +73,7 @@ def _overview(
 
 app.command()(fit.fit)
 app.command()(predict.predict)
+app.command()(check.check)
 app.command()(models.show)
 app.command()(models.export)
 app.command("compile")(compiling.compile_ahead)

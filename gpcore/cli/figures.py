@@ -3,14 +3,14 @@
 import base64
 import io
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib import ticker
 from matplotlib.figure import Figure
-from sklearn.metrics import roc_curve
+from sklearn.metrics import precision_recall_curve, roc_curve
 
 from gpcore.cli.result import MODEL_NAMES
 from gpcore.estimators.plotting import plot_effects
@@ -62,13 +62,12 @@ def _image(make: Callable[[], Figure]) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
 
 
-def _models(validation: Validation) -> list[tuple[HeldOut, dict[str, Any]]]:
+def _models(models: Mapping[str, HeldOut | None]) -> list[tuple[HeldOut, dict[str, Any]]]:
     """The formula and the fitted baselines, each with the style and label of its line."""
-    models = {"formula": validation.formula, **validation.baselines}
     return [
         (held_out, style | {"label": MODEL_NAMES[key]})
         for key, style in _LINES.items()
-        if (held_out := models[key])
+        if (held_out := models.get(key))
     ]
 
 
@@ -93,8 +92,28 @@ def draw_roc(ax: Any, held_out: HeldOut, classes: list[str], positive: int | Non
     ax.set(xlabel="False-positive rate", ylabel="True-positive rate")
 
 
-def draw_calibration(ax: Any, validation: Validation) -> None:
-    for held_out, style in _models(validation):
+def draw_precision(ax: Any, models: Mapping[str, HeldOut | None]) -> None:
+    """Against recall, for the rare one of two classes."""
+    (formula, _), *_ = lines = _models(models)
+    label = formula.subject
+    for held_out, style in lines:
+        precision, recall, _ = precision_recall_curve(
+            held_out.labels == label,
+            held_out.probabilities[:, label],
+            sample_weight=held_out.weights,
+            drop_intermediate=True,
+        )
+        shown = np.unique(np.linspace(0, len(recall) - 2, CURVE_POINTS).astype(int))
+        ax.step([*recall[shown], 0], precision[[*shown, shown[-1]]], where="post", **style)
+    if formula.scores.precision is not None:
+        ax.scatter(formula.scores.recall, formula.scores.precision, **_RING)
+    ax.axhline(formula.shares[label], linestyle=":", color="grey")
+    ax.set(xlabel="Recall", ylabel="Precision", ylim=(0, 1.05))
+    ax.legend()
+
+
+def draw_calibration(ax: Any, models: Mapping[str, HeldOut | None]) -> None:
+    for held_out, style in _models(models):
         predicted, observed, _ = zip(*held_out.bins(), strict=True)
         ax.plot(predicted, observed, marker="o", markersize=2 * style["linewidth"] + 1, **style)
     top = min(max(ax.get_xlim()[1], ax.get_ylim()[1]), 1)
@@ -108,7 +127,7 @@ def draw_costs(ax: Any, validation: Validation, threshold: float) -> None:
     formula = validation.formula
     top = min(max(np.quantile(formula.probabilities[:, 1], 0.999), 1.5 * threshold), 1)
     cut_offs = np.union1d(np.linspace(0, top, CUT_OFFS + 1), threshold)
-    for held_out, style in _models(validation):
+    for held_out, style in _models(validation.models):
         ax.plot(cut_offs, list(map(held_out.cost, cut_offs)), **style)
     ax.scatter(threshold, formula.cost(threshold), label="The cut-off in use", **_RING)
     ax.set(xlabel="Cut-off", ylabel="Mean cost of a row", ylim=(0, None))
@@ -118,7 +137,7 @@ def draw_costs(ax: Any, validation: Validation, threshold: float) -> None:
 def draw_front(ax: Any, validation: Validation, size: int) -> None:
     """Its points have no labels, since the table beside it lists them by size."""
     losses = {size: scores.log_loss for size, scores in validation.by_size.items()}
-    (_, own), *baselines = _models(validation)
+    (_, own), *baselines = _models(validation.models)
     own |= {"label": "Formulas", "marker": "o", "markersize": 4, "drawstyle": "steps-post"}
     ax.plot(list(losses), list(losses.values()), **own)
     for held_out, style in baselines:

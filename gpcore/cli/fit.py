@@ -7,7 +7,7 @@ import typer
 
 import gpcore
 from gpcore.cli import options, settings
-from gpcore.cli.settings import Method, Weighting
+from gpcore.cli.settings import Method
 from gpcore.cli.terminal import note, progress_bar, tell
 
 SEARCH, VALIDATION, KNOWLEDGE = "The search", "Validation", "What you know"
@@ -44,13 +44,11 @@ def fit(
     balanced: Annotated[
         bool, typer.Option("--balanced", help="Count every class equally, however rare.")
     ] = False,
-    weights: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="How much each row counts.")
-    ] = None,
-    weighting: Annotated[
-        Weighting | None,
-        typer.Option(metavar="KIND", help="counts or relative, where the table does not show it."),
-    ] = None,
+    refit: Annotated[
+        bool, typer.Option("--refit", help="Fit the weights anew, with intervals and odds ratios.")
+    ] = False,
+    weights: options.Weights = None,
+    weighting: options.WeightsAre = None,
     threshold: Annotated[
         float | None,
         typer.Option(metavar="P", help="Predict the positive class above this probability."),
@@ -148,7 +146,7 @@ def fit(
         raise ValueError(f"--test needs rows that the fit does not see, but {test} is the data.")
     cut_off = settings.cut_off(threshold, cost_ratio, balanced)
     parameters = settings.search_settings(method, parsimony, primitives, max_nodes)
-    settings.check_method(method, {"--form": form, "--max-terms": max_terms})
+    settings.check_method(method, {"--form": form, "--max-terms": max_terms, "--refit": refit})
     parameters |= {"form": form.value} if form else {}
     parameters |= {"max_terms": max_terms} if max_terms else {}
     settings.check_method(method, {"--increasing": increasing, "--decreasing": decreasing})
@@ -160,7 +158,7 @@ def fit(
     how: dict[str, Any] = {"decimal": decimal, "dates": dates, "encoding": encoding}
     table = Table(data, sheet=sheet, missing=missing or (), expected=[target], note=note, **how)
 
-    from gpcore.cli.holdout import choose_weighting, in_folds, on_test_file
+    from gpcore.cli.holdout import choose_weighting, described, in_folds, on_test_file
     from gpcore.cli.labelled import read_test, read_training
     from gpcore.cli.result import Result, as_json
     from gpcore.cli.summary import print_result, tell_classes, tell_reading
@@ -212,11 +210,11 @@ def fit(
     warm_up(template, holdout.design)
     with progress_bar("Scoring" if text else "Evolving") as report:
         estimator, validation = fit_and_validate(
-            template, holdout.design, report, size=size, threshold=cut_off
+            template, holdout.design, report, size=size, threshold=cut_off, is_refitted=refit
         )
     if size and estimator.n_nodes_ > size:
         raise ValueError(f"--size {size}: the shortest formula has {estimator.n_nodes_} nodes.")
-    estimator.model_ = rows.in_users_terms(estimator.model_)
+    estimator.model_, estimator._typical = rows.in_users_terms(described(estimator, holdout)), None
     if text:
         estimator.formula = text
     if directions and rows.classes != sorted(rows.classes):

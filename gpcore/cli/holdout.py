@@ -1,7 +1,8 @@
 """The observations that `gpcore fit` learns from, and which of them it holds out."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,8 @@ from gpcore.cli.labelled import WeightedRows
 from gpcore.cli.terminal import note, tell
 from gpcore.estimators.additive import ROWS_PER_CLASS
 from gpcore.estimators.observations import merged, originals, repeated, shared_cases, weighting_of
-from gpcore.estimators.rows import Rows
+from gpcore.estimators.prediction import counted
+from gpcore.estimators.rows import Rows, take
 from gpcore.evaluation.splits import (
     Split,
     acts_as_id,
@@ -20,6 +22,7 @@ from gpcore.evaluation.splits import (
     split_by_time,
 )
 from gpcore.evaluation.validation import Design
+from gpcore.model.formula import Model
 from gpcore.tables.cells import count
 from gpcore.tables.periods import in_time_order
 
@@ -122,7 +125,7 @@ def in_folds(data: WeightedRows, weighting: str, folds: int, seed: int) -> Holdo
 
 def on_test_file(data: WeightedRows, test: WeightedRows, weighting: str, path: Path) -> Holdout:
     """One split, whose training rows are the model's own."""
-    learnt, _ = _observations(data, weighting, "The table")
+    learnt, own_positions = _observations(data, weighting, "The table")
     tested, positions = _observations(test, weighting, path.name)
     table = pd.concat([learnt.table, tested.table], ignore_index=True)
     table = table.astype(dict.fromkeys(data.X.select_dtypes("category"), "category"))
@@ -135,10 +138,26 @@ def on_test_file(data: WeightedRows, test: WeightedRows, weighting: str, path: P
             tell(
                 f"{path.name} shares {copies} with the table, which flatters the scores.", "Warning"
             )
-    _, groups = _linked(test, positions)
-    groups = None if groups is None else np.r_[np.zeros_like(split.train), groups]
+    # The training rows' ids widen the intervals of a refit, and the test rows' those of the scores.
+    own, others = _linked(data, own_positions)[1], _linked(test, positions)[1]
+    groups = None
+    if own is not None or others is not None:
+        own = split.train if own is None else own
+        groups = np.r_[own, np.arange(len(positions)) if others is None else others]
     design = Design(rows, split.train, [split], groups, weighting)
     return Holdout(design, "test", path.name, len(test.y))
+
+
+def described(estimator: Any, holdout: Holdout) -> Model:
+    """The model with its record of the training rows. Counts that were thinned class by class get
+    their true shares back."""
+    model, design = estimator.model_, holdout.design
+    if design.weighting != "counts" or (design.rows.weights == 1).all():
+        return estimator._counted_model()
+    rows = Rows(*(take(own, design.train) for own in design.rows))
+    typical = rows.typical(rows.weights)
+    encoding = model.encoding.profiled(model.encoding.read(typical.table))
+    return counted(replace(model, encoding=encoding), typical)
 
 
 def _linked(data: WeightedRows, positions: np.ndarray) -> tuple[list[str], np.ndarray | None]:

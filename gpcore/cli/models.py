@@ -24,6 +24,7 @@ class DialectName(StrEnum):
 
 def show(model_file: ModelFile) -> None:
     """Print a model's formula, its classes and the columns that it reads."""
+    from gpcore.cli.weights import weights_of
     from gpcore.model.export import export as write
     from gpcore.model.file import read_model
     from gpcore.tables.cells import count, listing
@@ -32,6 +33,8 @@ def show(model_file: ModelFile) -> None:
     used = model.pruned().encoding.columns
     columns = [(column.name, column.kind, _describe(column)) for column in used]
     print(write(model, "text"), end="\n\n")
+    if weights := weights_of(model):
+        print(weights.as_text(), end="\n\n")
     print(f"{estimator}, {count(model.n_nodes, 'node')}")
     print(f"Classes: {', '.join(map(repr, model.classes))}")
     print(f"Columns:\n{aligned(columns)}")

@@ -24,6 +24,11 @@ class DateOrder(StrEnum):
     MONTH_FIRST = "month-first"
 
 
+class Weighting(StrEnum):
+    COUNTS = "counts"
+    RELATIVE = "relative"
+
+
 DataFile = Annotated[
     Path,
     typer.Argument(metavar="DATA", help="A CSV, TSV, xlsx, Parquet or Stata file with a header."),
@@ -32,6 +37,11 @@ ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file f
 Output = Annotated[
     Path | None,
     typer.Option("--output", "-o", metavar="FILE", help="Write here, not to standard output."),
+]
+Weights = Annotated[str | None, typer.Option(metavar="COLUMN", help="How much each row counts.")]
+WeightsAre = Annotated[
+    Weighting | None,
+    typer.Option(metavar="KIND", help="counts or relative, where the table does not show it."),
 ]
 Sheet = Annotated[
     str | None,

@@ -5,28 +5,24 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from gpcore.cli.holdout import Holdout
 from gpcore.cli.labelled import WeightedRows
-from gpcore.evaluation.scores import Scores
+from gpcore.cli.scoring import as_record, shown
+from gpcore.cli.weights import Weights, weights_of
+from gpcore.evaluation.stability import TermUse
 from gpcore.evaluation.validation import Validation
 from gpcore.model.doubts import Doubts
 from gpcore.tables.cells import listing
 
 FEWEST_IN_CLASS = 5
+LEAST_RECALL = 0.2  # of a rare class; with less, the default cut-off is the likely fault
 MODEL_NAMES = {
     "formula": "This formula",
     "logistic_regression": "Logistic regression",
     "boosting": "Boosting",
     "constant": "A constant",
-}
-_SCORE_STYLES = {  # heading and format
-    "accuracy": ("accuracy", ".1%"),
-    "auc": ("AUC", ".3f"),
-    "log_loss": ("log loss", ".3f"),
-    "brier": ("Brier score", ".3f"),
-    "calibration_error": ("calibration error", ".3f"),
-    "cost": ("cost", ".3f"),
 }
 
 
@@ -42,12 +38,25 @@ class Result(NamedTuple):
     def used_columns(self) -> list[str]:
         return [column.name for column in self.estimator.model_.pruned().encoding.columns]
 
+    @property
+    def _folds_searched(self) -> bool:
+        return self.holdout.kind != "test" and not getattr(self.estimator, "formula", None)
+
     def column_use(self) -> dict[str, int]:
-        """In how many folds each column was used, if by any or by the model. Empty for one fit."""
-        if self.validation is None or self.holdout.kind == "test":
+        """In how many folds each column was used, if by any or by the model, and if they chose."""
+        if self.validation is None or not self._folds_searched:
             return {}
         use = self.validation.column_use
         return use | {name: 0 for name in self.used_columns if name not in use}
+
+    @property
+    def term_use(self) -> list[TermUse | None]:
+        """Empty unless there are folds that searched, and the model was refitted."""
+        return self.validation.term_use if self.validation and self._folds_searched else []
+
+    @property
+    def weights(self) -> Weights | None:
+        return weights_of(self.estimator.model_, self.term_use, len(self.holdout.design.splits))
 
     def cautions(self) -> list[str]:
         """Reasons to distrust the formula or its scores."""
@@ -66,8 +75,13 @@ class Result(NamedTuple):
             design, doubts = self.holdout.design, Doubts(self.estimator.model_.pruned())
             doubts.transform(design.rows.table[self.used_columns].iloc[design.splits[0].test])
             found += [f"{self.holdout.source}: {d.message}" for d in doubts if d.alarming]
-        if all(score.low <= score.baseline for score in self.validation.formula.accuracies()):
+        formula = self.validation.formula
+        beats = {key for key, own in formula.estimates.items() if own.low > (own.baseline or 1)}
+        if not beats & {"accuracy", "balanced_accuracy"}:
             found.append("The formula is not clearly better than guessing the majority class.")
+            is_silent = formula.is_rare and (formula.scores.recall or 0) < LEAST_RECALL
+            if is_silent and "auc" in beats and formula.threshold is None:
+                found[-1] += " But it does rank the rows, so set a cut-off with --cost-ratio."
         return found
 
 
@@ -84,29 +98,22 @@ def rare_labels(data: WeightedRows, holdout: Holdout) -> list[str]:
     ]
 
 
-def shown(scores: Scores) -> dict[str, str]:
-    """Each score as text, by its heading."""
-    values = scores._asdict()
-    return {
-        heading: "n/a" if values[key] is None else format(values[key], style)
-        for key, (heading, style) in _SCORE_STYLES.items()
-        if key != "cost" or scores.cost is not None
-    }
-
-
 def comparison(validation: Validation) -> dict[str, dict[str, str]]:
     """The scores as text, for the formula and each baseline that finished."""
-    models = {"formula": validation.formula, **validation.baselines}
-    return {MODEL_NAMES[key]: shown(held.scores) for key, held in models.items() if held}
+    models, is_rare = validation.models, validation.formula.is_rare
+    return {MODEL_NAMES[key]: shown(held.scores, is_rare) for key, held in models.items() if held}
+
+
+def by_size(validation: Validation) -> dict[int, dict[str, str]]:
+    return {
+        size: shown(own, validation.formula.is_rare) for size, own in validation.by_size.items()
+    }
 
 
 def as_json(result: Result, validation: Validation) -> str:
     data, formula = result.data, validation.formula
-    plain, balanced = formula.accuracies()
     document = {
-        **formula.scores._asdict(),
-        "accuracy_interval": [plain.low, plain.high],
-        "balanced_accuracy_interval": [balanced.low, balanced.high],
+        **as_record(formula, data.classes),
         "target": data.y.name,
         "classes": data.classes,
         "threshold": formula.threshold,
@@ -127,7 +134,14 @@ def as_json(result: Result, validation: Validation) -> str:
         },
         "front": [{"size": size, **own._asdict()} for size, own in validation.by_size.items()],
         "column_use": result.column_use(),
-        "calibration": [each._asdict() for each in formula.bins()],
-        "confusion": formula.confusion().tolist(),
+        "terms": _terms(result),
     }
     return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def _terms(result: Result) -> list[dict[str, Any]]:
+    """`terms_`, with null for a number that is absent or too large."""
+    terms = result.estimator.terms_.replace(np.inf, np.nan).to_dict("records")
+    for own, use in zip(terms, result.term_use, strict=False):
+        own |= {"folds": use and use.term, "folds_with_columns": use and use.columns}
+    return [{key: None if pd.isna(v) is True else v for key, v in own.items()} for own in terms]

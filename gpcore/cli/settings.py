@@ -27,11 +27,6 @@ class FormName(StrEnum):
     SUM = "sum"
 
 
-class Weighting(StrEnum):
-    COUNTS = "counts"
-    RELATIVE = "relative"
-
-
 ESTIMATORS = {
     Method.GP: "GPClassifier",
     Method.VICINAL: "VicinalGPClassifier",

@@ -8,10 +8,13 @@ import pandas as pd
 
 from gpcore.cli.holdout import Holdout
 from gpcore.cli.labelled import WeightedRows
-from gpcore.cli.result import Result, comparison, rare_labels, shown
+from gpcore.cli.result import Result, by_size, comparison, rare_labels
 from gpcore.cli.review import Review
+from gpcore.cli.scoring import print_estimates
 from gpcore.cli.terminal import aligned, note, tell
 from gpcore.evaluation.validation import Validation
+from gpcore.model.export.notes import ON_NOTATION
+from gpcore.model.export.text import sections
 from gpcore.tables.cells import count
 
 MOST_COLUMNS_SHOWN = 200
@@ -43,27 +46,30 @@ def tell_classes(data: WeightedRows, holdout: Holdout, is_settled: bool) -> None
 
 def print_result(result: Result) -> None:
     estimator, rows = result.estimator, len(result.data.y)
-    print(f"\nFormula, fitted on all {rows:,} rows ({count(estimator.n_nodes_, 'node')}):\n")
-    print(estimator.export("text"), end="\n\n")
+    lines, notes = sections(estimator.model_)
+    notation = [text for text in notes if text in ON_NOTATION.values()]
+    print(f"\nFormula, fitted on all {rows:,} rows ({count(estimator.n_nodes_, 'node')}):")
+    for block in filter(None, (lines, [text for text in notes if text not in notation])):
+        print("", *block, sep="\n")
+    if weights := result.weights:
+        print(f"\n{weights.as_text()}")
     if result.validation:
         _print_validation(result, result.validation)
+    if notation:
+        print("\nNotation:", *notation, sep="\n  ")
     sys.stdout.flush()
     for caution in result.cautions():
         tell(caution, "Warning")
 
 
 def _print_validation(result: Result, validation: Validation) -> None:
-    scores = validation.formula.accuracies()
-    lines = [
-        (s.name, f"{s.value:.1%}", f"{s.low:.1%} to {s.high:.1%}", f"{s.baseline:.1%}")
-        for s in scores
-    ]
-    print(f"{result.holdout.title}:")
-    print(aligned([("", "Formula", "95% interval", "Majority-class baseline"), *lines]))
+    print(f"\n{result.holdout.title}:")
+    print_estimates(validation.formula, result.data.classes)
     _print_scores("Beside other models, on the same held-out rows", "", comparison(validation))
     if len(validation.by_size) > 1:
-        sizes = {str(size): shown(own) for size, own in validation.by_size.items()}
-        _print_scores("Held-out scores by size; --size N keeps that formula", "nodes", sizes)
+        sizes = {str(size): own for size, own in by_size(validation).items()}
+        when = ", before a refit" * bool(validation.term_use)
+        _print_scores(f"Held-out scores by size{when}; --size N keeps that formula", "nodes", sizes)
     if use := result.column_use():
         folds, used = validation.formula.n_folds, result.used_columns
         print("\nFolds whose formula used each column:")

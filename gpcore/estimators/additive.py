@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -129,6 +129,17 @@ class GPClassifier(FormulaClassifier):
         """Which form predicts: "rules", "law" or "sum". A constant is a sum of no terms."""
         check_is_fitted(self)
         return form_of(self.model_.scorers)
+
+    def refit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
+        """A fitted copy with the same terms, and weights by maximum likelihood on these rows.
+
+        Its `terms_` has 95% intervals and odds ratios. They ignore the search that chose the terms,
+        so they are too sure of themselves on the rows that it saw. The rows of one of the `groups`,
+        such as a person's, need not be independent. See docs/refit.md.
+        """
+        from gpcore.estimators.refitting import refit
+
+        return refit(self, X, y, sample_weight, groups, self.weighting)
 
     def _encode(self, table: Any) -> Encoding:
         return fit_encoding(table, categories="code", flag_missing=True, most_codes=MOST_CATEGORIES)

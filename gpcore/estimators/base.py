@@ -13,6 +13,7 @@ A subclass lists its parameters in `__init__` and `_parameter_constraints`, and 
 
 import copy
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -159,7 +160,12 @@ class FormulaClassifier(FittedClassifier):
         classes = tuple(map(plain_label, self.classes_))
         model = found.written or Model(found.encoding or encoding, classes, found.scorers)
         _check_constants(model)
-        self._adopt(found.written or hold_dates(model))
+        typical, places = whole.typical(), np.array([*map(model.classes.index, classes)])
+        self._typical = typical._replace(labels=places[typical.labels])
+        if rows is not whole:  # whose classes are not in their true shares
+            values = model.encoding.read(typical.table)
+            model = replace(model, encoding=model.encoding.profiled(values))
+        self._adopt(model if found.written else hold_dates(model))
         self.classes_ = every_class  # also those without weight, as scikit-learn's scorers expect
         self.n_evaluations_ = int(found.evaluations)
         self.rows_evaluated_ = int(found.rows_evaluated)

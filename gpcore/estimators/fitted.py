@@ -4,6 +4,7 @@ import copy
 import os
 import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any, Self
 
@@ -16,8 +17,8 @@ from gpcore.estimators import pickles
 from gpcore.estimators.front import Front
 from gpcore.estimators.history import History, staged_indices
 from gpcore.estimators.parameters import plain_label, to_saved
-from gpcore.estimators.prediction import Output, apply, explanation_table, in_order
-from gpcore.estimators.rows import checked_table
+from gpcore.estimators.prediction import Output, apply, counted, explanation_table, in_order
+from gpcore.estimators.rows import Rows, checked_table
 from gpcore.model.explanation import explanation
 from gpcore.model.formula import Model
 from gpcore.search.task import Member
@@ -29,6 +30,7 @@ class FittedClassifier(ClassifierMixin, BaseEstimator):
     classes_: np.ndarray
     _front: Front  # this and the histories are not in a model file
     _histories: Sequence[History]
+    _typical: Rows | None = None  # training rows, which a file or a pickle holds only counts of
 
     def _adopt(self, model: Model) -> None:
         self.model_ = model
@@ -77,7 +79,10 @@ class FittedClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def terms_(self) -> pd.DataFrame:
-        """The formula's terms, with `term`, `weight` and the `columns` that each reads."""
+        """The formula's terms, with `term`, `weight` and the `columns` that each reads.
+
+        After `refit` it also has each weight's `low` and `high`, and the three as odds ratios.
+        """
         from gpcore.model.export.terms import terms_table
 
         check_is_fitted(self)
@@ -110,7 +115,8 @@ class FittedClassifier(ClassifierMixin, BaseEstimator):
 
         Where `front_` has a `class` column, the row replaces only that class's formula.
         """
-        return self._copy_with(self._fitted_front().select(self.model_, row))
+        chosen = self._fitted_front().select(self.model_, row)
+        return self._copy_with(replace(chosen, training=None))
 
     def with_threshold(self, threshold: float) -> Self:
         """A fitted copy that predicts `classes_[1]` where its probability is above `threshold`.
@@ -213,10 +219,19 @@ class FittedClassifier(ClassifierMixin, BaseEstimator):
         # A user's subclass is saved as the estimator of ours that it extends.
         ours = next(cls for cls in type(self).__mro__ if cls.__module__.startswith("gpcore."))
         params = {name: getattr(self, name) for name in ours._get_param_names()}  # type: ignore[attr-defined]
-        save_model(self.model_, path, estimator=ours.__name__, params=to_saved(params))
+        save_model(self._counted_model(), path, estimator=ours.__name__, params=to_saved(params))
+
+    def _counted_model(self) -> Model:
+        return counted(self.model_, self._typical) if self._typical else self.model_
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__)
+        return twin
 
     def __getstate__(self) -> dict[str, Any]:
-        return pickles.stamped(super().__getstate__())
+        state = pickles.stamped(super().__getstate__())
+        return state | {"model_": self._counted_model()} if state.pop("_typical", None) else state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(pickles.brought_up_to_date(state, type(self)))

@@ -119,7 +119,7 @@ def read_constraints(
     monotonic: Any, interactions: Any, encoding: Encoding, groups: np.ndarray, n_classes: int
 ) -> Constraints:
     """`encoding` has the features that the search reads, whose columns are `groups`."""
-    directions = _directions(monotonic, encoding)
+    directions = read_directions(monotonic, encoding)
     if directions.any() and n_classes > 2:
         raise ValueError(f"monotonic_cst needs two classes, but y has {n_classes}.")
     moves = np.array([0, bits.RISES, bits.FALLS])[directions[groups]]
@@ -138,7 +138,7 @@ def read_constraints(
     )
 
 
-def _directions(monotonic: Any, encoding: Encoding) -> np.ndarray:
+def read_directions(monotonic: Any, encoding: Encoding) -> np.ndarray:
     """1, -1 or 0 for each column."""
     directions = np.zeros(len(encoding.columns), np.int64)
     if monotonic is None:

@@ -1,7 +1,7 @@
 """From a user's rows to a model's outputs, in the order of scikit-learn's classes."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from gpcore.estimators.parameters import plain_label
-from gpcore.estimators.rows import take
+from gpcore.estimators.rows import Rows, take
 from gpcore.model.doubts import Doubts
+from gpcore.model.encoding import Column
 from gpcore.model.explanation import explanation_names
-from gpcore.model.formula import Model
+from gpcore.model.formula import Model, TrainingCounts
 
 PREDICTION_BLOCK = 65_536  # rows encoded at a time
 UNDERFLOW = 750.0  # a score this far below another has a probability of zero
@@ -24,22 +25,41 @@ Output = Callable[[Model, np.ndarray], np.ndarray]
 def apply(output: Output, model: Model, table: Any) -> np.ndarray:
     """`output` of every row. Reads only what the formula uses, and warns of what is odd in that."""
     pruned = model.pruned()
-    columns, doubts = pruned.encoding.columns, Doubts(pruned)
-    names = {column.name for column in columns}
-    used = [i for i, column in enumerate(model.encoding.columns) if column.name in names]
-    outputs = []
+    doubts, outputs = Doubts(pruned), []
     for start in range(0, max(len(table), 1), PREDICTION_BLOCK):
         block = take(table, slice(start, start + PREDICTION_BLOCK))
-        block = block.iloc[:, used] if isinstance(block, pd.DataFrame) else block[:, used]
-        if any(column.reading for column in columns):
-            from gpcore.tables.frames import read_frame
-
-            block = read_frame(columns, block, start)
+        block = by_rules(pruned.encoding.columns, columns_read(pruned, model, block), start)
         outputs.append(output(pruned, doubts.transform(block)))
     for doubt in doubts:
         if doubt.alarming:
             warnings.warn(doubt.message, UserWarning, stacklevel=4)
     return np.concatenate(outputs)
+
+
+def columns_read(pruned: Model, model: Model, table: Any) -> Any:
+    """Of a table with all the model's columns, those that its `pruned` copy has."""
+    names = {column.name for column in pruned.encoding.columns}
+    used = [i for i, column in enumerate(model.encoding.columns) if column.name in names]
+    return table.iloc[:, used] if isinstance(table, pd.DataFrame) else table[:, used]
+
+
+def by_rules(columns: Sequence[Column], table: Any, first_row: int = 0) -> Any:
+    """The table's cells as `gpcore fit` would have read them, if the model is from there."""
+    if not any(column.reading for column in columns):
+        return table
+    from gpcore.tables.frames import read_frame
+
+    return read_frame(columns, table, first_row)
+
+
+def counted(model: Model, rows: Rows) -> Model:
+    """With the counts of these training rows, against which `gpcore check` sets later ones."""
+    pruned = model.pruned()
+    features = pruned.encoding.transform(columns_read(pruned, model, rows.table))
+    predicted = pruned.predict_index(features)
+    kinds = rows.labels, predicted, predicted[predicted == rows.labels]
+    counts = (tuple(np.bincount(own, minlength=len(model.classes)).tolist()) for own in kinds)
+    return replace(model, training=TrainingCounts(*counts))
 
 
 def explanation_table(model: Model, values: np.ndarray) -> pd.DataFrame:

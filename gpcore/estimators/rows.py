@@ -13,6 +13,7 @@ from gpcore.estimators.observations import merged, originals, repeated, weightin
 from gpcore.model.encoding import as_table
 
 MAX_CLASSES = 1000
+TYPICAL_ROWS, TYPICAL_CELLS = 20_000, 2_000_000  # the most in a sample that describes a table
 
 
 class Rows(NamedTuple):
@@ -38,6 +39,17 @@ class Rows(NamedTuple):
         growth = np.bincount(self.labels, self.weights) / np.bincount(labels, weights)
         weights = weights * growth[labels]
         return Rows(take(self.table, kept), labels, weights / weights.mean())
+
+    def typical(self, counts: np.ndarray | None = None) -> "Rows":
+        """A copy of the observations, or of a sample in which each has the same chance."""
+        most = int(np.clip(TYPICAL_CELLS // self.table.shape[1], 1000, TYPICAL_ROWS))
+        ends = np.arange(1, len(self.labels) + 1) if counts is None else np.cumsum(counts)
+        total = round(ends[-1])
+        drawn = (
+            np.random.default_rng(0).choice(total, most, False) if total > most else range(total)
+        )
+        kept = np.searchsorted(ends, np.sort(drawn), "right").clip(max=len(ends) - 1)
+        return Rows(take(self.table, kept), self.labels[kept], np.ones(len(kept)))
 
 
 def take(table: Any, rows: np.ndarray | slice) -> Any:
@@ -72,8 +84,8 @@ def training_rows(
     count = len(table)
     if count == 0:
         raise ValueError("X has no rows.")
-    labels, every_class = _read_labels(y, count)
-    weights = np.ones(count) if sample_weight is None else _checked_weights(sample_weight, count)
+    labels, every_class = read_labels(y, count)
+    weights = checked_weights(sample_weight, count)
     rows, classes = _with_weight(Rows(table, labels, weights), every_class)
     rows = observe(rows) if observe else rows
     weights = _relative(rows.weights)
@@ -81,7 +93,7 @@ def training_rows(
         totals = np.zeros(len(every_class))
         places = pd.Index(every_class).get_indexer(classes)
         totals[places] = np.bincount(rows.labels, weights)
-        weights *= _class_weights(class_weight, every_class, totals)[places][rows.labels]
+        weights *= class_weights(class_weight, every_class, totals)[places][rows.labels]
     rows, classes = _with_weight(rows._replace(weights=weights), classes)
     if len(classes) < 2:
         which = "y has" if len(every_class) < 2 else "The rows with a weight above zero have"
@@ -89,8 +101,8 @@ def training_rows(
     return rows._replace(weights=rows.weights / rows.weights.mean()), classes, every_class
 
 
-def as_observations(rows: Rows, weighting: str, per_class: int) -> Rows:
-    """One row for each observation: counts become that many rows, and copies become one."""
+def meaning_of_weights(rows: Rows, weighting: str) -> str:
+    """Whether they are "counts" or "relative"."""
     kind = weighting_of(*rows) if weighting == "auto" else weighting
     if kind is None:
         warnings.warn(
@@ -99,7 +111,12 @@ def as_observations(rows: Rows, weighting: str, per_class: int) -> Rows:
             'weighting="relative" for survey weights or costs.',
             stacklevel=2,
         )
-    if kind == "relative":
+    return kind or "counts"
+
+
+def as_observations(rows: Rows, weighting: str, per_class: int) -> Rows:
+    """One row for each observation: counts become that many rows, and copies become one."""
+    if meaning_of_weights(rows, weighting) == "relative":
         positions, weights = merged(originals(rows.table, rows.labels), _relative(rows.weights))
         if len(positions) == len(rows.labels):
             return rows
@@ -120,7 +137,7 @@ def _with_weight(rows: Rows, classes: np.ndarray) -> tuple[Rows, np.ndarray]:
     return Rows(take(rows.table, kept), labels, rows.weights[kept]), classes[present]
 
 
-def _read_labels(y: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
+def read_labels(y: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None.")
     if not isinstance(y, pd.Series):  # a Series is factorized in place: its text is slow to copy
@@ -149,8 +166,8 @@ def _read_labels(y: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
     return np.argsort(order)[codes], classes[order]
 
 
-def _checked_weights(sample_weight: Any, count: int) -> np.ndarray:
-    weights = np.array(sample_weight, dtype=np.float64)
+def checked_weights(sample_weight: Any, count: int) -> np.ndarray:
+    weights = np.array(1 if sample_weight is None else sample_weight, dtype=np.float64)
     if weights.ndim == 0:
         weights = np.full(count, weights)
     if weights.shape != (count,):
@@ -158,7 +175,7 @@ def _checked_weights(sample_weight: Any, count: int) -> np.ndarray:
     return _not_negative(weights, "sample_weight")
 
 
-def _class_weights(class_weight: Any, classes: np.ndarray, totals: np.ndarray) -> np.ndarray:
+def class_weights(class_weight: Any, classes: np.ndarray, totals: np.ndarray) -> np.ndarray:
     if class_weight is None:
         return np.ones(len(classes))
     if class_weight == "balanced":

@@ -12,11 +12,13 @@ import numpy as np
 from sklearn.base import clone
 
 from gpcore.estimators.budget import Budget
+from gpcore.estimators.refitting import refit
 from gpcore.estimators.rows import Rows, take
 from gpcore.evaluation.baselines import BASELINES, predict_held_out
 from gpcore.evaluation.scores import HeldOut, Scores
 from gpcore.evaluation.sizes import best_within, nearest, whole_formulas
 from gpcore.evaluation.splits import Split
+from gpcore.evaluation.stability import TermUse, term_use
 
 WARM_UP_ROWS_PER_CLASS = 20
 WARM_UP_SECONDS = 0.05
@@ -39,6 +41,11 @@ class Validation(NamedTuple):
     baselines: dict[str, HeldOut | None]  # None for one that did not fit into the time
     by_size: dict[int, Scores]  # for the sizes on the model's front
     column_use: dict[str, int]  # in how many folds' formulas, the most used first
+    term_use: list[TermUse | None]  # for each row of a refitted model's `terms_`
+
+    @property
+    def models(self) -> dict[str, HeldOut | None]:
+        return {"formula": self.formula, **self.baselines}
 
 
 def warm_up(template: Any, design: Design) -> None:
@@ -61,10 +68,12 @@ def fit_and_validate(
     *,
     size: int | None = None,
     threshold: float | None = None,
+    is_refitted: bool = False,
 ) -> tuple[Any, Validation | None]:
     """The fitted model and, if there are splits, its scores.
 
     With a `size`, the model is its front's best within that, and each fold uses its counterpart.
+    A refit comes after that, so the scores by size are of the search's own weights.
     The fits and the baselines share the template's `max_time`.
     """
     rows, splits = design.rows, design.splits
@@ -82,12 +91,15 @@ def fit_and_validate(
         return [fit.select(place) for fit, place in zip(fits, places, strict=True)]
 
     final = fitted if size is None else fitted.select(best_within(front, size))
+    final = _refitted(final, design, design.train) if is_refitted else final
     with warnings.catch_warnings(action="ignore"):  # `threshold_doubt` is for the caller to show
         final = final if threshold is None else final.with_threshold(threshold)
     if not splits:
         return final, None
 
     kept = fits if size is None else counterparts(size)
+    if is_refitted:
+        kept = [_refitted(f, design, s.train, False) for f, s in zip(kept, splits, strict=True)]
     tested = np.concatenate([split.test for split in splits])
 
     formula = HeldOut(
@@ -118,7 +130,15 @@ def fit_and_validate(
     sizes = sorted({int(front["size"][best_within(front, size)]) for size in front["size"]})
     use = Counter(column.name for fit in kept for column in fit.model_.pruned().encoding.columns)
     by_size = _score_sizes({size: counterparts(size) for size in sizes}, design, threshold)
-    return final, Validation(formula, baselines, by_size, dict(use.most_common()))
+    terms = term_use(final.model_, [fit.model_ for fit in kept]) if is_refitted else []
+    return final, Validation(formula, baselines, by_size, dict(use.most_common()), terms)
+
+
+def _refitted(fit: Any, design: Design, train: np.ndarray, intervals: bool = True) -> Any:
+    table, labels, weights = (take(own, train) for own in design.rows)
+    groups = design.groups[train] if intervals and design.groups is not None else None
+    with warnings.catch_warnings(action="ignore"):  # the table of weights says which got none
+        return refit(fit, table, labels, weights, groups, design.weighting, intervals)
 
 
 def _fit_all(template: Any, design: Design, report: Callable[[float], None]) -> list[Any]:

@@ -169,6 +169,21 @@ class Encoding:
             raise ValueError(f"Expected {len(self.columns)} columns, but got {table.shape[1]}.")
         return map(_read, self.columns, columns_of(table))
 
+    def profiled(self, columns: Iterable[np.ndarray], with_ranges: bool = False) -> "Encoding":
+        """The same features, with the profiles of the columns that `read` gave of other rows."""
+        described = []
+        for column, values in zip(self.columns, columns, strict=True):
+            if column.kind == "category":
+                profile = profile_categories(values, len(column.categories))
+            else:
+                ordered = np.sort(values[~np.isnan(values)])
+                profile = profile_numbers(ordered, len(values), _median(ordered))
+                if with_ranges and len(ordered):
+                    low, high, spread = _range_and_spread(values)
+                    column = replace(column, low=low, high=high, spread=spread)
+            described.append(replace(column, profile=profile))
+        return replace(self, columns=tuple(described))
+
     def derive(self, columns: Iterable[np.ndarray], rows: int) -> np.ndarray:
         """The features of the columns that `read` gave."""
         slots: list[list[int]] = [[] for _ in self.columns]

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from gpcore.model.fields import Field
 from gpcore.model.formula import (
     MAX_VOTES,
     Discount,
+    Intervals,
     Label,
     Law,
     Link,
@@ -26,6 +27,8 @@ from gpcore.model.formula import (
     Scorer,
     Sum,
     Term,
+    TrainingCounts,
+    trees_of,
 )
 from gpcore.model.rules import MAX_CLAUSES, MAX_ITEMS, MAX_POINTS, Item, Points, RuleList, Verdict
 
@@ -56,6 +59,7 @@ def model_document(model: Model, estimator: str, params: dict[str, Any]) -> dict
         "columns": [column_record(column) for column in model.encoding.columns],
         "features": [asdict(feature) for feature in model.encoding.features],
         "scorers": [_scorer_record(scorer) for scorer in model.scorers],
+        **({"training": model.training._asdict()} if model.training else {}),
     }
 
 
@@ -90,6 +94,8 @@ def _scorer_record(scorer: Scorer) -> dict[str, Any]:
         **({"weights": scorer.weights} if scorer.weights else {}),
         **({"discounts": discounts} if discounts else {}),
         **({"approximate": True} if scorer.is_approximate else {}),
+        **({"intervals": scorer.intervals.ends} if scorer.intervals else {}),
+        **({"penalised": True} if scorer.intervals and scorer.intervals.is_penalised else {}),
     }
 
 
@@ -150,7 +156,7 @@ def read_document(content: bytes) -> SavedModel:
             "Upgrade gpcore."
         )
     keys = "format", "version", "estimator", "params", "classes", "columns", "features", "scorers"
-    document.only(*keys, "threshold")
+    document.only(*keys, "threshold", "training")
     encoding, classes = read_encoding(document), _classes(document["classes"])
     expected = 1 if len(classes) == 2 else len(classes)
     document["scorers"].require(
@@ -164,11 +170,15 @@ def read_document(content: bytes) -> SavedModel:
         document["scorers"].require(is_whole, "must all have the same clauses, if one has any")
         is_table = any(isinstance(own, Points) for own in lists)
         document["scorers"].require(expected == 1 or not is_table, "has points for many classes")
+    is_alike = len({scorer.intervals is None for scorer in scorers}) == 1
+    document["scorers"].require(is_alike, "must all have intervals, if one has")
     if "threshold" in document.value:
         threshold = document["threshold"]
         threshold.require(len(classes) == 2, "needs two classes")
         threshold.expect(0 < threshold.number(0, 1) < 1, "above 0 and below 1")
         model = model.with_threshold(threshold.value)
+    if "training" in document.value:
+        model = replace(model, training=_training(document["training"], len(classes)))
     document["scorers"].require(model.n_nodes <= MAX_NODES, f"has over {MAX_NODES:,} nodes")
     return SavedModel(model, document["estimator"].text(), document["params"].settings())
 
@@ -179,8 +189,32 @@ def _classes(field: Field) -> tuple[Label, ...]:
     return classes
 
 
+def _training(field: Field, n_classes: int) -> TrainingCounts:
+    field.only(*TrainingCounts._fields)
+    lists = (field[key].items(n_classes, n_classes) for key in TrainingCounts._fields)
+    counts = TrainingCounts(*(tuple(item.whole(0, 10**15) for item in own) for own in lists))
+    is_sound = all(right <= min(others) for *others, right in zip(*counts, strict=True))
+    field.require(is_sound and sum(counts.labelled) == sum(counts.predicted), "does not add up")
+    return counts
+
+
+def _intervals(scorer: Field, rule: Rule | Sum | RuleList) -> Intervals | None:
+    if (field := scorer.get("intervals")).value is None:
+        return None
+    field.require(type(rule) in (Sum, RuleList), "needs a sum or clauses")
+    size, ends = len(trees_of(rule)) + 1, list[tuple[float, float] | None]()
+    for item in field.items(size, size):
+        if item.value is None:
+            ends.append(None)
+        else:
+            low, high = (end.number(-LARGEST, LARGEST) for end in item.items(2, 2))
+            item.require(low <= high, "must not fall")
+            ends.append((low, high))
+    return Intervals(tuple(ends), scorer.get("penalised", False).choice(True, False))
+
+
 def _scorer(field: Field, encoding: Encoding) -> Scorer:
-    field.only("link", "rules", "weights", "discounts", "approximate")
+    field.only("link", "rules", "weights", "discounts", "approximate", "intervals", "penalised")
     rules = tuple(_rule(item, encoding) for item in field["rules"].items())
     discounts = tuple(_discount(item, encoding) for item in field.get("discounts", []).items(0))
     field.get("discounts").require(len(rules) == 1 or not discounts, "cannot go with a vote")
@@ -190,7 +224,10 @@ def _scorer(field: Field, encoding: Encoding) -> Scorer:
     is_vote = len(weights) == len(rules) > 1
     field.get("weights").require(is_vote or not weights, "must have one for each rule of a vote")
     is_approximate = field.get("approximate", False).choice(True, False)
-    return Scorer(rules, link, discounts, is_approximate, weights)
+    field.get("intervals").require(
+        len(rules) == 1 or "intervals" not in field.value, "cannot go with a vote"
+    )
+    return Scorer(rules, link, discounts, is_approximate, weights, _intervals(field, rules[0]))
 
 
 def _link(field: Field, *more_keys: str) -> Link | None:

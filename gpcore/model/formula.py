@@ -7,7 +7,7 @@ model turns scores into a class. Exports repeat these operations in this order.
 import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
 from typing import Any, ClassVar, NamedTuple, Self
@@ -184,6 +184,13 @@ class Discount(NamedTuple):
     factor: float
 
 
+class Intervals(NamedTuple):
+    """The 95% interval of each term's or clause's weight, and then of the intercept."""
+
+    ends: tuple[tuple[float, float] | None, ...]  # None for a weight that was not estimated
+    is_penalised: bool  # by Firth's method, since the terms separated the classes
+
+
 @dataclass(frozen=True)
 class Scorer:
     """One rule, or a vote of several. Without a link, the margin is already a log-odds.
@@ -196,6 +203,7 @@ class Scorer:
     discounts: tuple[Discount, ...] = ()
     is_approximate: bool = False  # of a law or rules that are unlikely to be the true ones
     weights: tuple[int, ...] = ()  # none where each rule has one vote
+    intervals: Intervals | None = field(default=None, repr=False)  # only after a refit
 
     @property
     def form(self) -> str:
@@ -281,6 +289,14 @@ def count_nodes(scorers: Sequence[Scorer]) -> int:
     return sum(scorer.n_nodes for scorer in (scorers[:1] if lists_of(scorers) else scorers))
 
 
+class TrainingCounts(NamedTuple):
+    """For each class: the training rows that had it, were predicted it, and both."""
+
+    labelled: tuple[int, ...]
+    predicted: tuple[int, ...]
+    right: tuple[int, ...]
+
+
 @dataclass(frozen=True)
 class Model:
     """Two classes have one scorer: `classes[1]` has probability sigmoid(score), and is predicted
@@ -293,6 +309,7 @@ class Model:
     classes: tuple[Label, ...]
     scorers: tuple[Scorer, ...]
     threshold: float = 0.5
+    training: TrainingCounts | None = field(default=None, compare=False, repr=False)
 
     def with_threshold(self, threshold: float) -> "Model":
         """A copy that predicts `classes[1]` where its probability is above `threshold`."""
@@ -305,7 +322,8 @@ class Model:
             raise ValueError(
                 f"The threshold must be a probability above 0 and below 1, not {threshold!r}."
             )
-        return replace(self, threshold=float(threshold))
+        training = self.training if threshold == self.threshold else None
+        return replace(self, threshold=float(threshold), training=training)
 
     def threshold_doubt(self) -> str | None:
         """What to tell a user whose threshold is past the bound of the score."""

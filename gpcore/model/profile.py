@@ -57,6 +57,6 @@ def profile_categories(positions: np.ndarray, kept: int) -> Profile:
     present = positions[~np.isnan(positions)].astype(np.intp)
     sizes = np.bincount(present, minlength=kept + 1)
     own, dropped = sizes[:kept], sizes[kept]
-    barely_kept = own.min() + 1 if dropped else 1
+    barely_kept = own.min() + 1 if dropped and kept else 1
     rare = int(own[own <= barely_kept].sum() + dropped)
     return Profile(len(positions), len(positions) - len(present), rare, counts=tuple(own.tolist()))

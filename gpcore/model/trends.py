@@ -45,14 +45,14 @@ def hold_dates(model: Model) -> Model:
 
     That leaves out steps, repeating waves and pure gaps. No training row's score changes.
     """
-    if not any(map(_calendar, model.encoding.columns)):
+    if not any(map(calendar_of, model.encoding.columns)):
         return model
     probed = _with_anchors(model.pruned(), {})
     probes, columns = _Probes(probed), probed.encoding.columns
     valued = sorted({f.column for f in probed.encoding.features if f.kind == "value"})
-    groups = {i: {i} for i in valued if _calendar(columns[i])}
+    groups = {i: {i} for i in valued if calendar_of(columns[i])}
     for a, b in combinations(groups, 2):
-        if _calendar(columns[a]) == _calendar(columns[b]) and probes.cancel(a, b):
+        if calendar_of(columns[a]) == calendar_of(columns[b]) and probes.cancel(a, b):
             groups |= dict.fromkeys(joined := groups[a] | groups[b], joined)
     anchors: dict[str, str] = {}
     for position, group in groups.items():
@@ -81,7 +81,7 @@ def held_dates(encoding: Encoding) -> dict[Node, Node]:
     return trees
 
 
-def _calendar(column: Column) -> str | None:
+def calendar_of(column: Column) -> str | None:
     """How the column tells the time, if it does."""
     if column.low is None or column.high is None or column.kind == "time":
         return None

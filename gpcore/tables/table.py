@@ -151,8 +151,16 @@ class Table:
         readings[target] = Reading(verbatim=target in exact, codes=self._codes[target])
         return Labelled(X, y, readings)
 
-    def chunks(self, columns: Sequence[Column], keep: Sequence[str] = ()) -> Iterator[Chunk]:
-        """Every data row, a block at a time, with a model's `columns` read by their own rules."""
+    def chunks(
+        self,
+        columns: Sequence[Column],
+        keep: Sequence[str] = (),
+        excuse: Callable[[Column, TableError], bool] = lambda column, error: False,
+    ) -> Iterator[Chunk]:
+        """Every data row, a block at a time, with a model's `columns` read by their own rules.
+
+        A column that cannot be read stops it, unless `excuse` says so. It is then missing.
+        """
         found = list(zip(columns, self.find_all(columns), strict=True))
         kept = [self.find(name) for name in keep]
         figures = [name for column, name in found if column.kind != "category"]
@@ -161,10 +169,15 @@ class Table:
 
         def read_column(column: Column, cells: Cells) -> Values:
             codes = self._codes[cells.name]
-            values = reader.read_as(column, blank_cells(computed(cells), codes))
-            refuse_errors(cells, values, column.categories)
-            if self._encoding and self.is_text:
-                refuse_garbled(cells, values, column.categories, self._encoding)
+            try:
+                values = reader.read_as(column, blank_cells(computed(cells), codes))
+                refuse_errors(cells, values, column.categories)
+                if self._encoding and self.is_text:
+                    refuse_garbled(cells, values, column.categories, self._encoding)
+            except TableError as error:
+                if excuse(column, error):
+                    return np.full(len(cells.lines), np.nan)
+                raise
             return blank_values(values, codes)
 
         def read(block: Block) -> Chunk:

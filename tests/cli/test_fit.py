@@ -55,7 +55,9 @@ def test_from_a_workbook_to_a_database_in_two_commands(table):
     query = run("export", "model.json", "--format", "sql", "--table", "people").stdout
 
     assert re.search(r"income +number .* 1 missing\n +region +category", result.stderr)
-    assert run("export", "model.json").stdout in result.stdout
+    formula, _, notes = run("export", "model.json").stdout.partition("\n\n")
+    assert all(part in result.stdout for part in (formula, *notes.splitlines()))
+    assert "[condition] is 1" not in result.stdout.partition("Cross-validated")[0]
     line = re.search(r"\n +Accuracy .*", result.stdout)[0]
     accuracy, low, high, baseline = map(float, re.findall(r"([\d.]+)%", line))
     assert baseline == round(100 * table.left.value_counts().max() / 120, 1)

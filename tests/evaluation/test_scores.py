@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import special, stats
 from sklearn import metrics
 
+from gpcore.evaluation import reservoir
 from gpcore.evaluation.intervals import estimate
+from gpcore.evaluation.reservoir import Reservoir
 from gpcore.evaluation.scores import HeldOut
 from gpcore.evaluation.splits import split_by_row
 
@@ -78,7 +80,7 @@ def test_folds_that_agree_give_wilsons_interval():
 def test_guessing_the_majority_scores_the_baselines():
     labels = np.repeat([0, 1], [90, 10])
     held_out = HeldOut(labels, np.ones(100), np.arange(100) % 5, np.tile([0.9, 0.1], (100, 1)))
-    plain, balanced = held_out.accuracies()
+    plain, balanced = held_out.estimates["accuracy"], held_out.estimates["balanced_accuracy"]
     assert (plain.value, plain.baseline) == pytest.approx((0.9, 0.9))
     assert (balanced.value, balanced.baseline) == pytest.approx((0.5, 0.5))
 
@@ -104,3 +106,60 @@ def test_the_interval_covers_the_true_accuracy_of_the_model_fitted_on_all_rows()
         direction, cut = fit(X, labels)
         covered.append(low <= stats.norm.cdf([cut, direction @ shift - cut]).mean() <= high)
     assert 0.95 <= np.mean(covered) < 0.995
+
+
+def binormal(random, rows, share, shift):
+    """True probabilities, whose AUC is `norm.cdf(shift / sqrt(2))`."""
+    labels = 1 * (random.random(rows) < share)
+    said = special.expit(
+        shift * (random.normal(size=rows) + shift * (labels - 0.5)) + special.logit(share)
+    )
+    return labels, np.column_stack([1 - said, said])
+
+
+@pytest.mark.parametrize("rare", [0, 1])
+def test_a_rare_class_leads_with_its_precision_and_recall(rare):
+    labels, probabilities = binormal(np.random.default_rng(0), 500, abs(0.9 - 0.8 * rare), 2)
+    weights, probabilities = np.linspace(1, 2, 500), probabilities.round(1)
+    found = HeldOut(labels, weights, 0 * labels, probabilities).estimates
+    assert list(found)[:4] == ["precision", "recall", "average_precision", "auc"]
+    actual, said = labels == rare, probabilities.argmax(axis=1) == rare
+    assert [own.value for own in found.values()][:3] == pytest.approx(
+        [
+            metrics.precision_score(actual, said, sample_weight=weights),
+            metrics.recall_score(actual, said, sample_weight=weights),
+            metrics.average_precision_score(actual, probabilities[:, rare], sample_weight=weights),
+        ]
+    )
+
+
+@pytest.mark.parametrize(("share", "shift"), [(0.5, 1), (0.1, 2)])
+def test_the_intervals_of_the_auc_and_the_calibration_slope_cover(share, shift):
+    random, held = np.random.default_rng(0), []
+    truths = {"auc": stats.norm.cdf(shift / 2**0.5), "calibration_slope": 1}
+    for _ in range(100):
+        labels, probabilities = binormal(random, 300, share, shift)
+        found = HeldOut(labels, np.ones(300), 0 * labels, probabilities).estimates
+        held.append([found[key].low < truth < found[key].high for key, truth in truths.items()])
+    assert np.mean(held, axis=0) == pytest.approx([0.945, 0.945], abs=0.05)
+
+
+def test_log_odds_that_are_twice_too_large_have_a_slope_of_a_half():
+    labels, true = binormal(np.random.default_rng(0), 5000, 0.5, 1)
+    found = HeldOut(labels, np.ones(5000), 0 * labels, special.softmax(2 * np.log(true), axis=1))
+    assert found.estimates["calibration_slope"].value == pytest.approx(0.5, abs=0.04)
+    assert "calibration_slope" not in found.constant().estimates
+
+
+def test_a_reservoir_is_bounded_and_keeps_the_confusion_matrix(monkeypatch):
+    monkeypatch.setattr(reservoir, "MOST_ROWS", 4000)
+    labels, probabilities = binormal(np.random.default_rng(0), 30_000, 0.1, 1.5)
+    weights, kept = np.linspace(1, 2, 30_000), Reservoir(2)
+    for rows in np.array_split(probabilities[:, 1].argsort(), 30):  # a sorted file is the worst
+        kept.add(
+            labels[rows], probabilities[rows].argmax(axis=1), weights[rows], probabilities[rows]
+        )
+    sample, whole = kept.held_out(None), HeldOut(labels, weights, 0 * labels, probabilities)
+    assert len(sample.labels) <= 4000
+    np.testing.assert_allclose(sample.confusion(), whole.confusion())
+    assert sample.scores.auc == pytest.approx(whole.scores.auc, abs=0.015)

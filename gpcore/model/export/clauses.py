@@ -95,7 +95,9 @@ def _texts(lines: list[Line], formulas: Formulas) -> list[str]:
 
 
 def _grades(model: Model, formulas: Formulas) -> str | None:
-    if len(model.classes) == 2 or not (grades := model.lists[0].grades):
+    """Not of labels that are numbers, which could not be told from the bounds between them."""
+    are_words = all(isinstance(label, str) for label in model.classes)
+    if len(model.classes) == 2 or not are_words or not (grades := model.lists[0].grades):
         return None
     (quantity, bounds), (first, *others) = grades, lines_of(model)
     text = f"{formulas.printer.value(quantity)}:  {label_text(first.label)}"
