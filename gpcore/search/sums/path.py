@@ -37,16 +37,20 @@ class ClassSums:
         self._column_penalties = column_penalties
         self._bins = quantile_bins(sample.columns[:, : tuning.STEERING_POINTS])
         self.total_weight = math.fsum(sample.weights)
-        self.refit(2)
+        self._refit_all(2 if len(self.revisers) > 1 else 1)
 
     def _refit(self, label: int) -> None:
         """Adjust one class's weights to the others' scores."""
         self.revisers[label].refit(-log_sum_exp(self._scores[:label] + self._scores[label + 1 :]))
         self._scores[label] = self.revisers[label].scores
 
-    def refit(self, rounds: int) -> None:
-        for label in (rounds if len(self.revisers) > 1 else 1) * list(self.revisers):
+    def _refit_all(self, rounds: int) -> None:
+        for label in rounds * list(self.revisers):
             self._refit(label)
+
+    def settle(self, rounds: int) -> None:
+        """Fit each of several classes' weights to the others' new terms."""
+        self._refit_all(rounds if len(self.revisers) > 1 else 0)
 
     def revise(self, penalty: float, steers: bool, revisit: bool) -> Iterator[None]:
         """One pass over each class's sum. A column that another class reads is already paid for."""
@@ -124,7 +128,7 @@ def follow_path(
             if not proceed(done) and count >= tuning.REVISIONS_DESPITE_THE_CLOCK:
                 is_last = True
                 break
-        formulas.refit(tuning.LAST_REFITS if is_last else tuning.REFITS)
+        formulas.settle(tuning.LAST_REFITS if is_last else tuning.REFITS)
         candidates += [*formulas.pruned(int(tuning.PRUNED_SHARE * candidates[-1].size))]
         candidates.append(formulas.candidate())
         watch(formulas.work, partial(result, len(candidates), formulas.work))

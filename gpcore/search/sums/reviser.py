@@ -156,30 +156,25 @@ class Reviser:
 
         Each lacks the term that was worth least for its nodes, by Wald's test.
         """
-        design, rows = self._design, np.arange(self._design.size[0])
-        nodes, weights = design.terms.sizes[rows] + OVERHEAD, design.facts[WEIGHT, rows]
-        space, factor = new_workspace(len(rows), len(design.offset)), design.space.factor
-        columns = aligned_zeros((len(rows), len(design.offset)), np.float64)
-        columns[:] = design.columns[: len(rows)]
-        while len(rows) > 2:
-            worth = weights * weights / _variances(factor[: len(rows), : len(rows)]) / nodes[rows]
-            worth[(rows == 0) | (design.facts[GIVEN, rows] > 0)] = np.inf
-            weakest, last = int(worth.argmin()), len(rows) - 1
-            for own in rows, weights, columns:
-                own[weakest] = own[last]
-            rows, weights, columns, factor = (
-                rows[:last],
-                weights[:last],
-                columns[:last],
-                space.factor,
-            )
-            if worth[weakest] == np.inf or nodes[rows[1:]].sum() < least_nodes:
-                return
+        design, size = self._design, int(self._design.size[0])
+        rows, weights = np.arange(size), design.facts[WEIGHT, :size].copy()
+        nodes, is_kept = design.terms.sizes + OVERHEAD, design.facts[GIVEN] > 0
+        is_kept[0] = True
+        columns = aligned_zeros((size, len(design.offset)), np.float64)
+        columns[:], space = design.columns[:size], new_workspace(*columns.shape)
+        while nodes[rows[1:]].sum() >= least_nodes:
             minimise(
                 design.rows, columns, design.offset, tuning.RIDGE, weights, tuning.TOLERANCE, space
             )
-            if not any(map(self._is_against, rows[1:], weights[1:])):
+            if len(rows) < size and not any(map(self._is_against, rows[1:], weights[1:])):
                 yield self._sum(rows.tolist(), weights), space.scores - design.offset
+            if len(rows) <= 2 or is_kept[rows].all():
+                return
+            worth = weights * weights / _variances(space.factor[: len(rows), : len(rows)])
+            weakest = np.where(is_kept[rows], np.inf, worth / nodes[rows]).argmin()
+            for own in rows, weights, columns:
+                own[weakest] = own[-1]
+            rows, weights, columns = rows[:-1], weights[:-1], columns[:-1]
 
     def _is_against(self, row: int, weight: float) -> bool:
         if (constraints := self._search.exact.constraints) is None:

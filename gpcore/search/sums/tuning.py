@@ -24,7 +24,7 @@ BRED_SHARE = 0.75  # of the tries are bred from an earlier term, at full greed
 
 # The points at which the teacher is distilled
 POINTS_PER_ROW = 4
-FEWEST_POINTS, AMPLE_POINTS = 1900, 5500  # the bounds on that, before rounding to whole blocks
+FEWEST_POINTS, AMPLE_POINTS = 1900, 4000  # the bounds on that, before rounding to whole blocks
 MOST_POINTS = 8000  # for the largest tables, which get a point for every second row
 SMALL_POINTS = (
     2500  # with fewer, a table is limited by its rows, and not by how hard it is searched
