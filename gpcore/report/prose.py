@@ -18,7 +18,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from gpcore.report import document
 from gpcore.report.document import Element, Heading, Picture, Section, Tabular, one_line
 from gpcore.report.results import Results
-from gpcore.report.statistics import ALPHA, FEWEST_FOR_WILCOXON
+from gpcore.report.statistics import ALPHA
 
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).parent),
@@ -27,10 +27,10 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     finalize=one_line,  # so that a user's text cannot start a paragraph
 )
-_FILTERS = "amount any_scale counted in_full listed p_is percent rate signed"
+_FILTERS = "amount counted in_full listed p_is percent rate signed"
 _TEMPLATES.filters |= {name: getattr(document, name) for name in _FILTERS.split()}
 _TEMPLATES.filters["apply"] = lambda value, function: function(value)
-_TEMPLATES.globals.update(ALPHA=ALPHA, FEWEST_FOR_WILCOXON=FEWEST_FOR_WILCOXON)
+_TEMPLATES.globals.update(ALPHA=ALPHA)
 
 
 def worded(template: str, results: Results, **facts: Any) -> Section:

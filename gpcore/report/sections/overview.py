@@ -54,7 +54,7 @@ def overview_section(
         for name in (known if metrics else [])
     }
     parts = _printable_parts(results, metrics[0], marks[metrics[0]]) if standing else []
-    if len(parts) == 1 and parts[0].rows == tables[metrics[0]].rows:
+    if len(parts) == 1 and parts[0].words == tables[metrics[0]].words:  # it is the whole
         tables[metrics[0]], parts = replace(tables[metrics[0]], printed=True), []
     return worded(
         "sections/overview.j2",
