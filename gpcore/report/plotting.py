@@ -25,7 +25,7 @@ GREY = "#666666"
 COLUMN_WIDTH, PAGE_WIDTH, PAGE_HEIGHT = 3.3, 7.0, 8.2
 LETTER, LINE = 0.057, 0.145  # that a letter and a line of text take
 ON_SCREEN = 1.35  # how much larger an SVG is shown
-_NARROWEST_PANEL, _FLATTEST = 0.9, 0.8
+_FLATTEST = 0.8
 _MARKERS = "os^DvPX<>"
 _TICKS = {"size": 2.5, "width": 0.6, "pad": 2.5}
 _STYLE: dict[Any, Any] = {
@@ -74,18 +74,24 @@ class Panels:
     """A grid with one titled panel for each title, and a legend of `handles` above it.
 
     With `columns`, rows and columns have a meaning. Otherwise the panels flow to suit the width.
-    `height` is a panel's, in inches on a screen.
+    `height` is a panel's, in inches on a screen, and `narrowest` its least width on paper.
 
     Margins are reckoned from the lengths of the labels. matplotlib's own layout measures every
     one of them several times, which more than doubles the time of a report.
     """
 
     def __init__(
-        self, titles: Sequence[str], *, columns: int = 0, height: float = 1.7, **shared: Any
+        self,
+        titles: Sequence[str],
+        *,
+        columns: int = 0,
+        height: float = 1.7,
+        narrowest: float = 0.9,
+        **shared: Any,
     ) -> None:
         self._flows, self._columns = not columns, min(columns or 4, len(titles))
         self._height, self._shares_y = height / ON_SCREEN, shared.get("sharey", False)
-        self._canvas = Figure()
+        self._canvas, self._narrowest = Figure(), narrowest
         self.axes: list[Axes] = list(
             self._canvas.subplots(1, len(titles), squeeze=False, **shared).flat
         )
@@ -154,7 +160,7 @@ class Panels:
         middle = min((left + width - 0.15) / 2, width - reach - 0.05)
         self._captions[0].set(text=x, position=(middle / width, 0.06 / height))
         self._captions[1].set(text=y, position=(0.03 / width, (1 - (top - bottom) / height) / 2))
-        return panel >= _NARROWEST_PANEL and height <= PAGE_HEIGHT
+        return panel >= self._narrowest and height <= PAGE_HEIGHT
 
     def _legend(self, width: float) -> float:
         """Draws it, and returns its height."""

@@ -20,8 +20,8 @@ _WIDE_RANGE = 5  # a ratio between methods, from which a scale is logarithmic
 
 def convergence_section(results: Results) -> Section | None:
     whole = results.history[results.history["class"].isna()].dropna(subset=_TRACKED, how="all")
-    drawn = results.config["report"].get("coevolution", {}).get("archives", [])  # by that section
-    wanted = results.runs["chosen"] & ~results.runs["method"].isin(drawn)
+    told = results.config["report"].get("coevolution", {}).get("archives", [])  # in that section
+    wanted = results.runs["chosen"] & ~results.runs["method"].isin(told)
     runs = results.runs.loc[wanted, ["run_id", "dataset", "contender"]]
     steps = runs.merge(whole.astype(dict.fromkeys(_EFFORTS, float)), on="run_id")
     if steps.empty:

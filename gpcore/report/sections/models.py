@@ -48,7 +48,7 @@ def showcase(results: Results, recall: Recall, dataset: str, methods: list[str])
         return []
     runs = runs[runs["split"] == (errors - errors.median()).abs().sum(axis=1).idxmin()]
     titles = [
-        f"{results.label(run.contender)}: test error {rate(run.test_error)}"
+        f"{results.label(run.contender)}\ntest error {rate(run.test_error)}"
         for run in runs.itertuples()
     ]
     formulas = _formula_table(results, runs, "showcase", _LONGEST_SHOWCASED)
@@ -144,6 +144,8 @@ def _front_figure(results: Results, members: pd.DataFrame) -> Picture:
     for (dataset, name), offered in members.groupby(["dataset", "contender"], sort=False):
         axes, style = panels.axes[datasets.index(dataset)], look(contenders.index(name))
         front = undominated(offered)
+        if (front["size"] > 1).any():  # a constant's error would flatten the rest
+            front = front[front["size"] > 1]
         axes.step(front["size"], front["train_error"], ":", where="post", color=style["color"])
         (panels.handles[results.label(name)],) = axes.step(
             front["size"], front["test_error"], where="post", markersize=2.2, **style

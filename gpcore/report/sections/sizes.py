@@ -94,7 +94,7 @@ class SizeMatches:
 
 def size_figure(contests: Sequence[SizeContest]) -> Picture:
     titles = [f"{len(each.datasets)} of {each.league.title}" for each in contests]
-    panels = Panels(titles, height=2.6)
+    panels = Panels(titles, height=2.6, narrowest=2)
     for axes, contest in zip(panels.axes, contests, strict=True):
         panels.handles |= _draw(axes, contest)
     return panels.picture("contest_sizes", "size in nodes")
