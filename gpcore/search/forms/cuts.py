@@ -10,10 +10,7 @@ GRAIN = 2.0**-16
 
 def exact(values: np.ndarray) -> np.ndarray:
     """Rounded to multiples of `GRAIN`, whose sums are the same in any order and on any CPU."""
-    rounded = values * (1 / GRAIN)
-    np.rint(rounded, out=rounded)
-    rounded *= GRAIN
-    return rounded
+    return np.rint(values * (1 / GRAIN)) * GRAIN
 
 
 def best_cuts(
