@@ -12,6 +12,9 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from benchmarks import peak_megabytes
 
 BASE = {"rows": 10_000, "columns": 20, "classes": 3, "levels": 50}
@@ -24,20 +27,22 @@ ESTIMATORS: dict[str, dict[str, Any]] = {
 FACTOR = 10
 
 
-def measure(name: str, rows: int, columns: int, classes: int, levels: int) -> tuple[float, float]:
-    """CPU seconds and peak megabytes. Classes are slices of a noisy score with an interaction."""
-    import numpy as np
-    import pandas as pd
-
-    import gpcore
-    from benchmarks.suites import seconds_to_fit
-    from gpcore.estimators.compiling import compile_kernels
-
+def table(rows: int, columns: int, classes: int, levels: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """Classes are slices of a noisy score with an interaction."""
     random = np.random.default_rng(0)
     numbers, codes = random.normal(size=(rows, columns)), random.integers(levels, size=rows)
     score = numbers[:, 0] * numbers[:, 1] + np.abs(numbers[:, 2:6]).sum(axis=1) + (codes % 5 == 0)
     y = pd.qcut(score + random.logistic(0, 0.2, rows), classes, labels=False)
-    X = pd.DataFrame(numbers).add_prefix("x").assign(kind=pd.Categorical(codes))
+    return pd.DataFrame(numbers).add_prefix("x").assign(kind=pd.Categorical(codes)), y
+
+
+def measure(name: str, rows: int, columns: int, classes: int, levels: int) -> tuple[float, float]:
+    """CPU seconds and peak megabytes."""
+    import gpcore
+    from benchmarks.suites import seconds_to_fit
+    from gpcore.estimators.compiling import compile_kernels
+
+    X, y = table(rows, columns, classes, levels)
     compile_kernels([name])
     seconds = seconds_to_fit(getattr(gpcore, name)(**ESTIMATORS[name], random_state=0), X, y)
     return seconds, peak_megabytes(resource.getrusage(resource.RUSAGE_SELF))

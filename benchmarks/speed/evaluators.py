@@ -1,8 +1,9 @@
 """The same random trees and rows, made ready for each tool's evaluator."""
 
 import operator
+import time
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,9 +16,7 @@ from gpcore.engine.evaluation import (
     to_columns,
 )
 from gpcore.engine.primitives import PRIMITIVES
-from gpcore.engine.trees import Forest
-from gpcore.expression.tree import Node
-from gpcore.search.codes import to_codes
+from gpcore.engine.trees import CODES, Forest
 
 N_FEATURES = 30
 BINARY = ("add", "sub", "mul", "div")
@@ -25,17 +24,18 @@ UNARY = ("sin", "cos", "exp", "sqrt")
 
 BATCH_OUTPUTS = 500_000  # a search uses its trees' outputs and drops them, so few are kept at once
 
+Tree = tuple[int | str, ...]  # columns and primitives, in postfix order
 Batch = tuple[slice, slice]  # some of the trees, and some of the rows
 Evaluate = Callable[[slice, slice], Any]  # gives the outputs of a batch
 
 
 class Work(NamedTuple):
-    trees: list[Node]
+    trees: list[Tree]  # of one size
     rows: np.ndarray  # float32, column-major
 
     @property
     def node_rows(self) -> int:
-        return sum(tree.size for tree in self.trees) * len(self.rows)
+        return sum(map(len, self.trees)) * len(self.rows)
 
     @property
     def orders(self) -> list[list[Batch]]:
@@ -54,27 +54,38 @@ class Work(NamedTuple):
         ]
 
 
+@lru_cache(1)
 def random_work(n_trees: int, n_nodes: int, n_rows: int, functions: bool) -> Work:
     """Rows are positive, since Operon's sqrt is not protected."""
     rng = np.random.default_rng(0)
 
-    def tree(size: int) -> Node:
+    def tree(size: int) -> Tree:
         if size == 1:
-            return Node(int(rng.integers(N_FEATURES)))
+            return (int(rng.integers(N_FEATURES)),)
         if size == 2 or (functions and rng.random() < 0.3):
-            operand = tree(size - 1)
-            return Node(rng.choice(UNARY), operand)
+            return (*tree(size - 1), str(rng.choice(UNARY)))
         left = 2 * int(rng.integers((size - 1) // 2)) + 1
-        operands = tree(left), tree(size - 1 - left)
-        return Node(rng.choice(BINARY), *operands)
+        return (*tree(left), *tree(size - 1 - left), str(rng.choice(BINARY)))
 
     rows = rng.random((N_FEATURES, n_rows), np.float32).T + np.float32(0.5)
     return Work([tree(n_nodes) for _ in range(n_trees)], rows)
 
 
+def _fold(tree: Tree, leaf: Callable[[int], Any], apply: Callable[..., Any]) -> Any:
+    stack = []
+    for symbol in tree:
+        if isinstance(symbol, int):
+            stack.append(leaf(symbol))
+        else:
+            first = -PRIMITIVES[symbol].arity
+            stack[first:] = [apply(symbol, *stack[first:])]
+    return stack[0]
+
+
 def gpcore(work: Work) -> Evaluate:
-    size = work.trees[0].size
-    forest, _ = to_codes(work.trees, N_FEATURES)
+    size = len(work.trees[0])
+    codes = [[s if isinstance(s, int) else CODES[s] for s in tree] for tree in work.trees]
+    forest = Forest(np.array(codes, np.int32), np.full(len(codes), size))
     evaluator = new_evaluator(to_columns(work.rows, np.float32), np.empty(0), size)
     buffer = cache(partial(new_columns, dtype=np.float32))
 
@@ -102,7 +113,7 @@ def operon(work: Work) -> Evaluate:
         nodes = [node for operand in reversed(operands) for node in operand]  # first operand last
         return [*nodes, getattr(op.Node, name.title())()]
 
-    nodes = (tree.fold(variable, lambda _: [], apply) for tree in work.trees)
+    nodes = (_fold(tree, variable, apply) for tree in work.trees)
     trees = [op.Tree(tree).UpdateNodes() for tree in nodes]
     buffer = cache(partial(np.zeros, dtype=np.float32))
 
@@ -114,11 +125,11 @@ def operon(work: Work) -> Evaluate:
     return evaluate
 
 
-def _prefix(tree: Node, leaf: Callable[[int], Any], functions: dict[str, Any]) -> list[Any]:
+def _prefix(tree: Tree, leaf: Callable[[int], Any], functions: dict[str, Any]) -> list[Any]:
     def apply(name: str, *operands: list[Any]) -> list[Any]:
         return [functions[name], *(node for operand in operands for node in operand)]
 
-    return tree.fold(lambda index: [leaf(index)], lambda _: [], apply)
+    return _fold(tree, lambda index: [leaf(index)], apply)
 
 
 def protected_division(a: Any, b: Any) -> Any:
@@ -172,3 +183,18 @@ def deap(work: Work) -> Evaluate:
 
 
 TOOLS = {"gpcore": gpcore, "Operon": operon, "gplearn": gplearn, "DEAP": deap}
+
+
+def rate(tool: str, *shape: Any) -> float:
+    """10⁹ nodes x rows a second on `random_work(*shape)`.
+
+    It is the best of two passes in each order of the batches.
+    """
+    work = random_work(*shape)
+    evaluate, least = TOOLS[tool](work), np.inf
+    for batches in 2 * work.orders:
+        start = time.process_time()
+        for batch in batches:
+            evaluate(*batch)
+        least = min(least, time.process_time() - start)
+    return work.node_rows / least / 1e9

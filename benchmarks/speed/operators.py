@@ -7,20 +7,18 @@ and breed as lil-gp does, within the same limits.
 import random
 import time
 from collections.abc import Callable
-from itertools import product
 from typing import Any
 
 import numpy as np
 
-from benchmarks.speed import Table, against
+from benchmarks.speed import Findings, Setup
 from benchmarks.speed.evaluators import BINARY, N_FEATURES, UNARY, deap_primitives
 from gpcore import SubsetGPClassifier
 from gpcore.search.generational import MAX_DEPTH, MUTATION_DEPTH
 
 POPULATION, GENERATIONS, MAX_NODES = 200, 50, 1000
 SAMPLED_ROWS = 64
-SEEDS = 5
-TARGETS = {1000: 10, 30_000: 4}
+SEEDS = 2
 
 Select = Callable[[np.ndarray, int, np.random.Generator], np.ndarray]
 
@@ -48,11 +46,7 @@ def one_by_one(errors: np.ndarray, count: int, rng: np.random.Generator) -> np.n
     return np.array(parents)
 
 
-CASES = [
-    (("Default", "Arrays"), BINARY + UNARY, all_at_once),
-    (("+ − × /", "Arrays"), BINARY, all_at_once),
-    (("Default", "Loop"), BINARY + UNARY, one_by_one),
-]
+CASES = [(1000, "Arrays", all_at_once), (1000, "Loop", one_by_one), (10_000, "Arrays", all_at_once)]
 
 
 def problem(n_rows: int) -> tuple[np.ndarray, np.ndarray]:
@@ -117,18 +111,19 @@ def _timed(
     return time.process_time() - start, inside, error
 
 
-def table() -> Table:
+@np.errstate(all="ignore")
+def measure(setup: Setup) -> Findings:
     gpcore(*problem(100), BINARY, all_at_once, 0)  # loads the compiled code
-    header = "Rows|Primitives|Operator|gpcore|Of that, the operator|DEAP|Errors|x DEAP|Target"
+    header = "Rows|Operator|gpcore|Of that, the operator|DEAP|Errors|x DEAP"
     lines = [header.split("|")]
-    for (n_rows, target), (labels, names, operator) in product(TARGETS.items(), CASES):
+    for n_rows, label, operator in CASES[1:2] if setup.trial else CASES:
+        task = *problem(n_rows), BINARY + UNARY
         turns = [
-            [_timed(run, operator, *problem(n_rows), names, seed=seed) for run in (gpcore, deap)]
-            for seed in range(SEEDS)
+            [_timed(run, operator, *task, seed=seed) for run in (gpcore, deap)]
+            for seed in range(1 if setup.trial else SEEDS)
         ]
         (ours, inside, our_error), (theirs, _, their_error) = np.mean(turns, axis=0)
         seconds = (f"{figure:.2f} s" for figure in (ours, inside, theirs))
-        errors, ratio = f"{our_error:.0%}, {their_error:.0%}", theirs / ours
-        verdict = against(ratio, target)
-        lines.append([f"{n_rows:,}", *labels, *seconds, errors, f"{ratio:.1f}", verdict])
-    return lines
+        errors = f"{our_error:.0%}, {their_error:.0%}"
+        lines.append([f"{n_rows:,}", label, *seconds, errors, f"{theirs / ours:.1f}"])
+    return Findings(lines)

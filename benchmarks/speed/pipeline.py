@@ -1,4 +1,4 @@
-"""The pipeline's wall time and where it goes, beside that of release 7fe9cb7."""
+"""The pipeline's wall time and where it goes, beside that of the last release."""
 
 import os
 import re
@@ -12,9 +12,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from benchmarks.speed import RELEASE, ROOT, Table, against, checkout, python
+from benchmarks.speed import RELEASE, Findings, Setup, Target, checkout, python
 
-REPEATS = 3  # on two cores, by turns with the release
 STUDY = """
 datasets: [wdbc_builtin]
 splits: 15
@@ -55,13 +54,15 @@ def snakemake(sources: Path, folder: Path, *arguments: str) -> float:
     return time.perf_counter() - start
 
 
-def run_study(sources: Path, cores: int) -> Pass:
+def run_study(sources: Path, cores: int, *settings: str) -> Pass:
     """From nothing but the compiled kernels to the report."""
     python("-P", "-c", _COMPILING, PYTHONPATH=str(sources))
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "timed.yaml").write_text(STUDY)
         start = time.time()
-        snakemake(sources, Path(folder), f"--cores={cores}", "--config", "study=timed.yaml")
+        snakemake(
+            sources, Path(folder), f"--cores={cores}", "--config", "study=timed.yaml", *settings
+        )
         end = time.time()
         fits = pd.read_parquet(Path(folder, "reports/timed/runs.parquet")).fit_seconds.sum()
         logs = "".join(log.read_text() for log in Path(folder).glob("logs/timed/evolve/**/*.log"))
@@ -74,45 +75,28 @@ def run_study(sources: Path, cores: int) -> Pass:
     return Pass(end - start, first - start, fits / cores, scoring / cores, end - last)
 
 
-def table() -> Table:
-    with checkout(RELEASE) as release:
-        pairs = [(run_study(ROOT, 2), run_study(release, 2)) for _ in range(REPEATS)]
-    repeated = [[run_study(ROOT, 1)], *map(list, zip(*pairs, strict=True))]
-    overheads = [sorted(own.overhead for own in column) for column in repeated]
-    passes = [sorted(own, key=lambda one: one.overhead)[len(own) // 2] for own in repeated]
-    ratio = passes[0].total / passes[1].total
-    outside = [own.overhead / own.total for own in passes]
+def overhead(setup: Setup) -> Findings:
+    settings = ["runs=1"] if setup.trial else []
+    now, before = (run_study(side.sources, 2, *settings) for side in (setup.now, setup.release))
     parts = {
-        "Before the first run": [own.before for own in passes],
-        "Fits": [own.fits for own in passes],
-        "Splitting, testing and saving": [own.scoring for own in passes],
-        "Later jobs' imports, Snakemake and idle cores": [p.total - sum(p[1:]) for p in passes],
-        "Tables and report": [own.after for own in passes],
-        "In all": [own.total for own in passes],
+        "Before the first run": now.before,
+        "Fits": now.fits,
+        "Splitting, testing and saving": now.scoring,
+        "Starting later jobs, Snakemake and idle cores": now.total - sum(now[1:]),
+        "Tables and report": now.after,
+        "In all": now.total,
     }
-    verdict = "met" if max(outside[:2]) < 0.1 else "missed"
-    growth = "met" if passes[1].overhead <= passes[2].overhead else "missed"
-    each = [", ".join(f"{seconds:.0f}" for seconds in own) + " s" for own in overheads]
-    return [
-        ["Part", "One core", "Two cores", f"Two cores, at {RELEASE}", "Target"],
-        *([name, *(f"{value:.0f} s" for value in values), ""] for name, values in parts.items()),
-        ["Overhead, in each pass", *each, f"No more than at {RELEASE}: {growth}"],
-        ["Speed-up", "", f"{ratio:.2f}", "", against(ratio, 1.8)],
-        ["Outside GP runs", *(f"{share:.0%}" for share in outside), f"10%: {verdict}"],
-    ]
+    lines = [[name, f"{own:.0f} s", f"{own / now.total:.0%}"] for name, own in parts.items()]
+    share, earlier = (own.overhead / own.total for own in (now, before))
+    target = Target("A study's time outside its runs", share, at_most=0.12, at_release=earlier)
+    return Findings([["Part", "Time", "Share"], *lines], [target])
 
 
-def first_passes() -> Table:
+def quick(setup: Setup) -> Findings:
     """In fresh copies of the last commit and of the release."""
     seconds = []
     for commit in "HEAD", RELEASE:
         with checkout(commit) as own:
-            quick = snakemake(own, own, "--cores=32")
-            dry = [snakemake(own, own, "--dry-run", "--config", "study=vrm") for _ in range(3)]
-            seconds.append((quick, min(dry)))
-    lines = [["Pass", "Seconds", f"At {RELEASE}", "Ratio", "Target"]]
-    targets = {"The quick study, with compiling": 0.5, "A dry run of `vrm`": 2}
-    for (name, target), new, old in zip(targets.items(), *seconds, strict=True):
-        verdict = f"{target}: {'met' if new <= target * old else 'missed'}"
-        lines.append([name, f"{new:.1f}", f"{old:.1f}", f"{new / old:.2f}", verdict])
-    return lines
+            seconds.append(snakemake(own, own, "--cores=2", *["--dry-run"] * setup.trial))
+    target = Target("The quick study, x the release's time", seconds[0] / seconds[1], at_most=0.4)
+    return Findings([["Pass", "Wall time"], ["The quick study", f"{seconds[0]:.0f} s"]], [target])

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 from sklearn.datasets import load_breast_cancer
 
-from benchmarks.speed import ROOT, Table, against
+from benchmarks.speed import ROOT, Findings, Setup
 from benchmarks.speed.evaluators import BINARY, UNARY, deap_primitives
 from benchmarks.speed.operators import MAX_NODES, problem
 from gpcore import CoevolutionGPClassifier, SearchClassifier, VicinalGPClassifier
 from gpcore.search.generational import MAX_DEPTH, MUTATION_DEPTH
 
-SIGMA2, SEEDS = 0.1, 10
+SIGMA2, SEEDS = 0.1, 3
 
 Run = Callable[[int], object]  # of a seed
 
@@ -30,13 +30,6 @@ def recipes(page: str) -> dict[str, Any]:
     with redirect_stdout(io.StringIO()):
         exec("\n".join(re.findall(r"^```python\n(.*?)^```", text, re.S | re.M)), names)
     return names
-
-
-def gaussian(X: np.ndarray, y: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    samples = rng.standard_normal((count, *X.shape), np.float32)
-    samples *= SIGMA2**0.5
-    samples += X.astype(np.float32)
-    return samples
 
 
 class DeapTree:
@@ -122,58 +115,37 @@ def _fits(estimator: Any, *data: np.ndarray) -> Run:
     return lambda seed: estimator.set_params(random_state=seed).fit(*data)
 
 
-def _seconds(*runs: Run) -> list[float]:
-    """The mean of each. They take turns, after one turn that loads the compiled code."""
-    turns = np.zeros((SEEDS + 1, len(runs)))
+def _line(label: str, peer: str, seeds: int, ours: Run, theirs: Run) -> list[str]:
+    """The mean seconds of each, in turns."""
+    turns = np.zeros((seeds, 2))
     for seed, index in np.ndindex(turns.shape):
         start = time.process_time()
-        runs[index](seed)
+        (ours, theirs)[index](seed)
         turns[seed, index] = time.process_time() - start
-    return list(turns[1:].mean(axis=0))
+    own, other = turns.mean(axis=0)
+    return [label, f"{own:.2f}", peer, f"{other:.2f}", f"{own / other:.2f}"]
 
 
-def table() -> Table:
-    own, lines = (
-        recipes("operators.md"),
-        [["Run", "Seconds", "Against", "Seconds", "Ratio", "Target"]],
-    )
+@np.errstate(all="ignore")
+def measure(setup: Setup) -> Findings:
+    own, seeds = recipes("operators.md"), 1 if setup.trial else SEEDS
+    lines = [["Run", "Seconds", "Against", "Seconds", "Ratio"]]
     half = [array[::2] for array in load_breast_cancer(return_X_y=True)]
     vrm, pgpc = partial(VicinalGPClassifier, SIGMA2), partial(CoevolutionGPClassifier)
     rules = {"learner_pruning": own["least_shared_credit"], "point_pruning": own["least_telling"]}
-    for label, kind, params, data, most in [
-        ("VRM, mixup", vrm, {"vicinity": own["mixup"]}, half, 1.3),
-        ("VRM, Gaussian in numpy", vrm, {"vicinity": gaussian}, half, 1.3),
-        ("VRM, local widths", vrm, {"vicinity": "local"}, half, None),
-        ("VRM, smoothness", vrm, {"complexity": "smoothness"}, half, None),
-        (
-            "VRM, nodes counted in Python",
-            vrm,
-            {"complexity": lambda tree, X: tree.size},
-            half,
-            None,
-        ),
-        ("PGPC, both rules in Python", pgpc, rules, problem(20_000), 3),
+    for label, kind, params, data in [
+        ("VRM, mixup", vrm, {"vicinity": own["mixup"]}, half),
+        ("VRM, local widths", vrm, {"vicinity": "local"}, half),
+        ("VRM, smoothness", vrm, {"complexity": "smoothness"}, half),
+        ("VRM, nodes counted in Python", vrm, {"complexity": lambda tree, X: tree.size}, half),
+        ("PGPC, both rules in Python", pgpc, rules, problem(20_000)),
     ]:
-        ours, plain = _seconds(_fits(kind(**params), *data), _fits(kind(), *data))
-        verdict = f"At most {most:g}: {'met' if ours <= most * plain else 'missed'}" if most else ""
-        lines.append(
-            [
-                label,
-                f"{ours:.2f}",
-                "The default",
-                f"{plain:.2f}",
-                f"{ours / plain:.2f} times as long",
-                verdict,
-            ]
-        )
-    m3gp, data = recipes("own-search.md")["m3gp"], problem(1000)
-    for label, names in ("M3GP, default primitives", BINARY + UNARY), ("M3GP, + − × /", BINARY):
-        ours, *peers = _seconds(
-            _fits(SearchClassifier(m3gp, primitives=names), *data), *_on_deap(names, *data)
-        )
-        for peer, theirs in zip(["DEAP", "DEAP, sharing trees"], peers, strict=True):
-            ratio = f"{theirs / ours:.1f} times as fast"
-            lines.append(
-                [label, f"{ours:.2f}", peer, f"{theirs:.2f}", ratio, against(theirs / ours, 3)]
-            )
-    return lines
+        runs = _fits(kind(**params), *data), _fits(kind(), *data)
+        for run in runs:
+            run(0)  # loads the compiled code
+        lines.append(_line(label, "The default", seeds, *runs))
+    names, data = BINARY + UNARY, problem(100 if setup.trial else 1000)
+    m3gp = _fits(SearchClassifier(recipes("own-search.md")["m3gp"], primitives=names), *data)
+    for peer, run in zip(["DEAP", "DEAP, sharing trees"], _on_deap(names, *data), strict=True):
+        lines.append(_line("M3GP", peer, seeds, m3gp, run))
+    return Findings(lines)

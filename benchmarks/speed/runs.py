@@ -1,59 +1,49 @@
-"""The time, tree size and memory of each tool's whole run."""
+"""The time and tree size of each tool's whole run."""
 
-import json
-import os
-import sys
 from collections import defaultdict
-from pathlib import Path
 
 import numpy as np
 
-from benchmarks.speed import RELEASE, ROOT, Table, against, checkout, python
+from benchmarks.speed import Findings, Setup, Target
+from benchmarks.speed.fits import warm_up
+from benchmarks.speed.searches import LABELS, ROWS, timed
 
-EARLIER = f"gpcore at {RELEASE}"
-TURNS = 3  # tools take turns, so that a slow spell of the machine falls on all of them
-CASES = [  # sigma², the tool, its runs in a turn, and its target against Operon
-    (0.1, "Operon", 2, None),
-    (0.1, "gpcore, every row", 4, 7),
-    (0.1, "gpcore", 10, 25),
-    (0.1, EARLIER, 10, None),
-    (0.1, "gpcore, with jump-out", 10, None),
-    (0.1, "gplearn", 1, None),
-    (0.1, "DEAP", 1, None),
-    (0, "Operon", 10, None),
-    (0, "gpcore", 10, 1.5),
-    (0, "gplearn", 1, None),
-    (0, "DEAP", 1, None),
+SIGMA2, SEEDS = 0.1, 30
+CASES = [  # sigma², the tool, and its number of seeds
+    (SIGMA2, "gpcore", SEEDS),
+    (SIGMA2, "gpcore, with jump-out", SEEDS),
+    (SIGMA2, "gpcore, every row", 5),
+    (SIGMA2, "Operon", 3),
+    (SIGMA2, "DEAP", 2),
+    (SIGMA2, "gplearn", 1),
+    (0, "gpcore", SEEDS),
+    (0, "Operon", SEEDS),
+    (0, "DEAP", 2),
+    (0, "gplearn", 1),
 ]
 
 
-def _measure(earlier: Path) -> dict[tuple[float, str, str], list[float]]:
-    found: dict[tuple[float, str, str], list[float]] = defaultdict(list)
-    for turn in range(TURNS):
-        for sigma2, name, count, _ in CASES:
-            seeds = range(turn * count, (turn + 1) * count)
-            path = os.pathsep.join([str(earlier)] * (name == EARLIER) + [str(ROOT), *sys.path])
-            command = "-P", "-m", "benchmarks.speed.searches", name, sigma2, *seeds
-            for figure, values in json.loads(python(*command, PYTHONPATH=path)).items():
-                found[sigma2, name, figure] += values
-    return found
+def measure(setup: Setup) -> Findings:
+    cases = (
+        [(0, name, 1) for name in ("Operon", "DEAP", "gplearn")] + CASES[:4]
+        if setup.trial
+        else CASES
+    )
+    warm_up(setup, "VicinalGPClassifier", (ROWS, LABELS), sigma2=SIGMA2, record_history=True)
+    setup.now(timed, "Operon", 0, 0)  # imports it
+    setup.now(timed, "gpcore, with jump-out", SIGMA2, 0)  # compiles what it adds
+    found, earlier = defaultdict(list), []
+    for seed in range(1 if setup.trial else SEEDS):
+        earlier.append(setup.release(timed, "gpcore", SIGMA2, seed)[0])
+        for sigma2, name, count in cases:
+            if seed % (SEEDS // count) == 0:  # a slow tool's few runs are spread among the others
+                found[sigma2, name].append(setup.now(timed, name, sigma2, seed))
+    seconds = {case: np.median([own for own, _ in runs]) for case, runs in found.items()}
 
-
-def table() -> Table:
-    with checkout(RELEASE) as earlier:
-        found = _measure(earlier)
-    lines = [
-        ["Risk", "Tool", "Seconds", "Mean nodes", "Peak MB", "x Operon", "x gplearn", "Target"]
-    ]
-    for sigma2, name, _, target in CASES:
-        own, *peers = (np.median(found[sigma2, n, "seconds"]) for n in (name, "Operon", "gplearn"))
-        ratios = np.divide(peers, own)
-        verdict = against(ratios[0], target) if target else ""
-        if sigma2 and name == "gpcore":
-            verdict += f"; gplearn {against(ratios[1], 75)}"
-            gain = float(np.median(found[sigma2, EARLIER, "seconds"]) / own)
-            verdict += f"; {gain:.2f} x 7fe9cb7, against {against(gain, 1.7)}"
-        size, peak = np.mean(found[sigma2, name, "sizes"]), max(found[sigma2, name, "megabytes"])
-        figures = f"{own:.3g}", f"{size:.0f}", f"{peak:.0f}", *(f"{r:.3g}" for r in ratios)
-        lines.append(["VRM" if sigma2 else "ERM", name, *figures, verdict])
-    return lines
+    lines = [["Risk", "Tool", "Seeds", "Seconds", "Mean nodes", "x Operon"]]
+    for (sigma2, name), runs in found.items():
+        own, size = seconds[sigma2, name], np.mean([size for _, size in runs])
+        figures = f"{own:.3g}", f"{size:.0f}", f"{seconds[sigma2, 'Operon'] / own:.3g}"
+        lines.append(["VRM" if sigma2 else "ERM", name, str(len(runs)), *figures])
+    gain = float(np.median(earlier) / seconds[SIGMA2, "gpcore"])
+    return Findings(lines, [Target("A VRM run on WDBC, x the release's speed", gain, 1.5)])

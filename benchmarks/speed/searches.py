@@ -1,15 +1,9 @@
 """A whole run of each tool on WDBC's training half: 100 trees alive, 10,000 evaluations.
 
-    python -m benchmarks.speed.searches NAME SIGMA2 SEED...
-
-prints one tool's figures as JSON. Each has a process of its own, so that memory can be compared.
 The peers get the vicinal samples as rows, + - x /, constants, no constant tuning and one thread.
 """
 
-import json
 import random
-import resource
-import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -17,8 +11,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.datasets import load_breast_cancer
-
-from benchmarks import peak_megabytes
 
 POPULATION, EVALUATIONS, SAMPLES = 100, 10_000, 200
 GENERATIONS = EVALUATIONS // POPULATION
@@ -108,7 +100,6 @@ def deap(sigma2: float, seed: int) -> float:
 
 RUNS: dict[str, Run] = {
     "gpcore": gpcore,
-    "gpcore at 7fe9cb7": gpcore,  # the caller puts that commit first on the path
     "gpcore, every row": partial(gpcore, early_exit=False),
     "gpcore, with jump-out": partial(gpcore, jump_out=8),
     "Operon": operon,
@@ -117,18 +108,8 @@ RUNS: dict[str, Run] = {
 }
 
 
-def main(name: str, sigma2: str, *seeds: str) -> None:
-    np.seterr(all="ignore")
-    run, seconds, sizes = RUNS[name], [], []
-    run(0, 0)  # imports and compiled code
-    for seed in map(int, seeds):
-        start = time.process_time()
-        size = run(float(sigma2), seed)
-        seconds.append(time.process_time() - start)
-        sizes.append(size() if callable(size) else size)
-    peak = peak_megabytes(resource.getrusage(resource.RUSAGE_SELF))
-    print(json.dumps({"seconds": seconds, "sizes": sizes, "megabytes": [peak]}))
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+def timed(name: str, sigma2: float, seed: int) -> tuple[float, float]:
+    """A run's CPU seconds, and the mean size of its last trees."""
+    start = time.process_time()
+    size = RUNS[name](sigma2, seed)
+    return time.process_time() - start, size() if callable(size) else size
