@@ -9,14 +9,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpcore.engine.evaluation import BLOCK_ROWS
-from gpcore.engine.jit import kernel
+from gpcore.engine.jit import kernel, subroutine
 from gpcore.engine.lane_maths import LaneMaths
 from gpcore.engine.lanes import Lanes
 from gpcore.engine.machine import block_map
-from gpcore.engine.scans import COUNT_BITS, LANES, RUN, counted_extremes, running_extremes
+from gpcore.engine.scans import (
+    COUNT_BITS,
+    LANES,
+    RUN,
+    SORTED_VALUES,
+    counted_extremes,
+    running_extremes,
+    spread_by_rank,
+)
 
 BINS = LANES * RUN  # an output that is not finite gets this number, which is no bin's
-PILOT_ROWS = 32
+PILOT_ROWS = SORTED_VALUES
 _MIDDLE, _REACH = BINS / 2 + 0.5, BINS / 2 - 1  # where the centre falls, and infinity from there
 
 Scale = tuple[Any, Any]  # the bins' centre and spread, in the precision of the outputs
@@ -38,20 +46,16 @@ def signed_weights(labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (whole * (2 * labels.astype(np.int64) - 1)).astype(np.int32)
 
 
-@kernel
+@subroutine
 def place_bins(outputs: np.ndarray, ordered: np.ndarray) -> Scale:
     """A centre and a spread: the median and quartile range of the first `PILOT_ROWS` outputs.
 
-    `ordered` is scratch space. Ranks are counted, since a sort would mispredict its branches.
+    `ordered` is scratch space for that many.
     """
     count = min(len(outputs), PILOT_ROWS)
-    for i in range(count):
-        ordered[i] = -np.inf
-    for i in range(count):
-        rank = np.int32(0)
-        for j in range(count):
-            rank = np.int32(rank + np.int32(outputs[j] < outputs[i]))
-        ordered[rank] = outputs[i]
+    for i in range(PILOT_ROWS):
+        ordered[i] = outputs[i] if i < count else np.inf
+    spread_by_rank(ordered)
     for i in range(1, count):  # equal outputs share a rank and leave gaps
         ordered[i] = max(ordered[i], ordered[i - 1])
     spread = ordered[3 * count // 4] - ordered[count // 4]
@@ -85,7 +89,7 @@ def slot_of(index: int) -> int:
     return (index * LANES + index // RUN) % BINS
 
 
-@kernel
+@subroutine
 def tally(bins: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> bool:
     """Turn each bin into its slot, and add the weight there. False if an output was not finite."""
     highest = np.uint32(0)
@@ -105,7 +109,7 @@ def least_errors(sums: np.ndarray, total: int) -> int:
     return min(negatives + lowest, total - negatives - highest)
 
 
-@kernel
+@subroutine
 def best_edge(sums: np.ndarray, scale: Scale) -> Edge:
     """An edge that has the least errors, midway across any empty bins."""
     running, lowest, highest = counted_extremes(sums)
@@ -125,7 +129,7 @@ def is_above(edge: Edge, output: np.float32) -> bool:
     return bool(output - edge.centre >= edge.distance)
 
 
-@kernel
+@subroutine
 def weight_above(edge: Edge, outputs: np.ndarray, weights: np.ndarray) -> tuple[int, bool]:
     """The weights' sum above the edge, and whether all is finite. For at most 32,768 outputs."""
     # A vector holds twice as many int32 sums as int64 ones, so each weight's halves are summed

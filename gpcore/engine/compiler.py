@@ -63,11 +63,10 @@ class _EntryCode(_MergedCode):
     _exported: tuple[str, ...]
 
     def executable(self, lower: Lower) -> Any:
-        """The function for Python to call. Its wrapper holds no second copy of the code."""
+        """The function for Python to call."""
         context, description = lower.context, lower.fndesc
         body, wrapper = description.mangled_name, description.llvm_cpython_wrapper_name
         self._exported = body, wrapper, context.get_env_name(description)
-        self.get_function(body).add_function_attribute("noinline")
         self.enable_object_caching()
         lower.create_cpython_wrapper(release_gil=True)
         return context.get_executable(self, description, lower.env)
@@ -147,6 +146,8 @@ class _Lowering(LoweringPass):
         with context.push_code_library(code):
             lower = Lower(context, code, description, state.func_ir, state.metadata)
             lower.lower()
+            if isinstance(state.pipeline, SubroutineCompiler):
+                code.get_function(description.mangled_name).add_function_attribute("noinline")
             if isinstance(code, _EntryCode):
                 key = code.executable(lower)
         context.insert_user_function(key, description, [code])
@@ -193,5 +194,9 @@ class MergedCompiler(CompilerBase):
         return [passes]
 
 
-class EntryCompiler(MergedCompiler):
+class SubroutineCompiler(MergedCompiler):
+    """No caller gets a copy of the code, not even an entry's wrapper for Python."""
+
+
+class EntryCompiler(SubroutineCompiler):
     """Goes on to machine code that Python can call."""

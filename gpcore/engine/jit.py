@@ -17,7 +17,7 @@ from numba.core.registry import CPUDispatcher
 from numba.core.typing import make_concrete_template
 
 from gpcore.engine.code_cache import CodeCache
-from gpcore.engine.compiler import EntryCompiler, MergedCompiler
+from gpcore.engine.compiler import EntryCompiler, MergedCompiler, SubroutineCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "_nrt": False}
@@ -26,6 +26,11 @@ _OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "_nrt": Fal
 def kernel(function: Function) -> Function:
     """A function that other kernels call. It becomes part of each entry that reaches it."""
     return cast(Function, _Kernel(function, {}, _OPTIONS, MergedCompiler))
+
+
+def subroutine(function: Function) -> Function:
+    """A kernel that is never inlined. LLVM would optimise its loops again in each caller."""
+    return cast(Function, _Kernel(function, {}, _OPTIONS, SubroutineCompiler))
 
 
 def entry(function: Function) -> Function:

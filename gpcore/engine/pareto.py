@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpcore.engine.jit import kernel
+from gpcore.engine.jit import kernel, subroutine
 
 FRONT, DOMINATED, DISCARDED = range(3)
 
@@ -38,7 +38,7 @@ def rank_of(ranking: Ranking, count: int, risk: float, complexity: float) -> int
     return rank
 
 
-@kernel
+@subroutine
 def admit(ranking: Ranking, count: int, risk: float) -> None:
     """Rank the newcomer at index `count`, whose complexity is there, among the members."""
     risks, complexities, ranks = ranking
@@ -49,7 +49,7 @@ def admit(ranking: Ranking, count: int, risk: float) -> None:
         ranks[member] += no_worse & ((risk < risks[member]) | (complexity < complexities[member]))
 
 
-@kernel
+@subroutine
 def weakest(ranking: Ranking, count: int) -> int:
     """The member of highest rank, and then of highest risk.
 
@@ -66,7 +66,7 @@ def weakest(ranking: Ranking, count: int) -> int:
     return found
 
 
-@kernel
+@subroutine
 def fate(contest: Contest, risk: float) -> int:
     """What becomes of the newcomer if it has this risk. A higher risk never fares better."""
     ranking, count, rival = contest

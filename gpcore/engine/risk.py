@@ -26,7 +26,7 @@ from gpcore.engine.bins import (
     weight_above,
 )
 from gpcore.engine.evaluation import Evaluator, load_tree, run
-from gpcore.engine.jit import kernel
+from gpcore.engine.jit import kernel, subroutine
 from gpcore.engine.machine import LONGEST_STRIP_BYTES, aligned_zeros
 from gpcore.engine.pareto import DISCARDED, DOMINATED, Contest, fate
 from gpcore.engine.references import by_reference
@@ -177,7 +177,7 @@ def _is_decided(meter: Meter, contest: Contest, score: Score) -> bool:
     return at_best == DISCARDED or (at_best == DOMINATED and can_rank)
 
 
-@kernel
+@subroutine
 def _race(evaluator: Evaluator, meter: Meter, contest: Contest) -> tuple[Score, int, np.uint64]:
     """The loaded tree's score in bins, the samples read, and the first stage's fingerprint or 0.
 
@@ -226,7 +226,7 @@ def _race(evaluator: Evaluator, meter: Meter, contest: Contest) -> tuple[Score, 
     return Score(risk, 0.0, start), start, fingerprint
 
 
-@kernel
+@subroutine
 def _read(
     evaluator: Evaluator, meter: Meter, scale: Scale, edge: Edge, start: int, stop: int
 ) -> tuple[Scale, int, bool]:
@@ -260,7 +260,7 @@ def _read(
     return scale, above, finite
 
 
-@kernel
+@subroutine
 def _fingerprint(bins: np.ndarray) -> np.uint64:
     total = np.uint64(1)
     for row in range(len(bins)):
@@ -268,7 +268,7 @@ def _fingerprint(bins: np.ndarray) -> np.uint64:
     return total
 
 
-@kernel
+@subroutine
 def _deviation_within_rows(evaluator: Evaluator, meter: Meter, edge: Edge) -> float:
     """The standard deviation of one sample's loss, once every row is in each stage.
 

@@ -1,26 +1,25 @@
-"""Running totals of integers on vector instructions.
+"""Running totals and a short sort, on vector instructions."""
 
-The values are stored in `LANES` interleaved runs: value `i` of run `j` is at `i * LANES + j`. Each
-lane then adds up a run of its own, and lanes meet only at the end.
-"""
-
+import math
 from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from gpcore.engine.lanes import INT32, INT64
+from gpcore.engine.lanes import INT32, INT64, Lanes
 
 LANES, RUN = 16, 64
+SORTED_VALUES = 32
 _VECTOR = ir.VectorType(INT64, LANES)
 
 
 def _running_extremes(count_bits: int) -> Any:
     """Make `f(values)`: the last, least and greatest running total of `LANES * RUN` int64 values.
 
-    Totals start at zero. With `count_bits`, each is shifted left by so many, which hold the number
-    of values in it.
+    Value `i` of run `j` is stored at `i * LANES + j`, so that each lane adds up a run of its own.
+    Totals start at zero. With `count_bits`, each is shifted left by so many bits, which hold the
+    number of values in it.
     """
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
@@ -66,3 +65,28 @@ def _running_extremes(count_bits: int) -> Any:
 
 COUNT_BITS = (LANES * RUN).bit_length()
 running_extremes, counted_extremes = _running_extremes(0), _running_extremes(COUNT_BITS)
+
+
+@intrinsic
+def _spread_by_rank(typing_context: Any, values: Any) -> Any:
+    """Move each of `SORTED_VALUES` floats to the index that counts the lower ones.
+
+    That sorts them without a branch to mispredict. Equal values leave gaps, which hold -inf.
+    """
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> None:
+        data = context.make_array(values)(context, builder, arguments[0]).data
+        kind = ir.VectorType(context.get_value_type(values.dtype), SORTED_VALUES)
+        copy, whole = cgutils.alloca_once(builder, kind), builder.bitcast(data, kind.as_pointer())
+        lanes = Lanes(builder, builder.load(whole, typ=kind, align=4))
+        builder.store(lanes.value, copy)
+        builder.store(lanes.like(-math.inf).value, whole, align=4)
+        with cgutils.for_range(builder, INT64(SORTED_VALUES)) as loop:
+            value = builder.load(builder.gep(builder.bitcast(copy, data.type), [loop.index]))
+            lower = builder.bitcast((lanes < value).bits, ir.IntType(SORTED_VALUES))
+            builder.store(value, builder.gep(data, [builder.zext(builder.ctpop(lower), INT64)]))
+
+    return (types.void(values), emit) if values.layout == "C" else None
+
+
+spread_by_rank: Any = _spread_by_rank  # callers leave out the typing context

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore.engine.bins import PILOT_ROWS, place_bins
-from gpcore.engine.jit import entry, kernel
+from gpcore.engine.jit import entry, kernel, subroutine
 from gpcore.engine.references import by_reference
 
 ROWS_PER_BIN = 16
@@ -93,7 +93,7 @@ def _best_boundary(
     return least, above, sign
 
 
-@kernel
+@subroutine
 def _sum_into_bins(outputs: np.ndarray, weights: np.ndarray, sorter: Sorter) -> None:
     sums, slots, half = sorter.sums, sorter.slots, len(sorter.openings) // 2
     centre, spread = place_bins(outputs, sorter.pilot)
@@ -107,7 +107,7 @@ def _sum_into_bins(outputs: np.ndarray, weights: np.ndarray, sorter: Sorter) -> 
         sums[slots[row]] += weights[row]
 
 
-@kernel
+@subroutine
 def _rule_out_bins(sorter: Sorter) -> int:
     """Only the bins that might hold the best cut need sorting. Returns the weight of all rows."""
     sums, openings = sorter.sums, sorter.openings
@@ -127,7 +127,7 @@ def _rule_out_bins(sorter: Sorter) -> int:
     return total
 
 
-@kernel
+@subroutine
 def _heapsort(order: np.ndarray, keys: np.ndarray) -> None:
     unheaped, end = len(order) // 2, len(order)
     while end > 1:
@@ -148,7 +148,7 @@ def _heapsort(order: np.ndarray, keys: np.ndarray) -> None:
         order[hole] = moving
 
 
-@kernel
+@subroutine
 def _midway(outputs: np.ndarray, above: float, sign: int) -> float:
     """A threshold between the output `above` and the next lower one."""
     below = -np.inf

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpcore.engine.jit import entry, kernel
+from gpcore.engine.jit import entry, kernel, subroutine
 from gpcore.engine.primitives import MAX_OPERANDS
 from gpcore.engine.references import by_reference
 from gpcore.engine.streams import below, uniform
@@ -148,7 +148,7 @@ def ramped(grammar: Grammar, stream: np.ndarray, index: int) -> np.ndarray:
         limit -= 1
 
 
-@kernel
+@subroutine
 def pick_point(tree: np.ndarray, stream: np.ndarray) -> int:
     """Koza's choice of a node: an internal one nine times in ten."""
     internal = len(tree) > 1 and uniform(stream) < INTERNAL_POINT_SHARE
@@ -163,7 +163,7 @@ def subtree(tree: np.ndarray, root: int) -> np.ndarray:
     return tree[subtree_start(tree, root) : root + 1]
 
 
-@kernel
+@subroutine
 def graft(
     grammar: Grammar, parent: np.ndarray, point: int, scion: np.ndarray, into: Forest, index: int
 ) -> None:

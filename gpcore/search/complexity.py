@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore.engine.evaluation import Evaluator, load_tree, new_evaluator, run, to_columns
-from gpcore.engine.jit import kernel
+from gpcore.engine.jit import subroutine
 from gpcore.engine.machine import aligned_zeros
 from gpcore.engine.references import by_reference
 from gpcore.search.language import Language
@@ -43,7 +43,7 @@ def new_gauge(
     return Gauge(kind, evaluator, aligned_zeros(columns.shape[1:], np.float32))
 
 
-@kernel
+@subroutine
 def bending(gauge: Gauge, tree: np.ndarray) -> float:
     """The output's second differences along the segments, as a share of its first differences.
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore.engine.evaluation import Evaluator, new_evaluator
-from gpcore.engine.jit import bound, entry, kernel
+from gpcore.engine.jit import bound, entry, kernel, subroutine
 from gpcore.engine.pareto import DISCARDED, Contest, Ranking, admit, fate, weakest
 from gpcore.engine.references import by_reference
 from gpcore.engine.risk import Meter, new_meter, risk_of
@@ -100,9 +100,10 @@ def evolve(
     )
     if settings.record_history:
         stride = min(stride, budget // LEAST_RECORDED_STEPS)
-    step: Callable[..., tuple[int, int]] = partial(advance, state, evaluator, meter)
+    work = state, evaluator, meter
+    step: Callable[..., tuple[int, int]] = partial(bound(advance, *work, 0, 0, 0), *work)
     if isinstance(settings.complexity, Operator):
-        step = _advancing_with(settings.complexity, task, language, state, evaluator, meter)
+        step = _advancing_with(settings.complexity, task, language, state, step)
         stride = min(stride, MOST_CALLS_PER_STEP)
     done = rows_evaluated = 0
     while done < budget and (done == 0 or proceed(done / budget)):
@@ -199,12 +200,11 @@ def _advancing_with(
     task: Task,
     language: Language,
     state: State,
-    evaluator: Evaluator,
-    meter: Meter,
+    score: Callable[[int, int, int], tuple[int, int]],
 ) -> Callable[[int, int, int], tuple[int, int]]:
     """The steps of `advance`, with a return to Python for the complexity of each newcomer."""
     (codes, sizes), size, (X, y, _) = state.trees, state.population_size, task
-    breed, score = bound(_breed_for_python, state), bound(advance, state, evaluator, meter, 0, 0, 0)
+    breed = bound(_breed_for_python, state)
 
     def tree_of(member: int) -> Node:
         return language.tree(codes[member, : sizes[member]])
@@ -232,7 +232,7 @@ def _advancing_with(
                 breed(state)
             for child in [done] if done < size else range(size, size + min(2, budget - done)):
                 state.ranking.complexities[child] = measure(tree_of(child), done)
-            done, read = score(state, evaluator, meter, done, done + 1, budget)
+            done, read = score(done, done + 1, budget)
             rows += read
         return done, rows
 
@@ -252,7 +252,7 @@ def _breed_for_python(state: State) -> None:
     _breed(state)
 
 
-@kernel
+@subroutine
 def _breed(state: State) -> None:
     """One draw decides on crossover and mutation. The paper always applies both, with no draw."""
     grammar, stream = state.grammar, state.stream
@@ -273,7 +273,7 @@ def _breed(state: State) -> None:
             put(state.trees, state.population_size + index, child)
 
 
-@kernel
+@subroutine
 def _move(state: State, member: int, place: int) -> None:
     put(state.trees, place, tree_at(state.trees, member))
     state.sizes[place] = state.sizes[member]
