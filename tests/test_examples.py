@@ -36,7 +36,7 @@ def test_python_examples_run(page, tmp_path, monkeypatch, capsys):
     assert "risk" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("page", ["docs/operators.md", "docs/own-search.md"])
+@pytest.mark.parametrize("page", ["docs/operators.md", "docs/own-search.md", "docs/editing.md"])
 def test_the_recipes_run_and_learn(page, capsys):
     code = "\n".join(blocks(ROOT / page, "python"))
     exec(code, {})

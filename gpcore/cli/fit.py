@@ -103,11 +103,15 @@ def fit(
     ] = Method.GP,
     form: Annotated[
         settings.FormName | None,
-        _option(SEARCH, "rules, law or sum. Otherwise, whichever is best.", "NAME"),
+        _option(
+            SEARCH, "rules, law, sum or points. Otherwise, the best of the first three.", "NAME"
+        ),
     ] = None,
     max_terms: Annotated[
         int | None,
-        _option(SEARCH, "Cap the terms of a sum, or the conditions of rules.", "N", min=1),
+        _option(
+            SEARCH, "Cap the terms of a sum, or the conditions of rules or points.", "N", min=1
+        ),
     ] = None,
     parsimony: Annotated[
         float | None,

@@ -25,6 +25,7 @@ class FormName(StrEnum):
     RULES = "rules"
     LAW = "law"
     SUM = "sum"
+    POINTS = "points"
 
 
 ESTIMATORS = {

@@ -46,10 +46,11 @@ class GPClassifier(FormulaClassifier):
     formula : str
         A model's text, as `export("text")` prints it or written by hand, or a bare condition such
         as "kg/m^2 > 30 and age > 50". Nothing is searched for. See docs/editing.md.
-    form : "auto", "rules", "law" or "sum"
+    form : "auto", "rules", "law", "sum" or "points"
         Any but "auto" gives the best of that form, even if another explains the labels better.
+        A points table is made only on request, and for two classes.
     max_terms : int
-        The most terms of a class's sum, or conditions of rules or of a law.
+        The most terms of a class's sum, conditions of rules or of a law, or items of points.
     primitives : sequence of str
         What terms are made of: names, or definitions such as "cube(a) = a*a*a".
         The sum itself needs "add" and "mul".
@@ -126,7 +127,7 @@ class GPClassifier(FormulaClassifier):
 
     @property
     def form_(self) -> str:
-        """Which form predicts: "rules", "law" or "sum". A constant is a sum of no terms."""
+        """Which form predicts: "rules", "law", "sum" or "points". A constant is a sum."""
         check_is_fitted(self)
         return form_of(self.model_.scorers)
 
@@ -169,8 +170,15 @@ class GPClassifier(FormulaClassifier):
             )
         if len(given) > (self.max_terms or len(given)):
             raise ValueError(f"{len(given)} terms are given, but max_terms is {self.max_terms}.")
-        if self.form == "rules" and "less" not in names:
-            raise ValueError("Rules are made of comparisons, so primitives must include 'less'.")
+        if self.form in ("rules", "points") and "less" not in names:
+            raise ValueError(
+                f"{self.form.title()} are made of comparisons, so primitives must include 'less'."
+            )
+        if self.form == "points" and len(self.classes_) > 2:
+            raise ValueError(
+                f"A points table gives the risk of one of two classes, but there are "
+                f"{len(self.classes_)}. Set one class against the rest, or ask for rules."
+            )
         parts = [name for _, body in definitions.values() for name in body.operations]
         return FormSettings(
             tuple(name for name in (*names, *parts) if name not in definitions),

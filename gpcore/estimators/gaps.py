@@ -43,6 +43,8 @@ def allowing_for_gaps(
     )
 
     def tried(scorers: tuple[Scorer, ...]) -> tuple[Scorer, ...]:
+        if form_of(scorers) == "points":  # whose table must be all that a reader needs
+            return scorers
         if len(scorers) > 1:
             return _discounted_alike(scorers, encoding, sample)
         return (_discounted(scorers[0], encoding, sample._replace(labels=sample.labels == 1)),)

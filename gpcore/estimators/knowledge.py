@@ -17,10 +17,10 @@ from gpcore.search.forms.levels import FeatureOrigin, Features
 from gpcore.search.sums import constraints as bits
 from gpcore.search.sums.constraints import Constraints, movement
 from gpcore.search.sums.legibility import OVERHEAD
-from gpcore.search.sums.tuning import LONGEST_TERM
 from gpcore.search.task import Task
 
 MOST_SETS = 62
+MAX_TERM_NODES = 200
 _MOST_COLUMNS = {"no_interactions": 1, "pairwise": 2}
 _FAULTS = {
     "div": "divides by zero",
@@ -65,8 +65,8 @@ def given_sources(
         try:
             trees.append(names.parse(text))
             sources += map(source, names.features[len(sources) :])
-            if (size := in_primitives(trees[-1]).size) > LONGEST_TERM:
-                raise ValueError(f"it has {size} nodes, and the limit is {LONGEST_TERM}.")
+            if (size := in_primitives(trees[-1]).size) > MAX_TERM_NODES:
+                raise ValueError(f"it has {size} nodes, and the limit is {MAX_TERM_NODES}.")
         except ValueError as error:
             raise ValueError(f"The term {text[:80]!r} cannot be used: {error}") from None
     return sources, trees

@@ -170,7 +170,9 @@ class Points(RuleList):
         turns = [
             own for own, (a, b) in zip(self.conditions, pairwise(sides), strict=True) if a != b
         ]
-        if len(turns) != 1:
+        if not turns:
+            turns = [Call("less", self.total, Constant(totals_of(self.items)[-1] + 1))]
+        if len(turns) > 1:
             return super().condition
         return turns[0] if sides[0] else negation(turns[0])
 

@@ -35,11 +35,13 @@ from gpcore.search.forms.settings import BLOCK_ROWS, FormSettings, Problem, Sche
 from gpcore.search.forms.subset import as_evidence, draw_subset
 from gpcore.search.history import Steps
 from gpcore.search.laws.search import find_laws
+from gpcore.search.points.search import find_points
 from gpcore.search.rules.search import find_rules
 from gpcore.search.sums.search import find_pilot, find_sums
 from gpcore.search.sums.teacher import fit_teacher
 from gpcore.search.task import Proceed, Task
 
+_EXACT = "rules", "law"  # the forms that may be the very rule behind the labels
 _ARITHMETIC = {"add", "sub", "mul", "div", "square", "sqrt"}
 
 
@@ -48,6 +50,7 @@ FORMS: dict[str, Callable[[Problem, np.random.Generator, Proceed, Watch], Search
     "rules": find_rules,
     "law": find_laws,
     "sum": find_sums,  # the last resort
+    "points": find_points,  # only on request
 }
 
 
@@ -127,7 +130,7 @@ def _with_losers(result: SearchResult, losers: list[Candidate]) -> SearchResult:
     def marked(candidate: Candidate) -> Candidate:
         if candidate is result.chosen and result.wins:
             return candidate
-        scorers = (replace(own, is_approximate=own.form != "sum") for own in candidate.scorers)
+        scorers = (replace(own, is_approximate=own.form in _EXACT) for own in candidate.scorers)
         return candidate._replace(scorers=tuple(scorers))
 
     others = [scored(loser.scorers, result.sample) for loser in losers if loser.features]

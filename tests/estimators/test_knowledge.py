@@ -92,7 +92,7 @@ def test_a_guarded_ratio_can_be_monotonic():
         ({"terms": ['home = "boat"']}, "no category 'boat'"),
         ({"terms": ["age - age"]}, "the same on every row"),
         ({"terms": ["age", "(age)"]}, "given twice"),
-        ({"terms": [" + ".join(["age"] * 9)]}, "17 nodes, and the limit is 15"),
+        ({"terms": [" + ".join(["age"] * 101)]}, "201 nodes, and the limit is 200"),
         ({"terms": ["age + " * 4000]}, "the limit is 20,000"),
         ({"terms": ["age * debt"], "max_nodes": 5}, "need 6 nodes, but max_nodes is 5"),
         ({"terms": ["age * debt"], "monotonic_cst": {"debt": 1}}, "does not move one way"),
@@ -123,3 +123,10 @@ def test_a_given_term_keeps_its_words_and_is_not_taken_for_one_with_another_colu
     X, y = applicants()
     terms = ["max(age, 1)", "max(age, debt)", '[age > 40 and home != "own"]']
     assert set(terms) <= set(GPClassifier(terms=terms, random_state=0).fit(X, y).terms_.term)
+
+
+def test_a_given_term_may_be_as_long_as_a_published_descriptor():
+    ratio = "(debt/`net income`)"
+    term = f"age/debt - change*(change - {ratio}/log({ratio} + 2)) + [age > 40 or debt < 3]"
+    terms = fit(*applicants(), terms=[term]).terms_
+    assert ("age", "debt", "net income", "change") in set(terms["columns"])

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from gpcore.engine.primitives import LARGEST, LARGEST_ANGLE, LARGEST_EXPONENT, SMALLEST_DIVISOR
 from gpcore.expression.notation import Notation, masked, quoted
+from gpcore.expression.rounding import denoised
 from gpcore.expression.tree import Node, Variable, distinct_subtrees
 from gpcore.model.encoding import Column
 from gpcore.model.export.formulas import Formulas, may_overflow
@@ -59,7 +60,8 @@ def _notes_for(node: Node, formulas: Formulas) -> Iterator[str]:
 def _on_columns(indices: list[int], formulas: Formulas) -> Iterator[str]:
     """What each number stands for, and what fills its gaps."""
     notation, encoding, fills = formulas.notation, formulas.encoding, []
-    for index in indices:
+    bounds = {value for tree in formulas.shown for value in tree.constants}
+    for index in sorted(indices, key=lambda index: encoding.features[index].column):
         feature, kind = encoding.features[index], formulas.references[index].kind
         column, name = encoding.columns[feature.column], formulas.printer.value(Variable(index))
         if kind == "code":
@@ -71,7 +73,8 @@ def _on_columns(indices: list[int], formulas: Formulas) -> Iterator[str]:
         elif kind == "hour":
             yield f"{name} is the time of day, from 0 to 24."
         if feature.kind in ("value", "hour"):  # in full, as a whole group of rows may lie on it
-            fills.append(f"{name} = {formulas.printer.bound(feature.fill, Variable(index))}")
+            fill = feature.fill if denoised(feature.fill) in bounds else denoised(feature.fill)
+            fills.append(f"{name} = {formulas.printer.bound(fill, Variable(index))}")
         if feature.kind == "value" and column.held_by is not None:
             yield _on_holding(column, notation)
     if fills:

@@ -74,7 +74,7 @@ def clause_tree(clause: Clause, quantities: Quantities) -> Node:
         zip(clause.conditions, clause.points, strict=True),
         key=lambda item: (item[0].quantity.features, item[0].quantity.size, not item[0].above),
     )
-    trees = [(_condition_tree(condition, quantities), points) for condition, points in items]
+    trees = [(condition_tree(condition, quantities), points) for condition, points in items]
     parts: list[Node] = []
     for tree in (part for own, points in trees if points > spare for part in own.joined_by("and")):
         parts.append(Call("and", parts.pop(), tree) if parts and is_band(parts[-1], tree) else tree)
@@ -94,7 +94,7 @@ def _count(items: list[tuple[Node, int]], need: int) -> Node:
     return negation(Call("less", total, Constant(need)))
 
 
-def _condition_tree(condition: Inequality, quantities: Quantities) -> Node:
+def condition_tree(condition: Inequality, quantities: Quantities) -> Node:
     quantity, above, bound, is_closed = condition
     if quantities.is_set(quantity):
         if not quantities.is_category(quantity):  # a column of numbers that are all 0 or 1

@@ -31,17 +31,11 @@ def find_sums(
 ) -> SearchResult:
     """The front of sums, from a constant on, and the one to predict with."""
     training, settings, held_out_loss = problem.training, problem.settings, problem.held_out_loss
-    points = vicinal_sample(training, settings.noise, random)
-    if settings.teacher:
-        own_share = (
-            tuning.OWN_LABEL_SHARE
-            * scarcity(int(np.count_nonzero(training.weights))) ** tuning.OWN_LABEL_DECAY
-        )
-        points = _relabelled(points, problem.teachers, own_share)
+    points = distilled_points(problem, random)
     penalties = (
         settings.parsimony * tuning.COLUMN_PENALTY * noise_chances(training, problem.evidence)
     )
-    shows_trends = cache(lambda: has_trends(training, problem.bins, random))
+    is_chance = cache(lambda constant: looks_like_chance(constant, problem, random))
     tidier, n_given = Tidier(points, settings), len(settings.given)
 
     def finish(candidate: Candidate) -> Candidate:
@@ -56,11 +50,7 @@ def find_sums(
         return scored(scorers, points) if n_given else Candidate(scorers, candidate.risk)
 
     def choose(result: SearchResult) -> Candidate:
-        constant = result.front[0]
-        is_weak = (
-            constant.loss(training) - held_out_loss < tuning.LEAST_EVIDENCE * settings.parsimony
-        )
-        if is_weak and not shows_trends():
+        if is_chance(constant := result.front[0]):
             return constant
         return _plainest(result, training, held_out_loss)
 
@@ -69,6 +59,23 @@ def find_sums(
 
     result = follow_path(points, settings, penalties, random, proceed, finish, after_round)
     return result._replace(chosen=choose(result))
+
+
+def distilled_points(problem: Problem, random: np.random.Generator) -> Sample:
+    """Points near the training rows, labelled with the teacher's probabilities."""
+    points = vicinal_sample(problem.training, problem.settings.noise, random)
+    if not problem.settings.teacher:
+        return points
+    n_rows = int(np.count_nonzero(problem.training.weights))
+    own_share = tuning.OWN_LABEL_SHARE * scarcity(n_rows) ** tuning.OWN_LABEL_DECAY
+    return _relabelled(points, problem.teachers, own_share)
+
+
+def looks_like_chance(constant: Candidate, problem: Problem, random: np.random.Generator) -> bool:
+    """Whether the teacher hardly beats the constant, and the labels show no trends either."""
+    gain = constant.loss(problem.training) - problem.held_out_loss
+    is_weak = gain < tuning.LEAST_EVIDENCE * problem.settings.parsimony
+    return is_weak and not has_trends(problem.training, problem.bins, random)
 
 
 def find_pilot(

@@ -81,7 +81,7 @@ ROUNDING_SHARE = 1e-3  # of a term's spread, by which tidying may move its value
 
 # The evolution of one term
 LONGEST_EVOLVED = 9  # nodes, of a sum's term
-LONGEST_TERM = 15  # nodes, of a teacher's term or a given one; a defined primitive may add to both
+LONGEST_TERM = 15  # nodes, of an evolved term; a defined primitive or a given term may add to it
 POPULATION = 12
 CHILDREN = 280  # that are tried for a new term,
 RIVALS = 200  # or against an old one,
