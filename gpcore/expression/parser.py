@@ -229,8 +229,8 @@ class _ExpressionReader:
             case ast.Call(func=ast.Name(id="at_least"), args=[count, *parts]) if parts:
                 total = joined("add", [self._condition(part, depth) for part in parts])
                 return _comparison(ast.GtE(), total, self.tree(count, depth))
-            case ast.Call(func=ast.Name(id="any" | "all" as name), args=parts) if parts:
-                word = "or" if name == "any" else "and"
+            case ast.Call(func=ast.Name(id="any" | "all" as joint), args=parts) if parts:
+                word = "or" if joint == "any" else "and"
                 return joined(word, [self._condition(part, depth) for part in parts])
             case ast.Call(func=function, args=operands, keywords=[]):
                 name = self._spelling(function)

@@ -134,6 +134,8 @@ def disagreement(
         pairs = zip(printed.constants, says.constants, strict=True)
         if not all(math.isclose(own, other, rel_tol=leeway) for own, other in pairs):
             return text
+    if not leeway and (printed.symbol, says.symbol) == ("less", "not"):  # > against >=
+        return text
     margins = rule.margin(features)
     is_clear = np.abs(margins - cut) >= leeway * margins.std()
     return text if ((evaluate(says, features) > 0) != (margins > cut))[is_clear].any() else None

@@ -10,6 +10,7 @@ from gpcore.estimators.written.statements import (
     Chance,
     FormulaError,
     Piece,
+    TableRow,
     WrittenClause,
     blaming,
     read_statements,
@@ -123,10 +124,6 @@ class ParsedText:
                 raise FormulaError("another line contradicts this cut-off.", line)
             self.cut_off = cut_off
             return None, claim._replace(label=None)
-        is_bare = not written and len(self.said.branches) == 1 and not self.scores and not chance
-        if piece and is_bare and not self.names.is_condition(tree := self.names.tree(piece)):
-            self.scores[1], self.name = (piece, tree), "score"
-            return None, claim._replace(label=None)
         return piece and self.names.condition(piece), claim
 
     def _read_chance(self, chance: Chance) -> Node | tuple[Node, float, float]:
@@ -144,6 +141,14 @@ class ParsedText:
         if (score := equations.log_odds_in(self.names.tree(value))) is None:
             raise FormulaError("a probability is written as 1/(1 + exp(-score)).", value.line)
         return score
+
+    def risks(self) -> list[tuple[TableRow, float | None]]:
+        """Each row of a points table, with its probability of the second class if it has one."""
+        subject = self.said.table_subject
+        return [
+            (row, self.probability(Chance(subject, row.risk), 1) if subject and row.risk else None)
+            for row in self.said.table
+        ]
 
     def is_unused(self) -> bool:
         """Whether no other line reads the last equation."""

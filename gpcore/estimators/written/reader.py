@@ -22,7 +22,6 @@ from gpcore.estimators.written.names import Names
 from gpcore.estimators.written.notes import discounts_of, fill_and_hold
 from gpcore.estimators.written.parsed import JUST_BELOW, LINKED, ParsedText
 from gpcore.estimators.written.statements import (
-    Chance,
     FormulaError,
 )
 from gpcore.expression.normal_form import negation
@@ -139,32 +138,30 @@ class _Builder:
         return rules_of(conditions, claims, self._task, self._cut_off)
 
     def two_classes(self, may_be_law: bool) -> Scored:
-        said, claims = self._text.said, [claim for _, claim in self._text.clauses]
-        conditions = [condition for condition, _ in self._text.clauses if condition]
-        is_plain = len(conditions) < 2 and len({own.label for own in claims}) == len(claims)
-        if self._text.grades or not is_plain or any(own.chance is not None for own in claims):
-            if self._text.chance or self._text.links or said.table or self._text.is_unused():
-                raise FormulaError("a model has a score or clauses, and not both.", claims[0].line)
+        text, table = self._text, self._text.said.table_subject
+        claims = [claim for _, claim in text.clauses]
+        conditions = [condition for condition, _ in text.clauses if condition]
+        is_decision = len(conditions) < 2 and len({own.label for own in claims}) == len(claims)
+        if text.grades or not is_decision or any(own.chance is not None for own in claims):
+            if text.chance or text.links or table or text.is_unused():
+                line = (text.clauses or text.grades)[0][1].line
+                raise FormulaError("a model has a score or clauses, and not both.", line)
             return self._rules()
-        if said.table_subject and (self._text.chance or self._text.links or not self._text.scores):
+        if table and (text.chance or text.links or not text.scores):
             cause = "a table of risks goes with points, and with no other probability."
-            raise FormulaError(cause, said.table_subject.line)
+            raise FormulaError(cause, table.line)
+        if claims and not conditions and claims[0].label is not None:
+            raise FormulaError("this else follows no condition.", claims[0].line)
         says = None  # where the second class is predicted
         if conditions:
             says = conditions[0] if claims[0].label else negation(conditions[0])
-        if isinstance(self._text.chance, tuple):
-            return self._condition_with_chances(*self._text.chance, says)
-        if self._text.links or (
-            self._text.name == "margin" and self._text.chance in (None, LINKED)
-        ):
-            if self._text.chance not in (None, LINKED):
-                raise FormulaError(
-                    "a law's probability is 1/(1 + exp(-score)).", self._text.chance_line
-                )
+        if isinstance(text.chance, tuple):
+            return self._condition_with_chances(*text.chance, says)
+        if text.links or text.chance == LINKED or (text.name == "margin" and text.is_unused()):
             return self._law(says)
-        if self._text.chance:
-            return self._sum(self._text.chance, says)
-        if self._text.scores and (scored := self._score_without_chance(says)):
+        if text.chance:
+            return self._sum(text.chance, says)
+        if text.scores and (scored := self._score_without_chance(says)):
             return scored
         scorers, cut_off = self._rules()
         if may_be_law and cut_off == 0.5 and (law := equations.law_saying(says)):
@@ -175,32 +172,26 @@ class _Builder:
 
     def _score_without_chance(self, says: Node | None) -> Scored | None:
         """Points or log-odds. None for any other quantity, of which only the decision counts."""
-        (piece, tree), said = self._text.scores[1], self._text.said
-        bound, items = (
-            says and equations.threshold_on(tree, says),
-            items_of(tree, self._names.is_condition),
-        )
-        if says and self._text.is_unused():
-            raise FormulaError(f"nothing uses {self._text.name}.", piece.line)
-        has_base = self._text.name == "score" and any(own.condition == ALWAYS for own in items)
-        if said.table_subject or (items and not has_base and (bound or not says)):
+        text, (piece, tree) = self._text, self._text.scores[1]
+        bound = equations.threshold_on(tree, says) if says else None
+        items, is_score = items_of(tree, self._names.is_condition), text.name == "score"
+        if says and text.is_unused():
+            raise FormulaError(f"nothing uses {text.name}.", piece.line)
+        has_intercept = is_score and any(own.condition == ALWAYS for own in items)
+        if text.said.table_subject or (items and not has_intercept and (bound or not says)):
             if not items or (says and not bound):
                 raise FormulaError(
                     f"a points table adds up at most {MAX_ITEMS} items such as `2 if age > 60`, "
                     f"of whole points up to {MAX_POINTS:,}, and predicts by a bound on the total.",
                     piece.line,
                 )
-            subject = said.table_subject
-            table = [
-                (row, subject and row.risk and self._text.probability(Chance(subject, row.risk), 1))
-                for row in said.table
-            ]
-            line = self._text.clauses[0][1].line if says else piece.line
-            return points_of(items, table, bound and bound.holds, line, self._task, self._cut_off)  # type: ignore[arg-type]
-        if not says or (
-            self._text.name == "score" and bound and (self._cut_off or bound[:2] == (0, True))
-        ):
+            line, holds = (text.clauses[0][1].line, bound.holds) if bound else (piece.line, None)
+            return points_of(items, text.risks(), holds, line, self._task, self._cut_off)
+        if is_score and (not says or (bound and (self._cut_off or bound[:2] == (0, True)))):
             return self._sum(tree, says)
+        if not says:
+            cause = f'nothing predicts by {text.name}. Add `predict "yes" if {text.name} > 0`.'
+            raise FormulaError(cause, piece.line)
         return None
 
     def _sum(self, score: Node, says: Node | None) -> Scored:
@@ -221,6 +212,9 @@ class _Builder:
         return (scorer,), self._cut_off
 
     def _law(self, says: Node | None) -> Scored:
+        if self._text.chance not in (None, LINKED):
+            cause = "a law's probability is 1/(1 + exp(-score))."
+            raise FormulaError(cause, self._text.chance_line)
         margin = self._names.named.get("margin")
         if (law := equations.law_of(margin) if margin else equations.law_saying(says)) is None:
             raise FormulaError("its score needs a line such as `margin = kg/m^2 - 30`.")

@@ -17,8 +17,9 @@ SCORE_NAMES = "score", "margin", "points", "total"
 
 _LABEL = r"""(?:"_*"|'_*'|[^\s,:<=()"']+)"""
 _CHANCE = rf"p ?\( ?(?P<subject>{_LABEL}) ?\)"
+_HEADER = rf"{NAME} {_CHANCE}"  # of a table of risks
 _COUNT = r"\(\d[\d,]* of \d[\d,]*(?: rows?)?\)"  # of rows, which are counted anew
-_ITEM = r"(?P<points>[-+]? ?\d+)(?: points?)? (?:if|for) (?P<condition>.+)"
+_ITEM = r"(?P<points>[-+]? ?\d+)(?P<unit> points?)? (?:if|for) (?P<condition>.+)"
 _TOTALS = (
     r"(?P<relation>[<>]=?)? ?(?P<first>-?\d+)"
     r"(?: ?(?:to|-) ?(?P<last>-?\d+)| or (?P<open>more|less|fewer)|(?P<plus>\+))?"
@@ -171,7 +172,7 @@ def read_statements(text: str) -> Statements:
     """Raises FormulaError for a line that is no statement."""
     if len(text) > MAX_CHARACTERS:
         raise FormulaError(f"it has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}.")
-    found, pieces = Statements(), list(_joined(_lines(text)))
+    found, pieces = Statements(), list(_joined(_with_items_as_terms([*_lines(text)])))
     pieces = [piece for piece in pieces if not _read_note(piece, found)]
     if not pieces:
         raise FormulaError("it is empty, but for any comments and notes.")
@@ -195,33 +196,39 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
         yield from (part.lines[0] for part in Piece.at(number, line).split(";") if part.text)
 
 
-def _joined(lines: Iterator[tuple[int, str]]) -> Iterator[Piece]:
-    """A statement runs on while a bracket is open, and where an operator joins two lines.
+def _with_items_as_terms(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """A line such as `+ 2 if age > 60` becomes the term that it stands for.
 
-    A line such as `+ 2 if age > 60` becomes the term that it stands for.
+    Items may open the text without `points =`. But `1 if age > 60` alone predicts the class 1.
     """
+    pattern = rf"(?!.*\belse\b)(?P<head>{NAME}(\({_LABEL}\))? ?= ?)?{_ITEM}"
+    items = [Piece.at(*line).match(pattern) for line in lines]
+    in_sum = False
+    for at, ((number, text), item) in enumerate(zip(lines, items, strict=True)):
+        opens = at == 0 and item and ("unit" in item or any(items[1:2]))
+        in_sum = in_sum or bool(opens or re.match(rf"{NAME}(\(.*?\))? ?=", masked(text)))
+        if item and in_sum:
+            head = item["head"].text if "head" in item else "points =" if opens else ""
+            points = int(item["points"].text.replace(" ", ""))
+            text = f"{head} {'-+'[points >= 0]} {abs(points)}*[{item['condition'].text}]".strip()
+        yield number, text
+
+
+def _joined(lines: Iterator[tuple[int, str]]) -> Iterator[Piece]:
+    """A statement runs on while a bracket is open, and where an operator joins two lines."""
     gathered: list[tuple[int, str]] = []
-    depth, is_sum, is_table = 0, False, False
+    depth, runs_on, in_table = 0, False, False  # whose rows may start with a minus
     for number, text in lines:
-        piece, last = Piece.at(number, text), masked(gathered[-1][1]) if gathered else ""
-        is_table = is_table or bool(piece.match(rf"{NAME} {_CHANCE}"))
-        starts = piece.match(rf"(?P<name>{NAME}(\({_LABEL}\))? ?=) ?(?P<rest>.*)")
-        item = (starts["rest"] if starts else piece).match(rf"{_ITEM}(?<![,:])")
-        if item and not re.search(r"\belse\b", masked(text)) and (starts or is_sum or not gathered):
-            points, condition = int(item["points"].text.replace(" ", "")), item["condition"].text
-            head = starts["name"].text if starts else "" if gathered else "points ="
-            text = f"{head} {'-+'[points >= 0]} {abs(points)}*[{condition}]".strip()
-            starts = starts or ({"name": piece} if head else None)
-        runs_on = re.search(r"([-+*/^=<>]|\b(and|or|if))$", last, re.I) or depth > 0
-        is_continued = re.match(r"[-+*/<>]|(and|then)\b", text, re.I) and not is_table
-        if gathered and not ((runs_on and not is_table) or is_continued):
+        in_table = in_table or bool(Piece.at(number, text).match(_HEADER))
+        continues = runs_on or depth > 0 or re.match(r"[-+*/<>]|(and|then)\b", text, re.I)
+        if gathered and (in_table or not continues):
             yield Piece(tuple(gathered))
             gathered, depth = [], 0
-        is_sum = is_sum if gathered else bool(starts)
         gathered.append((number, text))
         if len(gathered) > MOST_LINES:
             raise FormulaError(f"it runs on for over {MOST_LINES:,} lines.", gathered[0][0])
         depth += sum((sign in "([") - (sign in ")]") for sign in masked(text))
+        runs_on = bool(re.search(r"([-+*/^=<>]|\b(and|or|if))$", masked(text), re.I))
     if gathered:
         yield Piece(tuple(gathered))
 
@@ -257,7 +264,7 @@ def _read_note(piece: Piece, found: Statements) -> bool:
 
 def _read_statement(piece: Piece, found: Statements, is_alone: bool) -> None:
     """What `is_alone` may be a bare condition, even if it looks like an equation: `sex = "F"`."""
-    if parts := piece.match(rf"{NAME} {_CHANCE}"):
+    if parts := piece.match(_HEADER):
         _check_first(found.table_subject, "table of risks", piece)
         found.table_subject = parts["subject"]
     elif found.table_subject and (parts := piece.match(rf"{_TOTALS}:?( (?P<risk>\S+( %)?))?")):

@@ -79,7 +79,7 @@ def read(text, y=Y, table=X, **settings):
         ("bmi = kg/m^2\nif bmi < 30 then no\nelse yes", BMI >= 30),
         ("predict no if kg/m^2 < 30, else yes", BMI >= 30),
         ("z = kg/m^2 + age/7\npredict yes if z > 37", BMI + AGE / 7 > 37),
-        ("kg/m^2 + age/7 - 37", BMI + AGE / 7 > 37),
+        ("margin = kg - age\npredict yes if margin > 10", X.kg - AGE > 10),
         ("P(yes) = 1/(1 + exp(-0.1*age + 5.05))", AGE > 50),
         ("score = 0.1*age - 5\npredict yes if score >= 1\nP(yes) = 1/(1+exp(-score))", AGE >= 60),
         ("score = 0.1*age - 5.05\npredict yes if P(yes) > 0.731", AGE > 60),
@@ -139,6 +139,10 @@ def test_a_rule_that_the_rows_contradict_is_kept_with_a_warning():
     assert (model.predict(X) == np.where(GRADE == "mid", "mid", "wide")).all()
 
 
+def test_a_lone_line_that_starts_with_a_number_names_a_class():
+    assert (read("0 if age < 30", (Y == "yes") * 1).predict(X) == (AGE >= 30)).all()
+
+
 def test_a_line_of_grades_is_enough():
     model = read('kg/m^2: "thin" < 25 < "mid" < 30 < "wide"', GRADE)
     assert (model.predict(X) == GRADE).all()
@@ -186,6 +190,10 @@ def test_a_category_that_the_type_declares_may_be_absent_from_a_fold():
         (POINTS.replace("2 or more", "2"), "Line 8 .* 3 points, and the table has no risk"),
         (POINTS.replace(">= 2", ">= 3"), "Line 8 .* both sides"),
         ('site = "Nort"', "Line 1 .* no category 'Nort'. Did you mean 'North'"),
+        (LAW.replace("> 30", ">= 30"), "Line 1 .* by line 2"),
+        ("kg/m^2", "is not a condition"),
+        ("bmi = kg/m^2\nrisk = bmi + age", "Line 2 .* nothing predicts by risk"),
+        ("score = age - 50\nelse no", "Line 2 .* follows no condition"),
         ("site > 1", "holds categories"),
         ("smokr = 1", "no column 'smokr'"),
         ('age = "old"', "does not hold categories"),
