@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from gpcore.estimators.written.statements import FormulaError, Piece, blaming
-from gpcore.expression.notation import QUOTED, Reference, quoted, unquoted
+from gpcore.expression.notation import QUOTED, Reference, printable, quoted, unquoted
 from gpcore.expression.parser import Definition, parse
 from gpcore.expression.tree import CONDITIONS, Node, Variable
 from gpcore.model.cells import category_text, read_categories
@@ -22,7 +22,9 @@ def find_class(written: str, classes: Sequence[Label]) -> int:
     """Its position."""
     names = list(map(str, classes))
     if (name := match_name(unquoted(written), names)) is None:
-        raise ValueError(f"there is no class {written}. {suggest(unquoted(written), names)}")
+        raise ValueError(
+            f"there is no class {printable(written)}. {suggest(unquoted(written), names)}"
+        )
     return names.index(name)
 
 
