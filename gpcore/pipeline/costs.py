@@ -55,13 +55,13 @@ def _fit_seconds(series: Series, n_rows: int) -> float:
     match series.estimator:
         case "gpcore.VicinalGPClassifier":
             sigma2 = 1 if series.tune else params.get("sigma2", "cv")
-            once = 0.03 + (3e-6 * n_rows if sigma2 == 0 else min(3e-4 * n_rows, 0.6))
+            once = 0.02 + (3e-6 * n_rows if sigma2 == 0 else min(6e-5 * n_rows, 0.15))
             if sigma2 != 0 and not params.get("early_exit", True):
-                once *= 5 if params.get("threshold_search", "binned") == "binned" else 15
+                once *= 8 if params.get("threshold_search", "binned") == "binned" else 25
             budget = params.get("max_evaluations", 10_000) / 10_000
             return 0.01 + once * budget * (1 + 4 * FOLDS if sigma2 == "cv" else 1)
         case "gpcore.SubsetGPClassifier" if params.get("sampling") == "full":
-            return (0.3 + 1e-4 * n_rows) * params.get("generations", 500) / 500
+            return (0.3 + 4e-5 * n_rows) * params.get("generations", 500) / 500
         case "gpcore.SubsetGPClassifier" | "gpcore.CoevolutionGPClassifier":
             return 0.45 * params.get("generations", 500) / 500 + 3e-7 * n_rows
         case "gpcore.GPClassifier":

@@ -21,6 +21,7 @@ import numpy as np
 import pandas as pd
 
 from gpcore.datasets.catalogue import load_catalogue
+from gpcore.engine.primitives import PRIMITIVES
 from gpcore.report import write_report
 from gpcore.study import fingerprint
 from gpcore.study.fingerprint import REVISIONS
@@ -32,6 +33,7 @@ from gpcore.study.prepare.replications import cut, generate
 from gpcore.study.runs.metrics import score
 from gpcore.study.runs.performing import perform
 from gpcore.study.runs.splits import ScoredSplit
+from tests.engine.test_evaluation import vector_outputs
 from tests.study.folders import TREE, VRM, plan_of, run_here, tables, write_own_table
 
 PINS = Path(__file__).with_name("pins.json")
@@ -127,6 +129,11 @@ def splitter(name, **params):
 def of_estimator(name):
     for case, (data, params) in SETTINGS[name].items():
         yield case, run(problem(data), f"gpcore.{name}", params)
+    # A change to a last bit shows in few runs as short as those, and in most of full length.
+    calls = [(*range(arity), own) for own, (arity, _) in PRIMITIVES.items()]
+    rows = np.random.RandomState(0).uniform(-20, 20, (200, 2))
+    outputs = [vector_outputs(calls, rows, dtype) for dtype in (np.float32, np.float64)]
+    yield "primitives", [np.asarray(own).tobytes().hex() for own in outputs]
 
 
 def of_runs():
