@@ -48,7 +48,9 @@ def bound(function: Any, *arguments: Any) -> Callable[..., Any]:
 
     numba finds the type of a named tuple anew in each call, which can take longer than the kernel.
     """
-    return function.compile(tuple(map(typeof, arguments)))
+    signature = tuple(map(typeof, arguments))
+    compiled = function.overloads.get(signature)  # `compile` would look on the disk first
+    return compiled.entry_point if compiled else function.compile(signature)
 
 
 class _Dispatcher(CPUDispatcher):

@@ -58,7 +58,7 @@ def _exact_cut(outputs: np.ndarray, weights: np.ndarray, sorter: Sorter) -> Cut:
 def exact_cut(outputs: np.ndarray, weights: np.ndarray, sorter: Sorter) -> Cut:
     """The lowest of the best cuts of finite float64 outputs, midway between two of them."""
     errors, above, sign = _best_boundary(outputs, weights, sorter)
-    return Cut(errors, _midway(outputs, above, sign), sign)
+    return Cut(errors, _midway(outputs, above, sign, sorter.pilot), sign)
 
 
 @kernel
@@ -149,11 +149,13 @@ def _heapsort(order: np.ndarray, keys: np.ndarray) -> None:
 
 
 @subroutine
-def _midway(outputs: np.ndarray, above: float, sign: int) -> float:
+def _midway(outputs: np.ndarray, above: float, sign: int, scratch: np.ndarray) -> float:
     """A threshold between the output `above` and the next lower one."""
-    below = -np.inf
+    scratch[0] = -np.inf  # a rare store is a branch; with a variable, each row would await the last
     for output in outputs:
-        below = max(below, output if output < above else -np.inf)
+        if (scratch[0] < output) & (output < above):
+            scratch[0] = output
+    below = scratch[0]
     if below == -np.inf:
         return above - max(1.0, abs(above))
     middle = (below + above) / 2
