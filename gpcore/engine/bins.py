@@ -95,7 +95,7 @@ def tally(bins: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> bool:
     highest = np.uint32(0)
     for row in range(len(bins)):
         highest = max(highest, bins[row])
-        bins[row] = slot_of(np.int64(bins[row]))
+        bins[row] = slot_of(bins[row])
     for row in range(len(bins)):
         sums[bins[row]] += weights[row]
     return bool(highest < BINS)

@@ -25,7 +25,7 @@ class Contest(NamedTuple):
     """What a newcomer is up against. With no members, it is on the front whatever its risk."""
 
     ranking: Ranking
-    count: int  # of members; the newcomer's complexity is at this index
+    n_members: int  # the newcomer's complexity is at this index
     rival: int  # the member that it must be stronger than to stay, or -1 if there is room for it
 
 

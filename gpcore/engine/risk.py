@@ -1,4 +1,4 @@
-"""The risk of the evaluator's tree on a vicinity, at its best threshold, in float32.
+"""The risk of a tree on a vicinity, at its best threshold, in float32.
 
 Samples are scored in stages of doubling length. The early stages are summed into bins, which
 settle the threshold; the later ones only count errors at it, which is several times as fast.
@@ -148,7 +148,7 @@ def risk_of(
     load_tree(evaluator, tree)
     read = len(meter.weights)
     twin = np.uint64(0)
-    if meter.search == _BINNED or (contest.count > 0 and len(meter.stages) > 1):
+    if meter.search == _BINNED or (contest.n_members > 0 and len(meter.stages) > 1):
         score, read, twin = _race(evaluator, meter, contest)
     if meter.search != _BINNED and read == len(meter.weights):
         score = Score(_unbinned_risk(evaluator, meter, meter.sorter), 0.0, read)
@@ -164,7 +164,7 @@ def _recalled(meter: Meter, contest: Contest, fingerprint: np.uint64) -> Score:
     """An earlier score that is good enough for this contest, or one that has read nothing."""
     known = meter.memory[fingerprint % np.uint64(MEMORY_SLOTS)]
     score = Score(known.risk, known.margin, known.read)
-    is_known = contest.count > 0 and known.fingerprint == fingerprint
+    is_known = contest.n_members > 0 and known.fingerprint == fingerprint
     if is_known and (score.margin == 0 or _is_decided(meter, contest, score)):
         return score
     return Score(WORST_RISK, 0.0, 0)
@@ -199,7 +199,7 @@ def _race(evaluator: Evaluator, meter: Meter, contest: Contest) -> tuple[Score, 
         start, stage.risk = stage.stop, errors / stage.weight
         if start == len(meter.weights):
             break
-        if contest.count > 0:
+        if contest.n_members > 0:
             risk = stage.risk - max(stage.bias, 0.0)
             if index == 0:
                 # The hopeless need not have their variance measured.

@@ -51,7 +51,7 @@ class VicinalGPClassifier(FormulaClassifier):
     population_size, max_evaluations, max_depth : int
         Trees alive at once, trees scored in one search, and the depth of a tree.
     early_exit : bool
-        Stop scoring a child that is all but certain to be discarded, or to be dominated.
+        Stop scoring a child that is very likely to be discarded, or to be dominated.
     threshold_search : "binned", "exact" or "golden"
         How thresholds are found during the search. Returned formulas get the exact one.
     jump_out : int
