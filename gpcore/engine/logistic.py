@@ -1,6 +1,8 @@
 """Ridge logistic regression on soft targets, with the same bits on every CPU.
 
 That rules out BLAS and the C library's exp and log, so the little that is needed of them is here.
+It serves the searches' inner loops. Weights that a user reads as estimates, with their intervals,
+come from `model/likelihood.py`.
 """
 
 from typing import NamedTuple

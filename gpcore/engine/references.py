@@ -64,9 +64,26 @@ def _read(context: Any, builder: Any, kind: _Reference, address: Any, name: str)
 def _unbox(kind: _Reference, value: Any, c: Any) -> NativeValue:
     """The fields stay in the wrapper's frame, which outlives the call."""
     fields = cgutils.alloca_once(c.builder, c.context.get_value_type(kind.target))
-    failed = cgutils.false_bit
-    for index, field in enumerate(kind.target):
-        native = c.unbox(field, c.pyapi.tuple_getitem(value, index))
-        c.builder.store(native.value, cgutils.gep_inbounds(c.builder, fields, 0, index))
-        failed = c.builder.or_(failed, native.is_error)
+    failed = _fill(fields, kind.target, value, c)
     return NativeValue(c.builder.bitcast(fields, cgutils.voidptr_t), is_error=failed)
+
+
+def _fill(fields: Any, kind: types.BaseTuple, value: Any, c: Any) -> Any:
+    """Unbox a tuple in place, and return whether that failed.
+
+    An array is one call. numba's own unboxing checks its type again and copies it, which for a
+    hundred arrays takes longer to compile than most kernels.
+    """
+    failed = cgutils.false_bit
+    for index, field in enumerate(kind):
+        item = c.pyapi.tuple_getitem(value, index)
+        place = cgutils.gep_inbounds(c.builder, fields, 0, index)
+        if isinstance(field, types.Array):
+            c.pyapi.numba_array_adaptor(item, c.builder.bitcast(place, cgutils.voidptr_t))
+        elif isinstance(field, types.BaseTuple):
+            failed = c.builder.or_(failed, _fill(place, field, item, c))
+        else:
+            native = c.unbox(field, item)
+            c.builder.store(native.value, place)
+            failed = c.builder.or_(failed, native.is_error)
+    return failed

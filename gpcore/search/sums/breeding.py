@@ -15,6 +15,7 @@ from gpcore.engine.reductions import LANES, total_distance
 from gpcore.engine.streams import below, spin, uniform
 from gpcore.engine.trees import (
     arity,
+    copy_codes,
     subtree_start,
     tree_at,
 )
@@ -40,7 +41,7 @@ NUDGE, HOIST, GRAFT, EXTEND = range(4)  # in the order of `MUTATION_WEIGHTS`
 _MUTATION_WHEEL = np.cumsum(list(tuning.MUTATION_WEIGHTS.values()))
 
 
-@kernel
+@entry
 def _probe(breeder: TermBreeder, term: np.ndarray) -> tuple[float, float]:
     """The term's value on a random row, and its mean distance from that on the rows nearby."""
     sketch, values = breeder.sketch, breeder.probe
@@ -61,8 +62,7 @@ def _constant(breeder: TermBreeder, value: float) -> int:
 
 @kernel
 def _append(draft: np.ndarray, length: int, nodes: np.ndarray) -> int:
-    for node in range(len(nodes)):
-        draft[length + node] = nodes[node]
+    copy_codes(nodes, 0, len(nodes), draft, length)
     return length + len(nodes)
 
 
