@@ -46,9 +46,9 @@ def _judge_formula(
     alone = [scorer.rules[0] for scorer in model.scorers if len(scorer.rules) == 1]
     margins = compute_margins(alone, [*rules, *(member.rule for member in members)], features)
     known, classes = with_margins(model, margins), np.array(model.classes)
-    front = []
+    front, cut = [], model.scorers[0].margin_at(model.boundary)  # a written model may have one
     for place, (rule, risk) in enumerate(members):
-        scores = judge.errors(classes[(margins[id(rule)] > 0).astype(np.intp)])
+        scores = judge.errors(classes[(margins[id(rule)] > cut).astype(np.intp)])
         scores = {name: scores.get(name) for name in MEMBER_SCORES}
         if (complexity := estimator._front.options[place].complexity) is not None:
             scores["complexity"] = complexity

@@ -52,7 +52,8 @@ def _with_formulas(record: dict[str, Any], model: Model, front: Model | None = N
         model.scorers[0].rules if len(model.scorers) == 1 and not model.scorers[0].weights else ()
     )
     formulas = Formulas(model.encoding, Notation())  # one for all, as relatives share subtrees
-    texts = {rule: formulas.describe(rule) for rule in voters}
+    cut = model.scorers[0].margin_at(model.boundary)
+    texts = {rule: formulas.describe(rule, cut=cut) for rule in voters}
     rows = zip(record["front"], members, strict=True)
     return record | {
         "formula": "\n".join(texts[rule] for rule in voters) or write(model),

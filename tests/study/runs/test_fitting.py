@@ -200,3 +200,22 @@ def test_file_order_changes_the_order_of_the_training_rows_and_not_which_they_ar
     expected = data.X.iloc[np.sort(train)].reset_index(drop=True)
     assert make_split(data, "raw", "file").X_train.equals(expected)
     assert not make_split(data, "raw").X_train.equals(expected)
+
+
+@pytest.mark.filterwarnings("ignore:The training rows speak against")
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"form": "points", "record_history": True},
+        {"formula": "score = 0.5*dose - 5.8\npredict 0 if score > 0"},
+        {"formula": "1 if dose > 11\n2 if age > 12\npredict 1 if points >= 3"},
+    ],
+)
+def test_points_and_written_models_are_scored_as_they_predict(params):
+    one, split = series("gpcore.GPClassifier", params, "raw"), make_split(make_data(), "raw")
+    record, (estimator, _) = perform(one, split, (0, 0)), fit(one, split, (0, 0))
+    X, y = rows(split, "test")
+    assert record["test_errors"] == (estimator.predict(X) != y).sum()
+    assert record["auc"] == pytest.approx(metrics.roc_auc_score(y, estimator.decision_function(X)))
+    for row, member in enumerate(record["front"]):
+        assert member["test_errors"] == (estimator.select(row).predict(X) != y).sum()
