@@ -93,8 +93,9 @@ def _search_forms(problem: Problem, seed: int, schedule: Schedule, log: Log) -> 
             has_winner.set()
             if _are_grades(result.chosen):
                 return [result]
+            own = own._replace(rival=_description_length(result.chosen, problem.training))
         if _is_plain_law(result, problem.training):  # what follows is for the front
-            own = problem._replace(settings=replace(problem.settings, breed=False))
+            own = own._replace(settings=replace(problem.settings, breed=False))
         if (other := find(second, own, part.part(1 - share).proceed)).wins:
             has_winner.set()
         log.work += other.work

@@ -72,6 +72,7 @@ class Problem(NamedTuple):
     settings: FormSettings
     whole: Task  # the rows that `training` was drawn from,
     features: Features  # and how its features are derived from theirs
+    rival: float = math.inf  # the description length of another form that has already won
 
     def blocks(self) -> Iterator[Task]:
         """The whole table, a block at a time, with the features of `training`."""

@@ -132,6 +132,12 @@ class RuleSearch:
 
         finish(search, ())
         count = count_rule(search, workshop)
+        starts = [*(rule for rule, _ in found), count]
+        if (
+            min(map(search.cost, starts))
+            > tuning.RIVAL_REACH * self._problem.rival + tuning.COUNT_REACH
+        ):
+            return search.by_certainty(min(starts, key=search.cost)), stated  # for the front
         if count and search.cost(count) < min(found.values()) + tuning.COUNT_REACH:
             finish(search, count)
         if any(effort.is_promising(rule) and _is_in_reach(search, rule, goal) for rule, _ in found):

@@ -72,6 +72,7 @@ REACH = 0.2  # of the teacher's gain: a rule further from its loss than this is 
 MOST_EXCESS = 180.0  # of the classes' costs against all the rest beyond the teacher's loss,
 MOST_LIST_PRICE = 300.0  # and of their prices if there is an excess; both without the worst class
 COUNT_REACH = 40.0  # a count that costs this much more than the clauses is not taken further
+RIVAL_REACH = 1.5  # nor is any start that costs that much more than this multiple of a winning law
 LIST_REACH = 100.0  # a list that costs this much more than the teacher loses is not taken further
 USUAL_STEPS = 60  # at which the search reports half of its progress
 
