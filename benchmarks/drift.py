@@ -1,10 +1,12 @@
 """How often `gpcore check` is quiet on fresh rows, and how often it reports a change.
 
     python -m benchmarks.drift [MODELS]
+    python -m benchmarks.drift memory
 
 Each model has training rows of its own, since their luck is most of the risk. Each change is made
 to each column of numbers that the formula reads, in 200 rows. Fails if under 19 in 20 fresh
-samples are quiet, or under 19 in 20 changes are reported.
+samples are quiet, or under 19 in 20 changes are reported. The second command fails unless memory
+is flat from one million labelled rows to three million.
 """
 
 import sys
@@ -17,6 +19,7 @@ import numpy as np
 import pandas as pd
 from typer.testing import CliRunner
 
+from benchmarks.scaling import measure, write_apart
 from gpcore import GPClassifier
 from gpcore.cli import app
 from gpcore.cli.check import MOVED
@@ -67,6 +70,24 @@ def has_moved(table: pd.DataFrame, folder: Path, *options: str) -> bool:
     return result.exit_code == MOVED
 
 
+def measure_memory() -> None:
+    with TemporaryDirectory() as folder:
+        part, data, model = (Path(folder, name) for name in ("part.csv", "data.csv", "model.json"))
+        write_apart(part, 5000)
+        measure("fit", part, "-t", "label", "--folds", "0", "--jobs", "1", "-o", model)
+        write_apart(part, 100_000)
+        header, _, lines = part.read_text().partition("\n")
+        peaks = []
+        for copies in 10, 30:
+            with data.open("w") as file:
+                file.writelines([header, "\n", *[lines] * copies])
+            seconds, megabytes = measure("check", model, data, "-t", "label")
+            print(f"{100_000 * copies:,} rows: {seconds:.1f} CPU seconds, {megabytes:.0f} MB")
+            peaks.append(megabytes)
+    if peaks[1] > 1.15 * peaks[0]:
+        sys.exit("A target was missed.")
+
+
 def main() -> None:
     models, shares = int(sys.argv[1]) if sys.argv[1:] else 20, []
     for rows in 200, 5000:
@@ -97,4 +118,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    measure_memory() if sys.argv[1:] == ["memory"] else main()

@@ -37,8 +37,8 @@ class CheckedColumn(NamedTuple):
     def changes(self) -> list[str]:
         return [
             f"Column {self.name!r}: {percent(own.share)} of its "
-            f"{'cells' if own.what == 'missing' else 'values'} are {own.what}, against "
-            f"{percent(own.share_before)} in training."
+            f"{'cells' if own.what == 'missing' else 'values'} are {own.what}, where "
+            f"training suggests {percent(own.share_before)}."
             for own, has_moved in self.findings
             if has_moved
         ]

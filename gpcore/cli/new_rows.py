@@ -62,6 +62,7 @@ def count_rows(
 
     doubts, reservoir, rows, unlabelled = Doubts(pruned), Reservoir(n_classes), 0, 0
     predicted, confusion, are_whole = np.zeros(n_classes), np.zeros(n_classes**2), True
+    has_blank = False
     for frame, _ in table.chunks(read, excuse=excuse):
         masses = _weights(frame[weights], table) if weights else np.ones(len(frame))
         frame, masses = (frame, masses) if masses.all() else (frame[masses > 0], masses[masses > 0])
@@ -69,6 +70,9 @@ def count_rows(
             continue
         counts = masses if weighting == "counts" else np.ones(len(frame))
         rows, are_whole = rows + len(frame), are_whole and not (masses % 1).any()
+        if needed and len(blank := frame.index[frame.isna().all(axis=1)]) and not has_blank:
+            has_blank = True  # perhaps a footnote, or a row of units
+            note(f"Counted {table.line_word} {blank[0]}, though it has no value that is checked.")
         for name, own in columns.items():
             (values,) = Encoding((own.column,), ()).read(frame[[name]])
             own.add(frame[name], values, counts)

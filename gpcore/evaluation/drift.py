@@ -7,6 +7,7 @@ cells, a predicted class. So the new rows need only be counted, and a finding is
 import math
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -107,8 +108,12 @@ class ColumnCounts:
 
     @property
     def moves_on(self) -> bool:
-        """Whether it tells the time, so that new values are the rule."""
-        return calendar_of(self.column) is not None
+        """Whether it tells the time, so that new values are the rule. A year must still be one."""
+        column = self.column
+        if column.low is None or column.high is None:
+            return False
+        both = replace(column, low=min(column.low, self.low), high=max(column.high, self.high))
+        return calendar_of(column) is not None and calendar_of(column) == calendar_of(both)
 
     def add(self, cells: pd.Series, values: np.ndarray, counts: np.ndarray) -> None:
         """`values` is what the model's encoding reads in the `cells`."""
