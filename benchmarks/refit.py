@@ -18,8 +18,8 @@ TERMS = ["a", "a*b", "max(b, 0)", "rare"]
 WEIGHTS = np.array([0.6, 0.3, -0.5, 1.5])
 KINDS: dict[str, dict[str, Any]] = {
     "800 rows": {},
-    "150 rows, often separable": {"rows": 150},
-    "3% of positives, balanced": {"rows": 2000, "intercept": -3.7, "class_weight": "balanced"},
+    "150 rows, sometimes separable": {"rows": 150},
+    "Few positives, balanced": {"rows": 2000, "intercept": -3.7, "class_weight": "balanced"},
     "Survey weights": {"is_survey": True},
     "Four rows a person": {"repeats": 4},
     "Three classes": {"n_classes": 3},
