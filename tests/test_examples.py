@@ -53,3 +53,8 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_refit_example_prints_intervals(capsys):
+    exec("\n".join(blocks(ROOT / "docs" / "refit.md", "python")), {})
+    assert "odds_ratio" in capsys.readouterr().out

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gpcore.cli import scoring
-from gpcore.cli.new_rows import NewRows
+from gpcore.cli.new_rows import ABSENT, NewRows
 from gpcore.cli.terminal import aligned, tell
 from gpcore.evaluation.drift import ColumnCounts, Finding, class_findings
 from gpcore.evaluation.scores import RARE
 from gpcore.model.formula import Label, Model
-from gpcore.tables.cells import count
+from gpcore.tables.cells import count, listing
 
 FEW_ROWS = 100  # fewer show only a gross change
 COLUMN_HEADINGS = "Column", "", "Values in training", "Now", "Missing in training", "Now"
@@ -127,8 +127,14 @@ class Checkup(NamedTuple):
             )
         if rows.predicted.sum() < FEW_ROWS:
             found.append(f"Only a gross change can show in {count(rows.size, 'row')}.")
+        dates = [c.name for c in self.columns if c.is_read and c.counts and c.counts.moves_on]
+        if dates and any(own.finding.has_moved and own.what == "predicted" for own in self.shares):
+            found.append(
+                f"The formula reads {listing(dates)}, so time alone may have moved its "
+                "predictions. If that is not meant, fit again with --drop."
+            )
         for name, why in rows.unchecked.items():
-            if why != "it is not in the file":
+            if why != ABSENT:
                 found.append(f"Column {name!r} is not checked: {why.rstrip('.')}.")
         return found + [
             doubt.message for doubt in rows.doubts if doubt.alarming and not self.alarms

@@ -18,6 +18,8 @@ from gpcore.model.formula import Label, Model, probabilities_of, winners_of
 from gpcore.tables import Table, TableError
 from gpcore.tables.cells import count, listing
 
+ABSENT = "it is not in the file"
+
 
 class NewRows(NamedTuple):
     """All but the scores count observations, as the model's record of its training rows does."""
@@ -44,7 +46,7 @@ def count_rows(
         elif column.name in needed or _has(table, column):
             columns[column.name] = ColumnCounts(column, column.profile)
         else:
-            unchecked[column.name] = "it is not in the file"
+            unchecked[column.name] = ABSENT
     read = [c for c in model.encoding.columns if c.name in needed or c.name in columns]
     target, weights = (name and table.find(name) for name in (target, weights))
     taken = dict.fromkeys(table.find_all(read), "the model") | {weights: "--weights"}

@@ -108,6 +108,7 @@ def test_the_page_has_the_constraints_and_the_scores_of_the_json_file():
         ("--increasing a --time a", "it is the --time column"),
         ("--decreasing a --drop a", "is dropped"),
         ("--no-interactions --method vicinal", "--no-interactions goes with --method gp"),
+        ("--refit --method subset", "--refit goes with --method gp"),
         ("--term a --method subset", "--term goes with --method gp"),
         ("--term a/kinds", "Error: The term 'a/kinds' cannot be used"),
         ("--term kind='rare' --folds 2", "not on those of one fold"),
@@ -116,3 +117,33 @@ def test_the_page_has_the_constraints_and_the_scores_of_the_json_file():
 def test_refusals(arguments, message):
     assert message in refusal(*FIT, *arguments.split())
     assert not Path("model.json").exists()
+
+
+def test_a_refit_is_what_is_tested_and_counts_the_folds_that_chose_each_term(table):
+    options = "--form", "sum", "--term", "a", "--refit", "--json", "s.json"
+    printed = run(*FIT, *options, "--folds", 2).stdout
+    terms = pd.DataFrame(json.loads(Path("s.json").read_text())["terms"]).set_index("term")
+    assert terms.folds["a"] == 2
+    assert (terms.folds <= terms.folds_with_columns).sum() == len(terms) - 1
+    assert terms.low["a"] < terms.weight["a"] < terms.high["a"]
+    assert "ignore any search" in " ".join(printed.split())
+
+    table[:150].to_csv("data.csv", index=False)
+    table[150:].to_csv("later.csv", index=False)
+    run(*FIT, *options, "--test", "later.csv")
+    chances = predictions("later.csv").probability_ok.to_numpy()
+    loss = -np.log(np.where(table.y[150:] == "ok", chances, 1 - chances)).mean()
+    assert json.loads(Path("s.json").read_text())["log_loss"] == pytest.approx(loss, 1e-4)
+
+
+@pytest.mark.parametrize(
+    ("formula", "shown"),
+    [
+        ('predict "ok" if a > 1; or kind = "p"; else "bad"', "If a &gt; 1 ok"),
+        ('2 if a > 0; 1 if kind = "p"; predict "ok" if points >= 2', "a &gt; 0 +2"),
+    ],
+)
+def test_the_page_shows_rules_and_points_as_tables(formula, shown):
+    Path("own.txt").write_text(formula)
+    run("fit", "data.csv", "-t", "y", "--formula", "own.txt", "--folds", 0, "--html", "p.html")
+    assert shown in " ".join(re.sub("<.*?>", " ", Path("p.html").read_text("utf-8")).split())
