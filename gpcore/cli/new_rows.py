@@ -49,9 +49,10 @@ def count_rows(
             unchecked[column.name] = ABSENT
     read = [c for c in model.encoding.columns if c.name in needed or c.name in columns]
     target, weights = (name and table.find(name) for name in (target, weights))
-    taken = dict.fromkeys(table.find_all(read), "the model") | {weights: "--weights"}
-    if target and target in taken:
-        raise ValueError(f"--target cannot be column {target!r}, which {taken[target]} reads.")
+    taken = dict.fromkeys(table.find_all(read), "the model")
+    for option, name in ("--weights", weights), ("--target", target):
+        if name and taken.setdefault(name, option) != option:
+            raise ValueError(f"{option} cannot be column {name!r}, which {taken[name]} reads.")
     read += [Column(target, "category", tuple(map(str, model.classes)))] if target else []
     read += [Column(weights, "number")] if weights else []
 

@@ -153,6 +153,11 @@ def test_the_page_shows_the_findings_as_text():
 def test_files_of_earlier_releases_get_what_can_be_checked():
     first, second = RELEASES / "version1", RELEASES / "version2"
     assert "Fit the model again" in refusal("check", first / "command.json", first / "command.csv")
+    model, rows = first / "GPClassifier-2.json", pd.read_csv(first / "rows.csv")
+    found = check(rows.assign(said=gpcore.load(model).predict(rows)), "-t", "said", model=model)
+    assert found["scores"]["accuracy"] == 1
+    assert set(statuses(found).values()) == {"not checked"}
+
     rows = pd.read_csv(second / "rows.csv")
     model = second / "GPClassifier-2.json"
     found = check(rows, model=model)
@@ -169,6 +174,7 @@ def test_files_of_earlier_releases_get_what_can_be_checked():
         (lambda t: t.assign(y="gone"), "-t y", "line 2 of column 'y' has the label 'gone'"),
         (lambda t: t.assign(y=""), "-t y", "has no labels"),
         (lambda t: t, "-t site", "which the model reads"),
+        (lambda t: t, "--weights kg", "which the model reads"),
         (lambda t: t.assign(n=2), "--weights n", "--weighting counts"),
         (lambda t: t.assign(n=-1), "--weights n", "line 2 of column 'n'"),
         (lambda t: t, "--json model.json", "it is the model file"),
