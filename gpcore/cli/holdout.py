@@ -21,7 +21,7 @@ from gpcore.evaluation.splits import (
     split_by_row,
     split_by_time,
 )
-from gpcore.evaluation.validation import Design
+from gpcore.evaluation.validation import ValidationDesign
 from gpcore.model.formula import Model
 from gpcore.tables.cells import count
 from gpcore.tables.periods import in_time_order
@@ -30,7 +30,7 @@ MOST_ROWS_FOR_IDS = 50_000  # that are searched for a column which acts as an id
 
 
 class Holdout(NamedTuple):
-    design: Design
+    design: ValidationDesign
     kind: str  # row, group, time or test
     source: str | None  # the column or the file
     tested: int  # rows of the file, however many observations they are
@@ -83,7 +83,7 @@ def in_folds(data: WeightedRows, weighting: str, folds: int, seed: int) -> Holdo
                 f"--group: column {cells.name!r} has too few groups. Whichever are held out, two "
                 "classes must be left to learn from."
             )
-        design = Design(rows, every, splits, groups, weighting)
+        design = ValidationDesign(rows, every, splits, groups, weighting)
         return Holdout(design, "group", str(cells.name), len(data.y))
     if (cells := data.aside.get("--time")) is not None:
         try:
@@ -100,7 +100,7 @@ def in_folds(data: WeightedRows, weighting: str, folds: int, seed: int) -> Holdo
             )
         earliest = int((times <= times[positions[splits[0].train]].max()).sum())
         note(f"The earliest {earliest:,} rows are learnt from, but never tested.")
-        design = Design(rows, every, splits, groups, weighting)
+        design = ValidationDesign(rows, every, splits, groups, weighting)
         return Holdout(design, "time", str(cells.name), len(data.y) - earliest)
     if groups is None and weighting == "relative" and "--weights" in data.aside:
         # Left in training, a case's other label would always speak against the one held out.
@@ -119,7 +119,7 @@ def in_folds(data: WeightedRows, weighting: str, folds: int, seed: int) -> Holdo
             f"Cross-validation needs two classes of two {units} or more, so it is skipped.",
             "Warning",
         )
-    design = Design(rows, every, splits, groups, weighting)
+    design = ValidationDesign(rows, every, splits, groups, weighting)
     return Holdout(design, "group" if ids else "row", " and ".join(ids) or None, len(data.y))
 
 
@@ -144,7 +144,7 @@ def on_test_file(data: WeightedRows, test: WeightedRows, weighting: str, path: P
     if own is not None or others is not None:
         own = split.train if own is None else own
         groups = np.r_[own, np.arange(len(positions)) if others is None else others]
-    design = Design(rows, split.train, [split], groups, weighting)
+    design = ValidationDesign(rows, split.train, [split], groups, weighting)
     return Holdout(design, "test", path.name, len(test.y))
 
 

@@ -26,7 +26,7 @@ BASELINE_SHARE = 0.2  # of `max_time`
 FRONT_ROWS = 20_000  # of a fold, on which every size is scored; shared equally among the classes
 
 
-class Design(NamedTuple):
+class ValidationDesign(NamedTuple):
     """The rows, those among them that the model is fitted on, and the splits that test it."""
 
     rows: Rows
@@ -48,7 +48,7 @@ class Validation(NamedTuple):
         return {"formula": self.formula, **self.baselines}
 
 
-def warm_up(template: Any, design: Design) -> None:
+def warm_up(template: Any, design: ValidationDesign) -> None:
     """Compile now, off the clock and in the main thread, where Ctrl-C can stop it."""
     if getattr(template, "formula", None):
         return
@@ -63,7 +63,7 @@ def warm_up(template: Any, design: Design) -> None:
 
 def fit_and_validate(
     template: Any,
-    design: Design,
+    design: ValidationDesign,
     report: Callable[[float], None],
     *,
     size: int | None = None,
@@ -134,14 +134,14 @@ def fit_and_validate(
     return final, Validation(formula, baselines, by_size, dict(use.most_common()), terms)
 
 
-def _refitted(fit: Any, design: Design, train: np.ndarray, intervals: bool = True) -> Any:
+def _refitted(fit: Any, design: ValidationDesign, train: np.ndarray, intervals: bool = True) -> Any:
     table, labels, weights = (take(own, train) for own in design.rows)
     groups = design.groups[train] if intervals and design.groups is not None else None
     with warnings.catch_warnings(action="ignore"):  # the table of weights says which got none
         return refit(fit, table, labels, weights, groups, design.weighting, intervals)
 
 
-def _fit_all(template: Any, design: Design, report: Callable[[float], None]) -> list[Any]:
+def _fit_all(template: Any, design: ValidationDesign, report: Callable[[float], None]) -> list[Any]:
     """The model, and then a fit for each split. They share time and threads equally."""
     rows, trains = design.rows, [split.train for split in design.splits]
     is_tested = len(trains) == 1 and np.array_equal(trains[0], design.train)
@@ -185,7 +185,7 @@ def _predict(estimator: Any, rows: Rows, test: np.ndarray) -> np.ndarray:
 
 
 def _score_sizes(
-    fits: dict[int, list[Any]], design: Design, threshold: float | None
+    fits: dict[int, list[Any]], design: ValidationDesign, threshold: float | None
 ) -> dict[int, Scores]:
     """The scores of each size's fits, which are one for each split, on a sample of a large fold."""
     rows, tests, weights = design.rows, [], []

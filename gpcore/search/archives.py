@@ -15,7 +15,7 @@ from gpcore.engine.references import by_reference
 
 
 @by_reference
-class Contest(NamedTuple):
+class ArchiveContest(NamedTuple):
     """One generation's outcomes: the archives' old members, then the newcomers."""
 
     old: np.ndarray  # where each learner is right on the old points, from `packed`
@@ -53,14 +53,16 @@ def unpacked(words: np.ndarray, n_points: int) -> np.ndarray:
     return np.unpackbits(words.view(np.uint8), axis=1, count=n_points).view(bool)
 
 
-def new_contest(old: np.ndarray, fresh: np.ndarray, old_learners: int, old_points: int) -> Contest:
+def new_contest(
+    old: np.ndarray, fresh: np.ndarray, old_learners: int, old_points: int
+) -> ArchiveContest:
     learners = np.arange(len(fresh)) < old_learners
     points = np.arange(old_points + fresh.shape[1]) < old_points
-    return Contest(old, fresh, learners, points, old_learners, old_points)
+    return ArchiveContest(old, fresh, learners, points, old_learners, old_points)
 
 
 @kernel
-def _covers(contest: Contest, first: int, second: int) -> bool:
+def _covers(contest: ArchiveContest, first: int, second: int) -> bool:
     """Before pruning, when all the old points are still archived."""
     old, fresh = contest.old, contest.fresh
     for word in range(old.shape[1]):
@@ -74,7 +76,7 @@ def _covers(contest: Contest, first: int, second: int) -> bool:
 
 
 @kernel
-def _fresh_win(contest: Contest, winner: int, loser: int) -> int:
+def _fresh_win(contest: ArchiveContest, winner: int, loser: int) -> int:
     """The first fresh point on which `winner` is right and `loser` wrong, or -1."""
     for point in range(contest.fresh.shape[1]):
         if contest.fresh[winner, point] and not contest.fresh[loser, point]:
@@ -83,7 +85,7 @@ def _fresh_win(contest: Contest, winner: int, loser: int) -> int:
 
 
 @kernel
-def admit_points(contest: Contest) -> None:
+def admit_points(contest: ArchiveContest) -> None:
     """Step 3.a: archive fresh points that set a new learner apart from all that cover it."""
     for learner in range(contest.first_new_learner, len(contest.learners)):
         beats_all = True
@@ -98,7 +100,7 @@ def admit_points(contest: Contest) -> None:
 
 
 @kernel
-def admit_learners(contest: Contest) -> None:
+def admit_learners(contest: ArchiveContest) -> None:
     """Step 3.b: archive undominated learners, each with the first fresh point that defeats it."""
     for learner in range(contest.first_new_learner, len(contest.learners)):
         dominated = repeated = False
@@ -118,7 +120,7 @@ def admit_learners(contest: Contest) -> None:
 
 
 @kernel
-def drop_dominated(contest: Contest, settled: int) -> None:
+def drop_dominated(contest: ArchiveContest, settled: int) -> None:
     """Step 3.c: drop dominated learners, and all but the oldest of those with equal outcomes.
 
     The first `settled` learners are known not to cover each other, which saves comparing them.
@@ -141,7 +143,7 @@ def _squared_distance(first: np.ndarray, second: np.ndarray) -> float:
 
 
 @kernel
-def drop_repeated_points(contest: Contest, features: np.ndarray, labels: np.ndarray) -> None:
+def drop_repeated_points(contest: ArchiveContest, features: np.ndarray, labels: np.ndarray) -> None:
     """Step 3.c: a fresh point that equals an archived one, in values and class, stays out."""
     points = contest.points
     for point in range(contest.first_fresh_point, len(points)):
@@ -152,7 +154,7 @@ def drop_repeated_points(contest: Contest, features: np.ndarray, labels: np.ndar
 
 @entry
 def admit_and_drop(
-    contest: Contest, features: np.ndarray, labels: np.ndarray, settled: int
+    contest: ArchiveContest, features: np.ndarray, labels: np.ndarray, settled: int
 ) -> None:
     """Steps 3.a to 3.c, up to the pruning."""
     admit_points(contest)
@@ -162,7 +164,7 @@ def admit_and_drop(
 
 
 def prune_closest_points(
-    contest: Contest, features: np.ndarray, labels: np.ndarray, limit: int
+    contest: ArchiveContest, features: np.ndarray, labels: np.ndarray, limit: int
 ) -> None:
     """While there are too many: in the larger class, drop the older of the two closest."""
     archived = np.flatnonzero(contest.points)
@@ -195,7 +197,7 @@ def _prune_closest(
         lead -= 1 if labels[doomed] else -1
 
 
-def prune_worst_learners(contest: Contest, limit: int, spare_newcomers: bool) -> None:
+def prune_worst_learners(contest: ArchiveContest, limit: int, spare_newcomers: bool) -> None:
     """Drop those right on the fewest archived points, the oldest on a tie."""
     archived = np.flatnonzero(contest.learners)
     if len(archived) > limit:

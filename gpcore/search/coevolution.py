@@ -76,7 +76,7 @@ class Coevolution:
             Learners(*(a[parents] for a in learners)), errors
         )
 
-    def _contest(self, features: np.ndarray, labels: np.ndarray) -> archives.Contest:
+    def _contest(self, features: np.ndarray, labels: np.ndarray) -> archives.ArchiveContest:
         """Archive, then population, on every point. Outcomes within the archives are known."""
         n_members, n_points = len(self.right), len(self.points)
         fresh = np.empty((n_members + len(self.population.sizes), len(labels) - n_points), bool)
@@ -95,7 +95,7 @@ class Coevolution:
 
 
 def update_archives(
-    contest: archives.Contest,
+    contest: archives.ArchiveContest,
     features: np.ndarray,
     labels: np.ndarray,
     settings: CoevolutionSettings,
@@ -131,7 +131,11 @@ def update_archives(
 
 
 def _prune_points(
-    contest: archives.Contest, rule: Operator, limit: int, offers: Offers, rng: np.random.Generator
+    contest: archives.ArchiveContest,
+    rule: Operator,
+    limit: int,
+    offers: Offers,
+    rng: np.random.Generator,
 ) -> None:
     learners = np.flatnonzero(contest.learners)
     outcomes, X, y = contest.outcomes()[learners], offers["X"](), offers["y"]()
@@ -142,7 +146,7 @@ def _prune_points(
 
 
 def _prune_learners(
-    contest: archives.Contest,
+    contest: archives.ArchiveContest,
     rule: Operator,
     limit: int,
     first_spared: int,

@@ -27,7 +27,7 @@ NEXT_NO, NEXT_YES, EVALUATIONS = range(6, 9)
 
 
 @by_reference
-class Workspace(NamedTuple):
+class LawWorkspace(NamedTuple):
     """The rows, and scratch space for one fit at a time."""
 
     signs: np.ndarray  # 1 for the class, and -1 for the rest
@@ -46,7 +46,7 @@ VALUES, SCORES, TRIAL_VALUES, TRIAL_SCORES, WORK, RESIDUAL, CURVATURE = range(7)
 TRIAL_RESIDUAL, TRIAL_CURVATURE, DENSITY, POSTERIOR = range(7, 11)
 
 
-def new_workspace(targets: np.ndarray, weights: np.ndarray, prior: float) -> Workspace:
+def new_workspace(targets: np.ndarray, weights: np.ndarray, prior: float) -> LawWorkspace:
     size = tuning.MOST_CONSTANTS + 2
     rows, jacobian, labels = (
         aligned_zeros((count, len(weights)), np.float64) for count in (POSTERIOR + 1, size, 3)
@@ -55,11 +55,11 @@ def new_workspace(targets: np.ndarray, weights: np.ndarray, prior: float) -> Wor
     small = np.ones(size), np.zeros((size + 1, size)), np.zeros((2, 9)), np.zeros((2, size))
     signs = 2 * targets - 1
     labels[:] = signs, weights, signs * weights
-    return Workspace(labels[0], labels[1], labels[2], prior, rows, jacobian, *small)
+    return LawWorkspace(labels[0], labels[1], labels[2], prior, rows, jacobian, *small)
 
 
 @entry
-def assess(space: Workspace, numbers: np.ndarray) -> None:
+def assess(space: LawWorkspace, numbers: np.ndarray) -> None:
     """Fill in the rest of `numbers` and the trial's scores and slopes, from the trial's values.
 
     The residual is the objective's negated derivative by a row's score, and the curvature is the
@@ -109,7 +109,7 @@ def assess(space: Workspace, numbers: np.ndarray) -> None:
 
 
 @kernel
-def _standardise(column: np.ndarray, space: Workspace) -> tuple[float, float]:
+def _standardise(column: np.ndarray, space: LawWorkspace) -> tuple[float, float]:
     """Centre and scale a column under the curvature. Returns its former mean and scale."""
     curvature, weighted = space.rows[CURVATURE], space.rows[WORK]
     total = dot(curvature, space.jacobian[0])
@@ -129,7 +129,7 @@ def _standardise(column: np.ndarray, space: Workspace) -> tuple[float, float]:
 
 
 @kernel
-def _try(space: Workspace, target: np.ndarray) -> bool:
+def _try(space: LawWorkspace, target: np.ndarray) -> bool:
     """Take the intercept and weight that bring the trial's values nearest to `target`.
 
     Keeps the trial if it is the best so far. Refitting those two straightens the valleys that a
@@ -163,7 +163,7 @@ def _try(space: Workspace, target: np.ndarray) -> bool:
 
 @kernel
 def _differentiate(
-    loader: Loader, space: Workspace, tree: np.ndarray, pool: np.ndarray, free: np.ndarray
+    loader: Loader, space: LawWorkspace, tree: np.ndarray, pool: np.ndarray, free: np.ndarray
 ) -> None:
     """Fill the Jacobian of the scores, by the weight and by each constant in `free`."""
     values, column = space.rows[VALUES], space.jacobian[1]
@@ -186,7 +186,7 @@ def _differentiate(
 @entry
 def tune(
     loader: Loader,
-    space: Workspace,
+    space: LawWorkspace,
     tree: np.ndarray,
     pool: np.ndarray,
     free: np.ndarray,

@@ -59,7 +59,7 @@ class PlainQuantities(Quantities):
         return is_plain and tree.size <= tuning.LONGEST_QUANTITY and super().is_sound(tree)
 
 
-class Prices(NamedTuple):
+class ItemPrices(NamedTuple):
     unit: float
     columns: np.ndarray  # of using each at all
 
@@ -74,7 +74,7 @@ class ItemSearch:
         real: Quantities,
         breeder: QuantityBreeder,
         effort: Effort,
-        prices: Prices,
+        prices: ItemPrices,
         max_nodes: int,
     ) -> None:
         self._rows, self._groups = BinaryProblem(points.targets[1], points.weights), points.groups

@@ -30,7 +30,7 @@ from gpcore.search.forms.history import Watch
 from gpcore.search.forms.sample import Sample
 from gpcore.search.forms.settings import Problem
 from gpcore.search.points import tuning
-from gpcore.search.points.items import ItemSearch, PlainQuantities, Prices, Regression
+from gpcore.search.points.items import ItemSearch, PlainQuantities, ItemPrices, Regression
 from gpcore.search.rules.effort import Effort
 from gpcore.search.rules.evolution import QuantityBreeder
 from gpcore.search.rules.quantities import log
@@ -54,7 +54,7 @@ def find_points(
     noise = settings.parsimony * tuning.COLUMN_PENALTY * noise_chances(training, problem.evidence)
     breeder = QuantityBreeder(near, effort, ())
     search = ItemSearch(
-        points, near, real, breeder, effort, Prices(unit, noise), settings.max_nodes
+        points, near, real, breeder, effort, ItemPrices(unit, noise), settings.max_nodes
     )
 
     def table(model: Regression) -> Candidate:
