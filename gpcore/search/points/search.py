@@ -30,7 +30,7 @@ from gpcore.search.forms.history import Watch
 from gpcore.search.forms.sample import Sample
 from gpcore.search.forms.settings import Problem
 from gpcore.search.points import tuning
-from gpcore.search.points.items import ItemSearch, PlainQuantities, ItemPrices, Regression
+from gpcore.search.points.items import ItemPrices, ItemSearch, PlainQuantities, Regression
 from gpcore.search.rules.effort import Effort
 from gpcore.search.rules.evolution import QuantityBreeder
 from gpcore.search.rules.quantities import log
