@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
@@ -29,7 +29,15 @@ def test_the_readmes_commands_print_its_formula(tmp_path):
     assert 'FROM "people"' in printed
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/estimators.md", "docs/coevolution.md"])
+@pytest.mark.parametrize("page", ["docs/rules.md", "docs/exports.md"])
+def test_the_first_example_prints_what_follows_it(page, capsys):
+    exec(blocks(ROOT / page, "python")[0], {})
+    assert capsys.readouterr().out.startswith(blocks(ROOT / page, "text")[0])
+
+
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/estimators.md", "docs/vicinal-risk.md", "docs/coevolution.md"]
+)
 def test_python_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec("\n".join(blocks(ROOT / page, "python")), {})
