@@ -30,7 +30,8 @@ class Labels:
             left &= ~self.quantities.covered(clause)
             passed += left
         count = len(self.weights)
-        sums = np.bincount(count * passed + self.classes, self.row_weights, count * (len(rule) + 1))
+        cells = count * passed + self.classes
+        sums: np.ndarray = np.bincount(cells, self.row_weights, count * (len(rule) + 1))
         return sums.reshape(-1, count).tolist()
 
     def loss(self, rule: Rule) -> float:
