@@ -15,9 +15,11 @@ _TASK = Task(_FEATURES, (_FEATURES[:, 0] > _FEATURES[:, 1]).astype(np.intp), np.
 
 def forms() -> None:
     """The fit itself begins with breeding."""
+    from gpcore.search.codes import to_codes
     from gpcore.search.forms import levels, sample
     from gpcore.search.forms.settings import FormSettings
     from gpcore.search.laws.fitting import Fitter, LawLimits
+    from gpcore.search.rules.evolution import GainSketch
     from gpcore.search.sums import teacher, tuning
     from gpcore.search.sums.breeder import new_breeder
     from gpcore.search.sums.constraints import Constraints
@@ -36,10 +38,11 @@ def forms() -> None:
     appraise(breeder, member.exact, np.zeros(1, np.int32), 0.0)
     limits = LawLimits(tuning.TEACHER_PRIMITIVES, 9, 1.0, 1.0)
     fitter = Fitter(training.columns, training.targets[1], training.weights, limits)
-    fitter.constant()
+    fitter.assess(training.weights, (0.1, 0.1))  # the fit has time for the rest of the laws
     free = Constraints(training.groups, training.groups, training.groups, 2, False)
     settings = FormSettings(tuning.TEACHER_PRIMITIVES, 9, 1.0, free)
     find_pilot(training, settings, np.random.default_rng(0), lambda _: False)
+    GainSketch(training.columns, training.targets[1] - 0.5).losses(*to_codes([Variable(0)], 2))
 
 
 def vicinal() -> None:

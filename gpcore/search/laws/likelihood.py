@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpcore.engine.jit import entry, kernel
+from gpcore.engine.jit import entry, kernel, subroutine
 from gpcore.engine.logistic import Slopes, decay, logarithm, solve
 from gpcore.engine.machine import aligned_zeros
 from gpcore.engine.pool import Loader, evaluate_rows
@@ -108,7 +108,7 @@ def assess(space: LawWorkspace, numbers: np.ndarray) -> None:
         curvature[i] *= weights[i]
 
 
-@kernel
+@subroutine
 def _standardise(column: np.ndarray, space: LawWorkspace) -> tuple[float, float]:
     """Centre and scale a column under the curvature. Returns its former mean and scale."""
     curvature, weighted = space.rows[CURVATURE], space.rows[WORK]
@@ -128,7 +128,7 @@ def _standardise(column: np.ndarray, space: LawWorkspace) -> tuple[float, float]
     return mean, scale
 
 
-@kernel
+@subroutine
 def _try(space: LawWorkspace, target: np.ndarray) -> bool:
     """Take the intercept and weight that bring the trial's values nearest to `target`.
 
