@@ -151,6 +151,12 @@ def fit(
     cut_off = settings.cut_off(threshold, cost_ratio, balanced)
     parameters = settings.search_settings(method, parsimony, primitives, max_nodes)
     settings.check_method(method, {"--form": form, "--max-terms": max_terms, "--refit": refit})
+    if refit and form == settings.FormName.POINTS:
+        raise ValueError(
+            "--refit would replace the whole points with weights, and leave no table. For the "
+            "table, leave out --refit and add -o model.json. For its items' odds ratios, then run "
+            "`gpcore export model.json -o points.txt`, and fit with --formula points.txt --refit."
+        )
     parameters |= {"form": form.value} if form else {}
     parameters |= {"max_terms": max_terms} if max_terms else {}
     settings.check_method(method, {"--increasing": increasing, "--decreasing": decreasing})

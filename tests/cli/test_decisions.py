@@ -108,6 +108,7 @@ def test_the_page_has_the_constraints_and_the_scores_of_the_json_file():
         ("--increasing a --time a", "it is the --time column"),
         ("--decreasing a --drop a", "is dropped"),
         ("--no-interactions --method vicinal", "--no-interactions goes with --method gp"),
+        ("--refit --form points", "fit with --formula points.txt --refit"),
         ("--refit --method subset", "--refit goes with --method gp"),
         ("--term a --method subset", "--term goes with --method gp"),
         ("--term a/kinds", "Error: The term 'a/kinds' cannot be used"),
