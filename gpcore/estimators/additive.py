@@ -14,7 +14,7 @@ from gpcore.estimators.front import Front, Option, recounted
 from gpcore.estimators.history import History
 from gpcore.estimators.knowledge import checked_terms, given_sources, read_constraints
 from gpcore.estimators.parameters import COMMON_CONSTRAINTS, one_of, plain_label, real, whole
-from gpcore.estimators.rows import Rows, as_observations
+from gpcore.estimators.rows import Observations, Rows, as_observations
 from gpcore.estimators.written.reader import NumberedText, read_text
 from gpcore.expression.definitions import read_primitives
 from gpcore.expression.tree import Node
@@ -145,7 +145,7 @@ class GPClassifier(FormulaClassifier):
     def _encode(self, table: Any) -> Encoding:
         return fit_encoding(table, categories="code", flag_missing=True, most_codes=MOST_CATEGORIES)
 
-    def _observations(self, rows: Rows) -> Rows:
+    def _observations(self, rows: Rows) -> Observations:
         return as_observations(rows, self.weighting, ROWS_PER_CLASS)
 
     def _rows_per_class(self) -> int:

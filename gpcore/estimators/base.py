@@ -33,7 +33,7 @@ from gpcore.estimators.parameters import (
     plain_label,
 )
 from gpcore.estimators.progress import print_progress
-from gpcore.estimators.rows import Rows, take, training_rows
+from gpcore.estimators.rows import Observations, Rows, take, training_rows
 from gpcore.estimators.second_core import compiling_ahead
 from gpcore.model.encoding import Encoding, first_appearances, fit_encoding
 from gpcore.model.formula import Model, Scorer
@@ -79,8 +79,8 @@ class FormulaClassifier(FittedClassifier):
     def _encode(self, table: Any) -> Encoding:
         return fit_encoding(table)
 
-    def _observations(self, rows: Rows) -> Rows:
-        return rows
+    def _observations(self, rows: Rows) -> Observations:
+        return Observations(rows)
 
     def _rows_per_class(self) -> int | None:
         """A larger class is sampled before encoding, and reweighted to keep its total weight."""
@@ -144,7 +144,7 @@ class FormulaClassifier(FittedClassifier):
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, budget: Budget) -> Self:
         given = X, y, sample_weight, self.class_weight
-        rows, self.classes_, every_class = training_rows(*given, self._observations)
+        rows, self.classes_, every_class, counts = training_rows(*given, self._observations)
         validate_data(self, rows.table, skip_check_array=True)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         limit, whole = self._rows_per_class(), rows
@@ -160,9 +160,9 @@ class FormulaClassifier(FittedClassifier):
         classes = tuple(map(plain_label, self.classes_))
         model = found.written or Model(found.encoding or encoding, classes, found.scorers)
         _check_constants(model)
-        typical, places = whole.typical(), np.array([*map(model.classes.index, classes)])
+        typical, places = whole.typical(counts), np.array([*map(model.classes.index, classes)])
         self._typical = typical._replace(labels=places[typical.labels])
-        if rows is not whole:  # whose classes are not in their true shares
+        if rows is not whole or counts is not None:  # the classes are not in their true shares
             values = model.encoding.read(typical.table)
             model = replace(model, encoding=model.encoding.profiled(values))
         self._adopt(model if found.written else hold_dates(model))

@@ -52,6 +52,11 @@ class Rows(NamedTuple):
         return Rows(take(self.table, kept), self.labels[kept], np.ones(len(kept)))
 
 
+class Observations(NamedTuple):
+    rows: Rows
+    counts: np.ndarray | None = None  # how many each row stands for, if they were too many to list
+
+
 def take(table: Any, rows: np.ndarray | slice) -> Any:
     return table.iloc[rows] if isinstance(table, pd.DataFrame) else table[rows]
 
@@ -74,9 +79,10 @@ def training_rows(
     y: Any,
     sample_weight: Any,
     class_weight: Any,
-    observe: Callable[[Rows], Rows] | None = None,
-) -> tuple[Rows, np.ndarray, np.ndarray]:
-    """The rows that carry weight, their sorted classes, and all the sorted classes of `y`.
+    observe: Callable[[Rows], Observations] = Observations,
+) -> tuple[Rows, np.ndarray, np.ndarray, np.ndarray | None]:
+    """The rows that carry weight, their sorted classes, all the sorted classes of `y`, and the
+    `counts` of the `Observations`.
 
     The weights average 1. `observe` may first turn the rows as given into observations.
     """
@@ -87,7 +93,7 @@ def training_rows(
     labels, every_class = read_labels(y, count)
     weights = checked_weights(sample_weight, count)
     rows, classes = _with_weight(Rows(table, labels, weights), every_class)
-    rows = observe(rows) if observe else rows
+    rows, counts = observe(rows)
     weights = _relative(rows.weights)
     if class_weight is not None:
         totals = np.zeros(len(every_class))
@@ -98,7 +104,8 @@ def training_rows(
     if len(classes) < 2:
         which = "y has" if len(every_class) < 2 else "The rows with a weight above zero have"
         raise ValueError(f"{which} only one class, {classes.tolist()[0]!r}. A fit needs two.")
-    return rows._replace(weights=rows.weights / rows.weights.mean()), classes, every_class
+    counts = None if counts is None else counts[weights > 0]
+    return rows._replace(weights=rows.weights / rows.weights.mean()), classes, every_class, counts
 
 
 def meaning_of_weights(rows: Rows, weighting: str) -> str:
@@ -114,17 +121,19 @@ def meaning_of_weights(rows: Rows, weighting: str) -> str:
     return kind or "counts"
 
 
-def as_observations(rows: Rows, weighting: str, per_class: int) -> Rows:
+def as_observations(rows: Rows, weighting: str, per_class: int) -> Observations:
     """One row for each observation: counts become that many rows, and copies become one."""
     if meaning_of_weights(rows, weighting) == "relative":
         positions, weights = merged(originals(rows.table, rows.labels), _relative(rows.weights))
         if len(positions) == len(rows.labels):
-            return rows
+            return Observations(rows)
+        counts = None
     elif (rows.weights == 1).all():
-        return rows
+        return Observations(rows)
     else:
         positions, weights = repeated(rows.labels, rows.weights, per_class)
-    return Rows(take(rows.table, positions), rows.labels[positions], weights)
+        counts = weights if weights.max() > 1 else None
+    return Observations(Rows(take(rows.table, positions), rows.labels[positions], weights), counts)
 
 
 def _with_weight(rows: Rows, classes: np.ndarray) -> tuple[Rows, np.ndarray]:

@@ -80,7 +80,7 @@ def _predict(
     per_class = int(np.clip(MOST_CELLS // rows.table.shape[1], FEWEST_ROWS, MOST_ROWS)) // n_classes
     # Positions stand in for the table, so that only the sampled rows are copied.
     given = split.train[:, None], rows.labels[split.train], rows.weights[split.train]
-    positions, classes, _ = training_rows(*given, class_weight)
+    positions, classes, *_ = training_rows(*given, class_weight)
     sample = positions.sample(per_class, seed)
     sample = sample._replace(table=take(rows.table, sample.table[:, 0]))
 

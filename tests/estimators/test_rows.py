@@ -18,7 +18,7 @@ X = np.arange(4.0).reshape(4, 1)
     ],
 )
 def test_labels_of_any_type(y, classes):
-    rows, found, _ = training_rows(X, y, None, None)
+    rows, found, *_ = training_rows(X, y, None, None)
     assert repr(found.tolist()) == repr(classes)
     assert rows.labels.tolist() == [1, 0, 0, 1]
 
