@@ -24,7 +24,6 @@ from gpcore import GPClassifier
 from gpcore.cli import app
 from gpcore.cli.check import MOVED
 
-WEAK = " in a column that is mostly zero (no target)"  # only 40 of the 200 cells change
 CHANGES: dict[str, Callable[[pd.Series], pd.Series]] = {
     "pounds for kilograms": lambda cells: cells * 2.2,
     "a shift of one standard deviation": lambda cells: cells + cells.std(),
@@ -107,12 +106,12 @@ def main() -> None:
                 for what, change in CHANGES.items():
                     for column in read:
                         changed = fresh.assign(**{column: change(fresh[column])})
-                        right[
-                            f"reports {what}{WEAK * (column == 'mostly_zero' and 'pounds' in what)}"
-                        ].append(has_moved(changed, folder))
+                        # Counted apart, so that the easy columns cannot hide a miss.
+                        where = ", mostly zero" * (column == "mostly_zero" and "pounds" in what)
+                        right[f"reports {what}{where}"].append(has_moved(changed, folder))
         for what, own in right.items():
             print(f"Fitted on {rows:,} rows, {what}: {sum(own)} of {len(own)}", flush=True)
-            shares += [] if WEAK in what else [np.mean(own)]
+            shares.append(np.mean(own))
     if min(shares) < 0.95:
         sys.exit("A target was missed.")
 

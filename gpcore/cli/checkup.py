@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from gpcore.cli import scoring
 from gpcore.cli.new_rows import ABSENT, NewRows
 from gpcore.cli.terminal import aligned, tell
 from gpcore.evaluation.drift import ColumnCounts, Finding, class_findings
+from gpcore.evaluation.rescaling import Rescaling, shared_level
 from gpcore.evaluation.scores import RARE
 from gpcore.model.formula import Label, Model
 from gpcore.tables.cells import count, listing
@@ -22,10 +24,11 @@ class CheckedColumn(NamedTuple):
     is_read: bool  # by the formula
     counts: ColumnCounts | None  # None if it could not be checked
     findings: list[Finding]
+    rescaling: Rescaling | None = None  # if it has moved
 
     @property
     def has_moved(self) -> bool:
-        return any(own.has_moved for own in self.findings)
+        return bool(self.changes)
 
     @property
     def status(self) -> str:
@@ -35,13 +38,20 @@ class CheckedColumn(NamedTuple):
 
     @property
     def changes(self) -> list[str]:
-        return [
+        moved = [own for own, has_moved in self.findings if has_moved]
+        found = [
             f"Column {self.name!r}: {percent(own.share)} of its "
             f"{'cells' if own.what == 'missing' else 'values'} are {own.what}, where "
             f"training suggests {percent(own.share_before)}."
-            for own, has_moved in self.findings
-            if has_moved
+            for own in moved
         ]
+        if self.counts and self.rescaling and all(own.what == "missing" for own in moved):
+            found.append(
+                f"Column {self.name!r}: its values other than {self.counts.left_out} are "
+                f"{'over' if self.rescaling.is_bound else 'about'} "
+                f"{float(f'{self.rescaling.factor:.2g}'):g} times as large as in training."
+            )
+        return found
 
     @property
     def cells(self) -> tuple[str, ...]:
@@ -68,6 +78,7 @@ class CheckedShare(NamedTuple):
     what: str  # predicted, labelled or missed
     label: Label
     finding: Finding
+    moves_on: bool = False  # it differs, but only by the later dates that the formula reads
 
     @property
     def title(self) -> str:
@@ -80,7 +91,7 @@ class CheckedShare(NamedTuple):
         own, has_moved = self.finding
         return (
             self.title,
-            "moved" if has_moved else "steady",
+            "moved" if has_moved else "moves on" if self.moves_on else "steady",
             percent(own.share_before),
             percent(own.share),
         )
@@ -128,10 +139,10 @@ class Checkup(NamedTuple):
         if rows.predicted.sum() < FEW_ROWS:
             found.append(f"Only a gross change can show in {count(rows.size, 'row')}.")
         dates = [c.name for c in self.columns if c.is_read and c.counts and c.counts.moves_on]
-        if dates and any(own.finding.has_moved and own.what == "predicted" for own in self.shares):
+        if dates and any(own.moves_on for own in self.shares):
             found.append(
-                f"The formula reads {listing(dates)}, so time alone may have moved its "
-                "predictions. If that is not meant, fit again with --drop."
+                f"The formula reads {listing(dates)}, and time alone has moved its predictions. "
+                "If that is not meant, fit again with --drop."
             )
         for name, why in rows.unchecked.items():
             if why != ABSENT:
@@ -150,27 +161,50 @@ def percent(share: float) -> str:
 
 def examine(model: Model, rows: NewRows, model_file: Path, data: Path) -> Checkup:
     """Only the columns that the formula reads can set the status, so only they share its risk."""
-    read = {column.name for column in model.pruned().encoding.columns}
-    comparisons, columns = 2 * len(read) + 3, []
-    for name in sorted((c.name for c in model.encoding.columns), key=lambda name: name not in read):
-        counts, among = (
-            rows.columns.get(name),
-            comparisons if name in read else 2 * len(rows.columns),
-        )
-        columns.append(
-            CheckedColumn(name, name in read, counts, counts.findings(among) if counts else [])
-        )
+    used = model.pruned().encoding
+    read: dict[str, set[str | None]] = {column.name: set() for column in used.columns}
+    for feature in used.features:
+        read[used.columns[feature.column].name].add(feature.category)
+    others = {c.name: set[str | None]() for c in model.encoding.columns if c.name not in read}
+    comparisons = 2 * len(read) + 3
+    columns = [
+        *_checked_columns(read, True, rows, comparisons),
+        *_checked_columns(others, False, rows, 2 * len(rows.columns)),
+    ]
+    return Checkup(
+        model_file, data, model, rows, columns, _checked_shares(model, rows, comparisons)
+    )
+
+
+def _checked_columns(
+    named: dict[str, set[str | None]], is_read: bool, rows: NewRows, comparisons: int
+) -> Iterator[CheckedColumn]:
+    """`named` has the categories that the formula reads, for each of the columns."""
+    rescalings = {name: own.rescaling for name, own in rows.columns.items() if name in named}
+    level = shared_level(rescalings.values())
+    for name, categories in named.items():
+        counts, rescaling = rows.columns.get(name), rescalings.get(name)
+        findings = counts.findings(comparisons, categories) if counts else []
+        moved = rescaling if rescaling and rescaling.has_moved(level) else None
+        yield CheckedColumn(name, is_read, counts, findings, moved)
+
+
+def _checked_shares(model: Model, rows: NewRows, comparisons: int) -> list[CheckedShare]:
+    """Predictions that follow the calendar are what the formula says, and no change in the rows."""
     shown = range(len(model.classes))
     if len(shown) == 2 and model.training:  # one share says both
         alarm = int(model.training.labelled[0] >= RARE * sum(model.training.labelled))
         shown = range(alarm, alarm + 1)
-    shares = [
-        CheckedShare(what, model.classes[label], finding)
-        for what, own in class_findings(model, rows.predicted, rows.confusion, comparisons).items()
-        for label, finding in own.items()
-        if label in shown or what == "missed"
-    ]
-    return Checkup(model_file, data, model, rows, columns, shares)
+    then, shares = class_findings(model, rows.backdated, None, comparisons), []
+    for what, findings in class_findings(
+        model, rows.predicted, rows.confusion, comparisons
+    ).items():
+        for label, own in findings.items():
+            moves_on = what == "predicted" and own.has_moved and not then[what][label].has_moved
+            finding = own._replace(has_moved=own.has_moved and not moves_on)
+            if label in shown or what == "missed":
+                shares.append(CheckedShare(what, model.classes[label], finding, moves_on))
+    return shares
 
 
 def print_checkup(checkup: Checkup) -> None:

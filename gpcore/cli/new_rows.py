@@ -15,6 +15,7 @@ from gpcore.evaluation.scores import HeldOut
 from gpcore.model.doubts import Doubts
 from gpcore.model.encoding import LARGEST_INPUT, Column, Encoding
 from gpcore.model.formula import Label, Model, probabilities_of, winners_of
+from gpcore.model.trends import backdated, calendar_of
 from gpcore.tables import Table, TableError
 from gpcore.tables.cells import count, listing
 
@@ -28,6 +29,7 @@ class NewRows(NamedTuple):
     columns: dict[str, ColumnCounts]
     unchecked: dict[str, str]  # why, for each of the model's other columns
     predicted: np.ndarray  # by class
+    backdated: np.ndarray  # the same, had the rows come at the time of training
     confusion: np.ndarray | None
     scored: HeldOut | None
     doubts: Doubts
@@ -65,7 +67,7 @@ def count_rows(
 
     doubts, reservoir, rows, unlabelled = Doubts(pruned), Reservoir(n_classes), 0, 0
     predicted, confusion, are_whole = np.zeros(n_classes), np.zeros(n_classes**2), True
-    has_blank = False
+    then, has_blank = np.zeros(n_classes), False
     for frame, _ in table.chunks(read, excuse=excuse):
         masses = _weights(frame[weights], table) if weights else np.ones(len(frame))
         frame, masses = (frame, masses) if masses.all() else (frame[masses > 0], masses[masses > 0])
@@ -82,6 +84,7 @@ def count_rows(
         scores = pruned.scores(doubts.transform(frame[needed]))
         winners = winners_of(scores, pruned.boundary)
         predicted += np.bincount(winners, counts, n_classes)
+        then += np.bincount(_backdated(pruned, frame[needed], winners), counts, n_classes)
         if target:
             labels = _labels(frame[target], model.classes, table)
             known, chances = labels >= 0, probabilities_of(scores)
@@ -97,7 +100,7 @@ def count_rows(
             "relative."
         )
     if not (target and rows):
-        return NewRows(rows, columns, unchecked, predicted, None, None, doubts)
+        return NewRows(rows, columns, unchecked, predicted, then, None, None, doubts)
     if unlabelled == rows:
         raise ValueError(f"column {target!r} has no labels. Leave out --target to check the rest.")
     if unlabelled:
@@ -105,8 +108,17 @@ def count_rows(
     scored = reservoir.held_out(None if model.threshold == 0.5 else model.threshold)
     scored = _as_observations(scored) if weighting == "counts" else scored
     return NewRows(
-        rows, columns, unchecked, predicted, confusion.reshape(n_classes, -1), scored, doubts
+        rows, columns, unchecked, predicted, then, confusion.reshape(n_classes, -1), scored, doubts
     )
+
+
+def _backdated(model: Model, frame: pd.DataFrame, winners: np.ndarray) -> np.ndarray:
+    """The `winners` that the rows would have had at the time of training."""
+    encoding = model.encoding
+    if not any(map(calendar_of, encoding.columns)):
+        return winners
+    values = backdated(encoding.columns, list(encoding.read(frame)))
+    return model.predict_index(encoding.derive(values, len(frame)))
 
 
 def _has(table: Table, column: Column) -> bool:

@@ -6,13 +6,14 @@ cells, a predicted class. So the new rows need only be counted, and a finding is
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from gpcore.evaluation.rescaling import MagnitudeSums, Rescaling
 from gpcore.expression.rounding import is_short
 from gpcore.model.encoding import Column
 from gpcore.model.formula import Model
@@ -22,6 +23,7 @@ from gpcore.model.trends import calendar_of
 FALSE_ALARMS = 0.02  # the most that chance may add, over all the comparisons of one check
 LEAST_EFFECT = 0.4  # Cohen's h of a column's share; about a shift of half a standard deviation
 LEAST_ODDS_RATIO = 1.5  # of a class's share, which matters even where the class is rare
+VANISHED = 0.2  # a set that the formula reads matters below this part of its share, however rare
 RANGES = 100  # a column's 820 ranges overlap, and are as lucky as this many separate ones
 NODES_PER_ERROR = 2  # a formula may owe one rightly labelled training row to this many nodes
 FEW_CUTS = 3  # a column with no more distinct quantiles holds codes, not amounts
@@ -94,6 +96,7 @@ class ColumnCounts:
         self.rows = self.missing = 0.0
         self.low, self.high = math.inf, -math.inf
         self._unknown: Counter[str] = Counter()
+        self.sums = MagnitudeSums(usual.magnitudes) if usual.magnitudes else None
         # A file of an early release has only the range.
         ends = () if column.low is None else (column.low, column.high)
         self._quantiles = np.array(usual.quantiles or ends, float)
@@ -128,10 +131,25 @@ class ColumnCounts:
             places = self._edges.searchsorted(values[is_present], "right")
             self.low = min(self.low, values[is_present].min(initial=math.inf))
             self.high = max(self.high, values[is_present].max(initial=-math.inf))
+            if self.sums:
+                self.sums.add(values[is_present], counts[is_present])
         self.bins += np.bincount(places, counts[is_present], len(self.bins))
 
-    def findings(self, comparisons: int) -> list[Finding]:
-        """Of the missing cells, and then of the values that have moved most, if there are any."""
+    @property
+    def rescaling(self) -> Rescaling | None:
+        return self.sums.rescaling() if self.sums and not self.moves_on else None
+
+    @property
+    def left_out(self) -> str:
+        """The values that have no part in a rescaling, as text."""
+        atom = self.sums.usual.atom if self.sums else 0.0
+        return " and ".join(map(self.column.show, sorted({0.0, atom})))
+
+    def findings(self, comparisons: int, named: Collection[str | None] = ()) -> list[Finding]:
+        """Of the missing cells, and then of the values that have moved most, if there are any.
+
+        `named` are the categories that the formula reads.
+        """
         usual = self.usual
         missing = ShareChange("missing", self.missing, self.rows, usual.missing, usual.rows)
         found = [_judged(missing, comparisons)] if usual.rows else []
@@ -143,9 +161,24 @@ class ColumnCounts:
         else:
             options = self._ranges(now, before)
         judged = [_judged(own, comparisons) for own in options]
+        vanished = (_judged(own, comparisons) for own in self._vanished(now, before, named))
         # The first that has moved is the plainest to say.
-        moved = [own for own in judged if own.has_moved]
+        moved = [own for own in (*judged, *vanished) if own.has_moved]
         return found + (moved or sorted(judged, key=lambda own: -own.comparison.effect))[:1]
+
+    def _vanished(
+        self, now: float, before: int, named: Collection[str | None]
+    ) -> Iterator[ShareChange]:
+        """Rare sets that have all but gone, as when a flag is never set or a name is respelt."""
+        counted = zip(self.column.categories, self.bins, self.usual.counts, strict=False)
+        sets = [
+            (_some([name]), float(size), usual) for name, size, usual in counted if name in named
+        ]
+        if self.sums:
+            sets = [(f"other than {self.left_out}", self.sums.count, self.sums.usual.count)]
+        for what, size, usual in sets:
+            if size / now < VANISHED * usual / before:
+                yield ShareChange(what, size, now, usual, before, math.log(len(sets)), 0.0)
 
     def _categories(self, now: float, before: int) -> Iterator[ShareChange]:
         names, (*known, unknown) = self.column.categories, self.bins
@@ -190,6 +223,8 @@ class ColumnCounts:
                 is_moved = (first < last) & (sizes / now > usual / before)
             else:
                 sizes, usual = within[last] - below[first], up_to[last] - under[first]
+                # Both ends are training values by choice, so only one of them is evidence.
+                usual -= (first > 0) & (first < last) & (last <= len(cuts))
                 is_moved = sizes / now < usual / before
             places = np.flatnonzero(is_moved)
             if (

@@ -6,7 +6,7 @@ from typing import Any
 from gpcore.engine.primitives import LARGEST
 from gpcore.model.encoding import LARGEST_INPUT, SMALLEST_SCALE, Column, Encoding, Feature
 from gpcore.model.fields import Field
-from gpcore.model.profile import Profile
+from gpcore.model.profile import LEAST_POWER, Magnitudes, Profile
 from gpcore.model.reading import Reading
 
 _FEATURE_KINDS = {
@@ -69,7 +69,7 @@ def _column(field: Field) -> Column:
 def _profile(field: Field, categories: int) -> Profile | None:
     if field.value is None:
         return None
-    field.only("rows", "missing", "rare", "reach", "counts", "quantiles")
+    field.only("rows", "missing", "rare", "reach", "counts", "quantiles", "magnitudes")
     rows = field["rows"].whole(0, 10**15)
     missing, rare = field["missing"].whole(0, rows), field["rare"].whole(0, rows)
     counts, quantiles = field.get("counts", []), field.get("quantiles", [])
@@ -77,7 +77,24 @@ def _profile(field: Field, categories: int) -> Profile | None:
     counts.require(len(sizes) in (0, categories), "must have a number for each category")
     values = [item.number(-LARGEST_INPUT, LARGEST_INPUT) for item in quantiles.items(0, 1001)]
     quantiles.require(values == sorted(values), "must not fall")
-    return Profile(rows, missing, rare, field["reach"].number(0, LARGEST), sizes, tuple(values))
+    reach, magnitudes = field["reach"].number(0, LARGEST), field.get("magnitudes")
+    return Profile(
+        rows, missing, rare, reach, sizes, tuple(values), _magnitudes(magnitudes, rows - missing)
+    )
+
+
+def _magnitudes(field: Field, present: int) -> Magnitudes | None:
+    if field.value is None:
+        return None
+    field.only(*(key.name for key in fields(Magnitudes)))
+    return Magnitudes(
+        field["count"].whole(1, present),
+        field["atom"].number(-LARGEST_INPUT, LARGEST_INPUT),
+        field["cap"].positive(LARGEST),
+        field["power"].number(LEAST_POWER, 1),
+        field["mean"].number(1e-4, 1),
+        field["variation"].number(0, 1000),
+    )
 
 
 def _reading(field: Field, categories: set[str]) -> Reading | None:

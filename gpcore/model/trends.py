@@ -7,6 +7,7 @@ such as a year, counts as a date.
 """
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -56,8 +57,7 @@ def hold_dates(model: Model) -> Model:
             groups |= dict.fromkeys(joined := groups[a] | groups[b], joined)
     anchors: dict[str, str] = {}
     for position, group in groups.items():
-        # The date of the event has fewer gaps than others, and a shorter range than one of birth.
-        anchor = min(group, key=lambda i: (_missing(columns[i]), _span(columns[i]), i))
+        anchor = _anchor(group, columns)
         if position == anchor and probes.run_on(group, anchor):
             anchors |= {columns[i].name: columns[anchor].name for i in group}
     return _with_anchors(model, anchors)
@@ -81,6 +81,23 @@ def held_dates(encoding: Encoding) -> dict[Node, Node]:
     return trees
 
 
+def backdated(columns: Sequence[Column], values: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """What `Encoding.read` gave, with each row that is later than training moved back to some
+    training date. The dates of one calendar move together, so that their gaps stay."""
+    moved, calendars = list(values), list(map(calendar_of, columns))
+    for calendar in set(calendars) - {None}:
+        group = [i for i, own in enumerate(calendars) if own == calendar]
+        anchor = columns[position := _anchor(group, columns)]
+        if not (anchor.profile and anchor.profile.quantiles):
+            continue
+        days = values[position]
+        shifts = days - np.random.default_rng(0).choice(anchor.profile.quantiles, len(days))
+        shifts = np.where(days > anchor.high, shifts.round() if calendar == "date" else shifts, 0)
+        for i in group:
+            moved[i] = values[i] - shifts
+    return moved
+
+
 def calendar_of(column: Column) -> str | None:
     """How the column tells the time, if it does."""
     if column.low is None or column.high is None or column.kind == "time":
@@ -99,6 +116,11 @@ def calendar_of(column: Column) -> str | None:
 def _with_anchors(model: Model, anchors: dict[str, str]) -> Model:
     columns = tuple(replace(c, held_by=anchors.get(c.name)) for c in model.encoding.columns)
     return replace(model, encoding=replace(model.encoding, columns=columns))
+
+
+def _anchor(group: Iterable[int], columns: Sequence[Column]) -> int:
+    """The date of the event has fewer gaps than others, and a shorter range than one of birth."""
+    return min(group, key=lambda i: (_missing(columns[i]), _span(columns[i]), i))
 
 
 def _span(column: Column) -> float:

@@ -1,12 +1,14 @@
 """`gpcore check`: what it reports, what it lets pass, and its scores."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import special
 from sklearn import metrics
 from typer.testing import CliRunner
 
@@ -94,6 +96,61 @@ def test_a_change_is_reported_of_its_own_column(rows, change, said):
     found = check(draw(rows, 1).assign(**change))
     assert said in found["findings"][0]
     assert [name for name, own in statuses(found).items() if own == "moved"] == list(change)
+
+
+def written(formula, table, **fit):
+    model = gpcore.GPClassifier(formula=formula, weighting="counts")
+    model.fit(table.drop(columns="y"), table.y, **fit).save("own.json")
+    return "own.json"
+
+
+def test_a_factor_is_named_where_no_range_shows_it():
+    def amounts(rows, factor):
+        tail = np.exp(2 * special.ndtri((np.arange(rows) + 0.5) / rows))
+        return pd.DataFrame({"x": factor * tail, "y": np.arange(rows) % 2})
+
+    model = written("x > 1000", amounts(2000, 1))
+    (said,) = check(amounts(300, 2), model=model)["findings"]
+    factor = re.fullmatch(r"Column 'x': its values other than 0 are about (\S+) times .*", said)
+    assert float(factor[1]) == pytest.approx(2, rel=0.1)
+    assert not check(amounts(20_000, 1.3), model=model)["moved"]
+
+
+def test_a_rare_flag_or_category_that_the_formula_reads_may_not_vanish():
+    rows = np.arange(3000)
+    table = pd.DataFrame({"a": rows % 7, "flag": 1 * (rows < 60), "y": rows % 2})
+    table["site"] = np.select([rows % 50 == 1, rows % 50 == 2], ["pier", "quay"], "town")
+    model = written('a > 3 or flag > 0.5 or site = "pier"', table)
+    assert check(table.assign(flag=0), model=model)["findings"] == [
+        "Column 'flag': 0.0% of its values are other than 0, where training suggests 2.0%."
+    ]
+    assert check(table.replace("pier", "jetty"), model=model)["findings"] == [
+        "Column 'site': 0.0% of its values are 'pier', where training suggests 2.0%."
+    ]
+    assert not check(table.replace("quay", "jetty"), model=model)["moved"]
+
+
+def test_predictions_that_follow_the_calendar_are_no_alarm_but_a_longer_gap_is():
+    def bills(year, delay):
+        table = draw(1000, year, year)[["day", "y"]]
+        return table.assign(paid=table.day + pd.to_timedelta(table.index % 20 + delay, "D"))
+
+    model = written("day > date(2024-06-01) and paid - day > 10", bills(2024, 0))
+    found = check(bills(2025, 0), model=model)
+    assert not found["moved"]
+    assert "time alone has moved its predictions" in found["warnings"][0]
+    assert "Rows predicted" in check(bills(2025, 10), model=model)["findings"][0]
+
+
+def test_counts_too_large_to_list_keep_their_shares(monkeypatch):
+    monkeypatch.setattr("gpcore.estimators.additive.ROWS_PER_CLASS", 500)
+    table = pd.DataFrame({"x": [0, 1, 0, 1], "y": [0, 0, 1, 1]})
+    counts = [8500, 500, 200, 800]
+    model = written("x > 0.5", table, sample_weight=counts)
+    options = "-t", "y", "--weights", "n", "--weighting", "counts"
+    found = check(table.assign(n=counts), *options, model=model)
+    assert not found["moved"]
+    assert [own["training"] for own in found["shares"][:2]] == pytest.approx([0.13, 0.1], abs=1e-3)
 
 
 def test_columns_that_the_formula_does_not_read_never_stop_it():
