@@ -16,8 +16,8 @@ from gpcore.search.sums import tuning
 
 OVERHEAD = 3  # nodes: a term's weight, the product with it, and the addition to the sum
 
-ADD, SUB, MUL, DIV, NEG, LESS, ABS, SQUARE, LOG, MIN, MAX = primitive_codes(
-    ["add", "sub", "mul", "div", "neg", "less", "abs", "square", "log", "min", "max"]
+ADD, SUB, MUL, DIV, NEG, LESS, ABS, SQUARE, SQRT, LOG, MIN, MAX = primitive_codes(
+    ["add", "sub", "mul", "div", "neg", "less", "abs", "square", "sqrt", "log", "min", "max"]
 ).tolist()
 # A quantity's scale is its spread, or one of these. A fitted scale suits any other.
 FLAG, FITTED = -1.0, 0.0
@@ -99,14 +99,15 @@ def penalty(prices: Prices, term: np.ndarray, n_earlier: int) -> float:
 def _is_bundle(prices: Prices, term: np.ndarray) -> bool:
     """Whether it is two terms under one weight: a sum, or the logarithm of a product or a ratio.
 
-    The time between two dates is one quantity. A weight or a shift at the root does nothing.
+    The time between two dates is one quantity. A weight or a shift at the root does nothing, and
+    nor does a power inside its logarithm.
     """
     root, n_features = term[-1], len(prices.groups)
     if root == SUB and len(term) == 3 and max(term[0], term[1]) < n_features:
         return not (prices.is_date[term[0]] and prices.is_date[term[1]])
     if root in (MUL, DIV):
         return term[-2] >= n_features
-    return root in (ADD, SUB, NEG) or (root == LOG and term[-2] in (MUL, DIV))
+    return root in (ADD, SUB, NEG) or (root == LOG and term[-2] in (MUL, DIV, SQUARE, SQRT))
 
 
 @kernel
@@ -123,7 +124,7 @@ def is_legible(prices: Prices, term: np.ndarray) -> bool:
             first, last = stack[top], stack[top + arity(code) - 1]
             has_constant = np.isnan(first + last)
             least, most = min(first, last), max(first, last)
-            if has_constant and code != LESS and FLAG in (first, last):
+            if FLAG in (first, last) and (code == SQRT or (has_constant and code != LESS)):
                 return False  # it is still a flag, or else one in disguise
             if code in (ADD, SUB, MIN, MAX, LESS):
                 is_alike = least == FITTED or most <= tuning.LIKE_SCALES * least or most == FLAG

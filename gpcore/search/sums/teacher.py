@@ -38,7 +38,9 @@ def _pace(training: Sample, settings: FormSettings) -> Pace:
 
     One class among several is mostly well apart from the rest, and bears longer steps.
     """
-    greed = min(int(np.count_nonzero(training.weights)) / tuning.GREEDIEST_ROWS, 1.0)
+    n_rows = int(np.count_nonzero(training.weights))
+    greed = min(n_rows / tuning.GREEDIEST_ROWS, 1.0)
+    picks = tuning.PICKS if n_rows > tuning.FEW_ROWS else tuning.PICKS_ON_FEW_ROWS
     tries = settings.effort * (
         tuning.FEWEST_TRIES
         + tuning.GREEDY_TRIES * greed
@@ -47,8 +49,8 @@ def _pace(training: Sample, settings: FormSettings) -> Pace:
     haste = greed if len(training.targets) > 2 else greed * greed
     return Pace(
         tuning.LEAST_RATE + tuning.GREEDY_RATE * haste,
-        tuning.PICKS,
-        int(tries * tuning.PICKS),
+        picks,
+        int(tries * picks),
         tuning.BRED_SHARE * greed * settings.breed,
     )
 

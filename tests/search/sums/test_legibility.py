@@ -54,6 +54,8 @@ def test_one_quantity_is_legible(text):
         "log(width*price)",
         "min(width + price, 17)",
         "max(red, width)",
+        "log(price^2)",
+        "sqrt(red*blue)",
         "[price + 125*red < 15]",
         "width*(red - 1.1)",
     ],
