@@ -167,7 +167,7 @@ def solve(
     return gain
 
 
-class Workspace(NamedTuple):
+class NewtonSpace(NamedTuple):
     """What `minimise` leaves behind, for the weights that it ends at."""
 
     scores: np.ndarray
@@ -175,9 +175,9 @@ class Workspace(NamedTuple):
     factor: np.ndarray  # the `work` of `solve`
 
 
-def new_workspace(n_columns: int, n_rows: int) -> Workspace:
+def new_newton_space(n_columns: int, n_rows: int) -> NewtonSpace:
     factor = np.zeros((n_columns + 1, n_columns))
-    return Workspace(aligned_zeros((n_rows,), np.float64), new_slopes(n_rows), factor)
+    return NewtonSpace(aligned_zeros((n_rows,), np.float64), new_slopes(n_rows), factor)
 
 
 @entry
@@ -188,7 +188,7 @@ def minimise(
     ridge: float,
     weights: np.ndarray,
     tolerance: float,
-    space: Workspace,
+    space: NewtonSpace,
 ) -> float:
     """Move `weights` until a Newton step would gain less than `tolerance`.
 
@@ -225,5 +225,5 @@ def fit_weights(
 ) -> np.ndarray:
     """Minimise the penalised loss of `offset + weights @ columns`, starting from `weights`."""
     weights = weights.copy()
-    minimise(rows, columns, offset, ridge, weights, TOLERANCE, new_workspace(*columns.shape))
+    minimise(rows, columns, offset, ridge, weights, TOLERANCE, new_newton_space(*columns.shape))
     return weights

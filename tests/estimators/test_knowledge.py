@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 import gpcore
 from gpcore import GPClassifier
@@ -130,3 +131,13 @@ def test_a_given_term_may_be_as_long_as_a_published_descriptor():
     term = f"age/debt - change*(change - {ratio}/log({ratio} + 2)) + [age > 40 or debt < 3]"
     terms = fit(*applicants(), terms=[term]).terms_
     assert ("age", "debt", "net income", "change") in set(terms["columns"])
+
+
+def test_a_given_terms_weight_is_that_of_maximum_likelihood():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"a": random.normal(size=400), "rare": 1 * (random.random(400) < 0.06)})
+    labels = random.logistic(size=400) < 0.6 * table.a + 1.5 * table.rare - 1.5
+    model = GPClassifier(terms=["a", "rare"], max_nodes=9, random_state=0).fit(table, labels)
+    weights = model.terms_.set_index("term").weight[["a", "rare"]]
+    plain = LogisticRegression(C=1e9, tol=1e-8).fit(table, labels)
+    assert weights.tolist() == pytest.approx(plain.coef_[0], rel=0.005)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gpcore.engine.jit import entry, kernel
+from gpcore.engine.jit import kernel, subroutine
 from gpcore.engine.pool import evaluate_rows
 from gpcore.engine.primitives import MAX_OPERANDS
 from gpcore.engine.reductions import LANES, total_distance
@@ -41,7 +41,7 @@ NUDGE, HOIST, GRAFT, EXTEND = range(4)  # in the order of `MUTATION_WEIGHTS`
 _MUTATION_WHEEL = np.cumsum(list(tuning.MUTATION_WEIGHTS.values()))
 
 
-@entry
+@subroutine
 def _probe(breeder: TermBreeder, term: np.ndarray) -> tuple[float, float]:
     """The term's value on a random row, and its mean distance from that on the rows nearby."""
     sketch, values = breeder.sketch, breeder.probe
@@ -182,7 +182,7 @@ def _nudged(breeder: TermBreeder, term: np.ndarray, node: int) -> float:
     return value + step * spread
 
 
-@entry
+@subroutine
 def breed(breeder: TermBreeder, parent: np.ndarray, mate: np.ndarray, draft: np.ndarray) -> int:
     """Draft a child and return its length.
 
@@ -208,7 +208,7 @@ def breed(breeder: TermBreeder, parent: np.ndarray, mate: np.ndarray, draft: np.
     return _append(draft, length, parent[stop:])
 
 
-@entry
+@subroutine
 def random_term(breeder: TermBreeder, steps: int) -> int:
     """Breed a feature with others for some steps, into the first draft. Returns its length."""
     stream = breeder.stream

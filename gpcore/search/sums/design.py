@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore.engine.jit import entry, kernel
-from gpcore.engine.logistic import BinaryProblem, Workspace, minimise, new_workspace
+from gpcore.engine.logistic import BinaryProblem, NewtonSpace, minimise, new_newton_space
 from gpcore.engine.machine import aligned_zeros
 from gpcore.engine.pool import evaluate_rows
 from gpcore.engine.reductions import moments
@@ -15,13 +15,13 @@ from gpcore.search.sums import tuning
 from gpcore.search.sums.breeder import TermBreeder
 from gpcore.search.sums.constraints import Constraints, is_against, movement
 
-# The rows of `Design.facts`. SAVED is the weight before a trial, or NaN for the term on trial.
+# The rows of `facts`. SAVED is the weight before a trial, or NaN for the term on trial.
 # GIVEN counts the user's terms from 1, and is 0 for an evolved one.
 WEIGHT, SAVED, CENTRE, REACH, GIVEN = range(5)
 
 
 @by_reference
-class Design(NamedTuple):
+class DesignMatrix(NamedTuple):
     """Each term has a row, and the first is the intercept's. Rows past `size` are spare."""
 
     rows: BinaryProblem
@@ -30,20 +30,20 @@ class Design(NamedTuple):
     terms: Forest
     columns: np.ndarray  # each term's values less its centre, over its reach
     facts: np.ndarray
-    space: Workspace
+    space: NewtonSpace
 
 
-def new_design(rows: BinaryProblem, room: int, longest: int) -> Design:
+def new_design(rows: BinaryProblem, room: int, longest: int) -> DesignMatrix:
     n_rows = len(rows.weights)
     columns = aligned_zeros((room, n_rows), np.float64)
     columns[0] = 1
     terms, facts = new_forest(room, longest), np.zeros((GIVEN + 1, room))
     offset, size = aligned_zeros((n_rows,), np.float64), np.ones(1, np.int64)
-    return Design(rows, offset, size, terms, columns, facts, new_workspace(room, n_rows))
+    return DesignMatrix(rows, offset, size, terms, columns, facts, new_newton_space(room, n_rows))
 
 
 @entry
-def add_term(design: Design, breeder: TermBreeder, term: np.ndarray, given: int) -> None:
+def add_term(design: DesignMatrix, breeder: TermBreeder, term: np.ndarray, given: int) -> None:
     """With a weight of zero."""
     row, facts, weights = design.size[0], design.facts, design.rows.weights
     values = design.columns[row]
@@ -67,7 +67,7 @@ def _exchange(first: np.ndarray, second: np.ndarray) -> None:
 
 
 @entry
-def swap(design: Design, a: int, b: int) -> None:
+def swap(design: DesignMatrix, a: int, b: int) -> None:
     codes, sizes, facts = design.terms.codes, design.terms.sizes, design.facts
     _exchange(design.columns[a], design.columns[b])
     for node in range(codes.shape[1]):
@@ -78,14 +78,16 @@ def swap(design: Design, a: int, b: int) -> None:
 
 
 @kernel
-def set_aside(design: Design, row: int) -> None:
+def set_aside(design: DesignMatrix, row: int) -> None:
     """It becomes the first spare row, from which it can be taken back."""
     design.size[0] -= 1
     swap(design, row, design.size[0])
 
 
 @kernel
-def _row_against(design: Design, breeder: TermBreeder, constraints: Constraints | None) -> int:
+def _row_against(
+    design: DesignMatrix, breeder: TermBreeder, constraints: Constraints | None
+) -> int:
     """The first whose weight breaks a constraint, or 0. Without any, this is not compiled."""
     if constraints is None:
         return 0
@@ -98,7 +100,7 @@ def _row_against(design: Design, breeder: TermBreeder, constraints: Constraints 
 
 @entry
 def fit(
-    design: Design, breeder: TermBreeder, constraints: Constraints | None, tolerance: float
+    design: DesignMatrix, breeder: TermBreeder, constraints: Constraints | None, tolerance: float
 ) -> float:
     """Fit the weights and return the loss. A term that goes against a constraint is set aside."""
     while True:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpcore.engine.jit import entry, kernel
+from gpcore.engine.jit import entry, kernel, subroutine
 from gpcore.engine.logistic import substitute
 from gpcore.engine.reductions import dot, moments
 from gpcore.engine.references import by_reference
@@ -18,7 +18,7 @@ from gpcore.search.sums import tuning
 from gpcore.search.sums.breeder import TermBreeder, sign_of
 from gpcore.search.sums.breeding import breed, random_term
 from gpcore.search.sums.constraints import Constraints, is_against, may_meet, movement
-from gpcore.search.sums.legibility import Prices, is_legible, owner_of, penalty
+from gpcore.search.sums.legibility import TermPrices, is_legible, owner_of, penalty
 from gpcore.search.sums.sketch import Sketch, evaluate
 
 
@@ -31,7 +31,7 @@ class ScoreTest(NamedTuple):
     size: np.ndarray  # as its one element: how many of those are in use
     lower: np.ndarray  # the Cholesky factor of their Hessian
     ridge: float  # on the term's largest effect on any row
-    prices: Prices
+    prices: TermPrices
     longest: np.ndarray  # as its one element: the most nodes that the term may have
     constraints: Constraints | None
     scratch: np.ndarray  # three rows as long as the sample, or as the list of columns
@@ -126,7 +126,7 @@ def _tournament(population: Population, stream: np.ndarray) -> int:
     return first if population.fitness[first] > population.fitness[second] else second
 
 
-@kernel
+@subroutine
 def extreme(fitness: np.ndarray, sign: int) -> int:
     """The first of the best members if `sign` is 1, or of the worst if it is -1."""
     found = 0

@@ -24,7 +24,7 @@ FLAG, FITTED = -1.0, 0.0
 
 
 @by_reference
-class Prices(NamedTuple):
+class TermPrices(NamedTuple):
     """In nats. The teacher's are zero, since nobody reads its terms."""
 
     node: float
@@ -38,8 +38,8 @@ class Prices(NamedTuple):
     stack: np.ndarray
 
 
-def free_prices(sample: Sample, most_terms: int, longest: int) -> Prices:
-    return Prices(
+def free_prices(sample: Sample, most_terms: int, longest: int) -> TermPrices:
+    return TermPrices(
         *(0.0, 0.0, 0.0),
         np.zeros(sample.groups.max() + 1),
         np.full(most_terms, -1),
@@ -78,7 +78,7 @@ def owner_of(term: np.ndarray, n_features: int) -> int:
 
 
 @entry
-def penalty(prices: Prices, term: np.ndarray, n_earlier: int) -> float:
+def penalty(prices: TermPrices, term: np.ndarray, n_earlier: int) -> float:
     """What the term pays to follow the sum's first `n_earlier`."""
     groups, total = prices.groups, prices.node * charged_nodes(len(term)) - prices.joint
     for node in range(len(term)):
@@ -96,7 +96,7 @@ def penalty(prices: Prices, term: np.ndarray, n_earlier: int) -> float:
 
 
 @kernel
-def _is_bundle(prices: Prices, term: np.ndarray) -> bool:
+def _is_bundle(prices: TermPrices, term: np.ndarray) -> bool:
     """Whether it is two terms under one weight: a sum, or the logarithm of a product or a ratio.
 
     The time between two dates is one quantity. A weight or a shift at the root does nothing, and
@@ -111,7 +111,7 @@ def _is_bundle(prices: Prices, term: np.ndarray) -> bool:
 
 
 @kernel
-def is_legible(prices: Prices, term: np.ndarray) -> bool:
+def is_legible(prices: TermPrices, term: np.ndarray) -> bool:
     """Whether it is one term, which adds or compares only quantities of like scale."""
     if _is_bundle(prices, term):
         return False

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gpcore.engine.logistic import BinaryProblem, minimise, new_workspace
+from gpcore.engine.logistic import BinaryProblem, minimise, new_newton_space
 from gpcore.engine.machine import aligned_zeros
 from gpcore.expression.rounding import rounded
 from gpcore.expression.tree import Node
@@ -161,7 +161,7 @@ class Reviser:
         nodes, is_kept = design.terms.sizes + OVERHEAD, design.facts[GIVEN] > 0
         is_kept[0] = True
         columns = aligned_zeros((size, len(design.offset)), np.float64)
-        columns[:], space = design.columns[:size], new_workspace(*columns.shape)
+        columns[:], space = design.columns[:size], new_newton_space(*columns.shape)
         while nodes[rows[1:]].sum() >= least_nodes:
             minimise(
                 design.rows, columns, design.offset, tuning.RIDGE, weights, tuning.TOLERANCE, space

@@ -7,13 +7,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpcore.engine.jit import entry, kernel
+from gpcore.engine.jit import entry, kernel, subroutine
 from gpcore.engine.logistic import Slopes, solve
 from gpcore.engine.references import by_reference
 from gpcore.engine.trees import put, tree_at
 from gpcore.search.sums import tuning
 from gpcore.search.sums.breeder import TermBreeder
-from gpcore.search.sums.design import GIVEN, SAVED, WEIGHT, Design, add_term, fit, set_aside, swap
+from gpcore.search.sums.design import (
+    GIVEN,
+    SAVED,
+    WEIGHT,
+    DesignMatrix,
+    add_term,
+    fit,
+    set_aside,
+    swap,
+)
 from gpcore.search.sums.evolution import Population, ScoreTest, appraise, extreme, try_terms
 from gpcore.search.sums.legibility import OVERHEAD, owner_of, penalty
 from gpcore.search.sums.sketch import draw
@@ -44,8 +53,8 @@ class Search(NamedTuple):
     counts: np.ndarray
 
 
-@kernel
-def _penalties(design: Design, search: Search, size: int) -> float:
+@subroutine
+def _penalties(design: DesignMatrix, search: Search, size: int) -> float:
     """What the first `size` rows pay. Leaves the prices and the room for a term after those."""
     prices, total, nodes, terms = search.exact.prices, 0.0, search.max_nodes, search.max_terms
     for column in range(len(prices.unpaid)):
@@ -64,15 +73,15 @@ def _penalties(design: Design, search: Search, size: int) -> float:
     return total
 
 
-@entry
-def _cost(design: Design, breeder: TermBreeder, search: Search) -> float:
+@subroutine
+def _cost(design: DesignMatrix, breeder: TermBreeder, search: Search) -> float:
     """Fit the weights, and return the loss with all penalties."""
     tolerance = tuning.NEGLIGIBLE / 4 * search.exact.prices.node
     loss = fit(design, breeder, search.exact.constraints, tolerance)
     return loss + _penalties(design, search, design.size[0])
 
 
-@entry
+@subroutine
 def _explain(test: ScoreTest, weights: np.ndarray) -> None:
     """Factor the Hessian, and take from the residuals what a Newton step would explain."""
     size, residual, curvature = test.size[0], test.rows.residual, test.rows.curvature
@@ -84,8 +93,8 @@ def _explain(test: ScoreTest, weights: np.ndarray) -> None:
             residual[i] -= curvature[i] * column[i] * step
 
 
-@kernel
-def _pose_tests(design: Design, breeder: TermBreeder, search: Search, size: int) -> None:
+@subroutine
+def _pose_tests(design: DesignMatrix, breeder: TermBreeder, search: Search, size: int) -> None:
     """Set both tests to what is left to explain by a term that follows the first `size` rows."""
     rows, sketch, slopes = search.exact.rows, breeder.sketch, design.space.slopes
     residual, curvature = rows.residual, rows.curvature
@@ -102,7 +111,7 @@ def _pose_tests(design: Design, breeder: TermBreeder, search: Search, size: int)
     _explain(search.rough, search.zeros)
 
 
-@kernel
+@subroutine
 def _evolve(breeder: TermBreeder, search: Search, old: np.ndarray) -> int:
     """The best of the finalists, after children on the sketch and then on all points.
 
@@ -163,8 +172,10 @@ def _is_same(first: np.ndarray, second: np.ndarray) -> bool:
     return node == len(first) == len(second)
 
 
-@kernel
-def _revise(design: Design, breeder: TermBreeder, search: Search, row: int, cost: float) -> float:
+@subroutine
+def _revise(
+    design: DesignMatrix, breeder: TermBreeder, search: Search, row: int, cost: float
+) -> float:
     """Try the best term that is found, or none, in place of that row's. Returns the new cost."""
     size, facts, (terms, fitness) = design.size[0], design.facts, search.finalists
     rest = size if row == GROWING else size - 1
@@ -201,7 +212,7 @@ def _revise(design: Design, breeder: TermBreeder, search: Search, row: int, cost
 
 
 @entry
-def revise(design: Design, breeder: TermBreeder, search: Search, row: int, count: int) -> int:
+def revise(design: DesignMatrix, breeder: TermBreeder, search: Search, row: int, count: int) -> int:
     """Add terms while they pay, and then revisit each evolved one, from the last row back.
 
     Starts at `row`, and after `count` revisions returns the row to go on from, or 0 at the end.

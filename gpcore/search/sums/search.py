@@ -36,7 +36,7 @@ def find_sums(
         settings.parsimony * tuning.COLUMN_PENALTY * noise_chances(training, problem.evidence)
     )
     is_chance = cache(lambda constant: looks_like_chance(constant, problem, random))
-    tidier, n_given = Tidier(points, settings), len(settings.given)
+    tidier, n_given = Tidier(training, settings), len(settings.given)
 
     def finish(candidate: Candidate) -> Candidate:
         drafts = (cast(Sum, scorer.rules[0]) for scorer in candidate.scorers)

@@ -85,6 +85,7 @@ class Tidier:
 
     def _open(self, tree: Node) -> Opened:
         """The terms of its normal form, if those are no longer and keep to the primitives."""
+        tree = self._without_idle_limits(tree)
         total = self._form.expand(tree)
         if sum(self._is_date(Variable(index)) for index in tree.features) > 1:  # a gap stays whole
             parts = [Term(1.0, self._form.write(terms_of(total)))]
@@ -100,6 +101,24 @@ class Tidier:
                 return Opened(0.0, [Term(1.0, self._with_short_constants(tree))])
             spelled.append(Term(share, self._with_short_constants(own)))
         return Opened(constant, spelled)
+
+    def _without_idle_limits(self, tree: Node) -> Node:
+        """Without a `min`, `max` or `abs` that changes no row. Ranges cannot always show that."""
+        if tree.size <= 3 or self._settings.constraints.is_active:
+            return tree
+        shorter = [
+            tree.replace(position, child)
+            for position, node in enumerate(tree.subtrees())
+            if node.symbol in ("min", "max", "abs")
+            for child in node.children
+            if child.features
+        ]
+        if shorter:
+            exact, *others = values_of([tree, *shorter], self._loader)
+            for other, values in zip(shorter, others, strict=True):
+                if np.array_equal(values, exact):
+                    return self._without_idle_limits(other)
+        return tree
 
     def _is_date(self, tree: Node) -> bool:
         return isinstance(tree, Variable) and self._sample.kinds[tree.symbol] == "date"
@@ -143,7 +162,8 @@ class Tidier:
                 for side in call.children
                 if side is not node
             ]
-            if not compared and is_short(node.symbol):
+            is_on_rows = any(rows_on_cut(values, node.symbol) for values in compared)
+            if is_short(node.symbol) and not is_on_rows:
                 continue
             for value in _candidates(node.symbol):
                 if not any(rows_on_cut(values, value) for values in compared):

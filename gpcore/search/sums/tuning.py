@@ -10,15 +10,16 @@ MEMBERS_ON_FEW_ROWS = 10
 FEW_ROWS = 600
 MOST_STEPS = 480  # of boosting
 PICKS = 4  # steps in a round, which share one sketch and one batch of tries
+PICKS_ON_FEW_ROWS = 2
 GRACE = 16  # steps that are taken beyond those that will be kept, in case the loss falls again
 SCREENING_GROWTH = 3  # features and pairs are screened again when the steps have grown so much
 OVERRUN = 1.3  # the average of several sums bears this many times the steps that are best for one,
 EXTRA_STEPS = 3  # and these
 TEACHER_RIDGE = 1.0  # strong, as it shrinks each step of boosting
-TEACHER_SKETCHED = 512  # rows that a step chooses its term on; the weight is fitted on all
+TEACHER_SKETCHED = 512  # rows that a round chooses its terms on; the weights are fitted on all
 GREEDIEST_ROWS = 1500  # greed rises from 0 to 1 with the rows, up to this many
 LEAST_RATE, GREEDY_RATE = 0.15, 0.55  # the learning rate, and what greed adds to it
-FEWEST_TRIES, GREEDY_TRIES = 7, 9  # terms tried in a step, and what greed adds
+FEWEST_TRIES, GREEDY_TRIES = 7, 9  # terms tried for each step, and what greed adds
 FEATURES_PER_TRY, MOST_FEATURE_TRIES = 14, 60  # more tries for a wide table
 BRED_SHARE = 0.75  # of the tries are bred from an earlier term, at full greed
 
@@ -26,9 +27,7 @@ BRED_SHARE = 0.75  # of the tries are bred from an earlier term, at full greed
 POINTS_PER_ROW = 4
 FEWEST_POINTS, AMPLE_POINTS = 1900, 4000  # the bounds on that, before rounding to whole blocks
 MOST_POINTS = 8000  # for the largest tables, which get a point for every second row
-SMALL_POINTS = (
-    2500  # with fewer, a table is limited by its rows, and not by how hard it is searched
-)
+SMALL_POINTS = 2500  # with fewer, a table is limited by its rows, and not by the search
 SWAP_CHANCE = 0.25  # that a cell is taken from another row
 RANK_SHIFT = 0.15  # the furthest that a number moves, as a share of its sorted column
 FEW_VALUES = 12  # a column with no more, such as a count or a grade, keeps to them
@@ -45,30 +44,28 @@ OWN_LABEL_DECAY = 4  # the power of the table's scarcity by which that share fal
 
 # The regularisation path
 NODE_PENALTY = 0.024  # the last penalty of a node, which guards small tables from chance,
-NODE_PENALTY_SHARE = (
-    5e-5  # plus this share of a constant's loss, which guards large ones from bloat
-)
+NODE_PENALTY_SHARE = 5e-5  # plus this share of a constant's loss, against bloat in large ones
 FIRST_PENALTY_SHARE = 1 / 16  # of a constant's loss, from which the penalty is halved
 LEAST_PARSIMONY = 0.01  # so that the halving ends
 PILOT_PARSIMONY = 20.0
 COLUMN_PENALTY = 2.6  # of using a column at all, where all look like noise
-LENGTH_SCALE = 20  # a term of n nodes pays for n*(n - 1) over this many more
 RIDGE = 0.01  # on a term's largest effect; just enough to keep weights finite
 NEGLIGIBLE = 0.1  # of a node's penalty: a smaller gain is none, and rounding may cost this
-PIECE_NODES = (
-    3.0  # a column's second term pays for so many more nodes, and its third four times that
-)
-JOINT_NODES = 2.0  # and a term pays these for each column after its first
-TWIN_CORRELATION = 0.9  # which two terms of one column must stay below
-LIKE_SCALES = 4.0  # spreads within this ratio may be added or compared with no fitted scale
 MOST_TERMS = 500  # that are evolved for one class, whatever `max_nodes` allows
 TOLERANCE = 1e-3  # a fit of the weights ends when it would gain less
 REFITS, LAST_REFITS = 1, 4  # rounds of fitting many classes' weights in turn, after each penalty
-PRUNED_SHARE = 0.6  # a sum is pruned, for the front, to this share of the size of the one before
+PRUNED_SHARE = 0.5  # a sum is pruned, for the front, to this share of the size of the one before
 STEERING_POINTS = 2048  # on which features and pairs are screened,
 STEERING_GAP = 2  # at every so many penalties
 REVISIONS_AT_ONCE = 32  # between looks at the clock
 REVISIONS_DESPITE_THE_CLOCK = 8  # so that a late start still gives more than a constant
+
+# Legibility
+LENGTH_SCALE = 20  # a term of n nodes pays for n*(n - 1) over this many more,
+JOINT_NODES = 2.0  # and for these with each column after its first
+PIECE_NODES = 2.0  # a term of a column that already has n pays for n^2 times these
+TWIN_CORRELATION = 0.9  # which two terms of one column must stay below
+LIKE_SCALES = 4.0  # spreads within this ratio may be added or compared with no fitted scale
 
 # The choice among the sums
 LEAST_EVIDENCE = 2.5  # by which the teacher must beat a constant

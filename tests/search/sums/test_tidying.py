@@ -55,6 +55,7 @@ def test_a_column_is_not_taken_for_the_number_that_is_its_index():
     ("text", "weight", "tidy"),
     [
         ("sqrt(f)", 1.0, "f"),
+        ("min(a, min(a, 7))", 1.0, "min(a, 7)"),
         ("max(min(a, 12), 2)", 1.0, "max(a, 2)"),
         ("[log(c) > 5.1211]*0.4 + 0.6", 0.4, "[c > 167.5]"),
         ("a*[f < 0.5]", 1.0, "a*(1 - f)"),
