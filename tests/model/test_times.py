@@ -164,7 +164,7 @@ def test_effects_are_drawn_over_clock_times_and_up_to_the_last_day():
     minutes = np.random.default_rng(0).permutation(1440)[:200]
     ends = [date(9999, 12, 31) if i % 2 else date(2020, 1, 1 + i % 28) for i in range(200)]
     X = pd.DataFrame({"clock": pd.to_timedelta(minutes, "min"), "end": ends})
-    model = gpcore.GPClassifier(form="sum", random_state=0).fit(
+    model = gpcore.GPClassifier(form="sum", interaction_cst="no_interactions", random_state=0).fit(
         X, minutes + np.arange(200) % 2 * 700 > 1000
     )
     figure = model.plot_effects()
