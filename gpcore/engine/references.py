@@ -68,7 +68,7 @@ def _unbox(kind: _Reference, value: Any, c: Any) -> NativeValue:
     return NativeValue(c.builder.bitcast(fields, cgutils.voidptr_t), is_error=failed)
 
 
-def _fill(fields: Any, kind: types.BaseTuple, value: Any, c: Any) -> Any:
+def _fill(fields: Any, kind: Any, value: Any, c: Any) -> Any:
     """Unbox a tuple in place, and return whether that failed.
 
     An array is one call. numba's own unboxing checks its type again and copies it, which for a

@@ -12,7 +12,7 @@ UNKNOWN_STEPS = 10**9
 
 
 class Log:
-    """A step is a generation of laws or a round of revisions. The teacher counts as one."""
+    """A step is a generation of laws or a penalty of the sums. The teacher counts as one."""
 
     def __init__(self, record: bool) -> None:
         self.work = Work()  # of the stages that have ended

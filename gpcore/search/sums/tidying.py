@@ -124,13 +124,30 @@ class Tidier:
         return isinstance(tree, Variable) and self._sample.kinds[tree.symbol] == "date"
 
     def _call(self, name: str, *operands: Node) -> Node:
-        """A column of zeros and ones is no condition, as other rows may hold other numbers."""
-        are_conditions = (
+        """A limit goes inside a rising function, and that of two conditions is "and" or "or".
+
+        A column of zeros and ones is no condition, as other rows may hold other numbers.
+        """
+        are_conditions = all(
             own.symbol in (self._flags if isinstance(own, Variable) else CONDITIONS)
             for own in operands
         )
+        match name, operands:
+            case "min" | "max", _ if are_conditions and "less" in self._settings.primitives:
+                name = "and" if name == "min" else "or"
+            case "min" | "max", (Call(function, (inside,)), Constant(limit)):
+                if (moved := self._inverse(function, inside, limit)) is not None:
+                    return Call(function, self._call(name, inside, Constant(rounded(moved, 10))))
         call = Call(name, *operands)
-        return in_primitives(call) if name in LOGIC and not all(are_conditions) else call
+        return in_primitives(call) if name in LOGIC and not are_conditions else call
+
+    def _inverse(self, function: str, operand: Node, value: float) -> float | None:
+        """Where the function has that value, if it rises with its operand."""
+        if function == "log" and abs(value) < 100:
+            return math.exp(value)
+        if function in ("sqrt", "square") and value > 0 and self._form.is_sure([operand], ">="):
+            return value * value if function == "sqrt" else math.sqrt(value)
+        return None
 
     def _values(self, tree: Node) -> np.ndarray:
         return values_of([tree], self._loader)[0]

@@ -55,6 +55,9 @@ def test_a_column_is_not_taken_for_the_number_that_is_its_index():
     ("text", "weight", "tidy"),
     [
         ("sqrt(f)", 1.0, "f"),
+        ("max(a^2, 9)", 1.0, "max(a, 3)^2"),
+        ("min(log(c), 5.29832)", 1.0, "log(min(c, 200))"),
+        ("max([a > 3], [c > 200])", 1.0, "[a > 3 or c > 200]"),
         ("min(a, min(a, 7))", 1.0, "min(a, 7)"),
         ("max(min(a, 12), 2)", 1.0, "max(a, 2)"),
         ("[log(c) > 5.1211]*0.4 + 0.6", 0.4, "[c > 167.5]"),
