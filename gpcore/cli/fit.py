@@ -176,6 +176,7 @@ def fit(
     from gpcore.evaluation.validation import fit_and_validate, warm_up
 
     aside = {"--group": group, "--time": time, "--weights": weights}
+    use = [*(use or ()), *settings.columns_in(text, table)] if text else use
     rows = read_training(table, target, positive, aside, drop, categorical, verbatim, use)
     if text:
         rows = rows if positive else settings.speaking_for(text, rows)

@@ -39,6 +39,10 @@ class Result(NamedTuple):
         return [column.name for column in self.estimator.model_.pruned().encoding.columns]
 
     @property
+    def is_as_written(self) -> bool:
+        return bool(getattr(self.estimator, "formula", None)) and not self.weights
+
+    @property
     def _folds_searched(self) -> bool:
         return self.holdout.kind != "test" and not getattr(self.estimator, "formula", None)
 
@@ -68,6 +72,8 @@ class Result(NamedTuple):
             for name, held_out in self.validation.baselines.items()
             if held_out is None
         ]
+        if self.holdout.kind != "test" and not self._folds_searched:
+            found.append("If the formula was found on these rows, its scores here are too good.")
         shares = zip(self.data.classes, self.validation.formula.shares, strict=True)
         if absent := [str(label) for label, share in shares if not share]:
             found.append(f"No held-out row has the label {listing(absent)}, so no score covers it.")

@@ -56,7 +56,7 @@ def review(
         values, used, is_id = _summarise(present, kind), True, False
         if name in aside:
             values, used = f"left out: it is the {aside[name]} column", False
-        elif distinct + bool(missing) == 1:
+        elif distinct + bool(missing) == 1 and not (distinct and name in asked):
             values, used = "left out: " + ("the same in every row" if distinct else "empty"), False
         elif name in ids and (X.shape[1] - len(aside) > 1 or kind == "category"):
             values, used, is_id = "left out: it looks like an id", False, True

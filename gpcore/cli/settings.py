@@ -93,6 +93,14 @@ def read_formula(path: Path, limits: dict[str, object]) -> str:
     return text
 
 
+def columns_in(text: str, table: "Table") -> list[str]:
+    """Those that a formula names, which it gets even if they look like ids."""
+    from gpcore.estimators.written.names import columns_named
+    from gpcore.estimators.written.statements import read_statements
+
+    return sorted(columns_named(read_statements(text), table.names))
+
+
 def speaking_for(text: str, rows: "WeightedRows") -> "WeightedRows":
     """With the class that a formula speaks for as the positive one of two."""
     from gpcore.estimators.written.names import find_class

@@ -48,7 +48,8 @@ def print_result(result: Result) -> None:
     estimator, rows = result.estimator, len(result.data.y)
     lines, notes = sections(estimator.model_)
     notation = [text for text in notes if text in ON_NOTATION.values()]
-    print(f"\nFormula, fitted on all {rows:,} rows ({count(estimator.n_nodes_, 'node')}):")
+    how = "as written, on" if result.is_as_written else "fitted on all"
+    print(f"\nFormula, {how} {rows:,} rows ({count(estimator.n_nodes_, 'node')}):")
     for block in filter(None, (lines, [text for text in notes if text not in notation])):
         print("", *block, sep="\n")
     if weights := result.weights:

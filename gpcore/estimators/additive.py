@@ -15,8 +15,10 @@ from gpcore.estimators.history import History
 from gpcore.estimators.knowledge import checked_terms, given_sources, read_constraints
 from gpcore.estimators.parameters import COMMON_CONSTRAINTS, one_of, plain_label, real, whole
 from gpcore.estimators.rows import Observations, Rows, as_observations
-from gpcore.estimators.written.reader import NumberedText, read_text
+from gpcore.estimators.written.reader import NumberedText, read_model
+from gpcore.estimators.written.statements import read_statements
 from gpcore.expression.definitions import read_primitives
+from gpcore.expression.notation import unquoted
 from gpcore.expression.tree import Node
 from gpcore.model.encoding import Encoding, Feature, fit_encoding
 from gpcore.model.formula import form_of
@@ -25,6 +27,7 @@ from gpcore.search.forms.levels import FeatureOrigin, choose_features
 from gpcore.search.forms.settings import FormSettings
 from gpcore.search.sums.constraints import Constraints
 from gpcore.search.sums.legibility import OVERHEAD
+from gpcore.tables.words import match_name
 
 PRIMITIVES = (
     *("add", "sub", "mul", "div", "square", "sqrt", "pow", "log", "exp"),
@@ -196,23 +199,32 @@ class GPClassifier(FormulaClassifier):
         for name in "terms", "monotonic_cst", "interaction_cst":
             if getattr(self, name) is not None:
                 raise ValueError(f"A formula is taken as it is written, so {name} cannot apply.")
+        said = read_statements(formula if isinstance(formula, str) else formula.text)
         own = [plain_label(label) for label in self.classes_]
-        is_text = isinstance(formula, str)
-        model, risk = read_text(
-            formula if isinstance(formula, str) else formula.text,
-            own if isinstance(formula, str) else [formula.labels[label] for label in own],
+        # The rows of a fold may lack a class that the text names. Such classes come last.
+        if isinstance(formula, str):
+            known = training.known_classes
+            named = {match_name(unquoted(p.text), [*map(str, known)]) for p in said.labels}
+            own += [label for label in known if label not in own and str(label) in named]
+            labels = own
+        else:
+            own += [number for number in range(len(formula.labels)) if number not in own]
+            labels = [formula.labels[number] for number in own]
+        model, risk = read_model(
+            said,
+            labels,
             training.rows,
             training.encoding,
             read_primitives(self.primitives).definitions,
-            may_reorder=is_text,
+            may_reorder=isinstance(formula, str),
             may_be_law=self.form != "rules",
         )
         if self.form not in ("auto", form := form_of(model.scorers)):
             raise ValueError(f"form is {self.form!r}, but the formula has the form {form!r}.")
         options, whole = [Option(model.scorers, risk)], training.whole
         if whole is not training.rows:
-            labels = np.argsort(model.classes)[whole.labels]
-            options = recounted(options, model.encoding, whole._replace(labels=labels))
+            places = np.argsort(model.classes)[whole.labels]
+            options = recounted(options, model.encoding, whole._replace(labels=places))
         classes = tuple(own[int(position)] for position in model.classes)
         model = replace(model, classes=classes, scorers=options[0].scorers)
         return Found(model.scorers, Front(options), 0, 0, written=model)

@@ -18,6 +18,7 @@ from itertools import zip_longest
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import validate_data
 
@@ -36,7 +37,7 @@ from gpcore.estimators.progress import print_progress
 from gpcore.estimators.rows import Observations, Rows, take, training_rows
 from gpcore.estimators.second_core import compiling_ahead
 from gpcore.model.encoding import Encoding, first_appearances, fit_encoding
-from gpcore.model.formula import Model, Scorer
+from gpcore.model.formula import Label, Model, Scorer
 from gpcore.model.trends import hold_dates
 from gpcore.search.task import Outcome, Proceed, Task
 
@@ -48,6 +49,7 @@ class Training(NamedTuple):
     encoding: Encoding
     task: Task  # the same rows, encoded, with all classes
     whole: Rows  # what `rows` is a sample of, if the table is large
+    known_classes: Sequence[Label] = ()  # also any that y's type declares, or that have no weight
 
 
 class Found(NamedTuple):
@@ -155,7 +157,9 @@ class FormulaClassifier(FittedClassifier):
             kept = np.union1d(rows.drawn(limit, seed), first_appearances(rows.table))
             encoding, rows = self._encode(take(rows.table, kept)), rows.sample(limit, seed)
         task = Task(encoding.transform(rows.table), rows.labels, rows.weights)
-        found = self._search_all(Training(rows, encoding, task, whole), seed, budget)
+        is_declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
+        known = [*map(plain_label, y.dtype.categories if is_declared else every_class)]
+        found = self._search_all(Training(rows, encoding, task, whole, known), seed, budget)
 
         classes = tuple(map(plain_label, self.classes_))
         model = found.written or Model(found.encoding or encoding, classes, found.scorers)
@@ -167,6 +171,8 @@ class FormulaClassifier(FittedClassifier):
             model = replace(model, encoding=model.encoding.profiled(values))
         self._adopt(model if found.written else hold_dates(model))
         self.classes_ = every_class  # also those without weight, as scikit-learn's scorers expect
+        if absent := [own for own in model.classes if own not in map(plain_label, every_class)]:
+            self.classes_ = np.union1d(every_class, absent)  # a formula names them, but no row has
         self.n_evaluations_ = int(found.evaluations)
         self.rows_evaluated_ = int(found.rows_evaluated)
         self._front, self._histories = found.front, found.histories

@@ -41,7 +41,7 @@ def recounted(options: list[Option], encoding: Encoding, rows: Rows) -> list[Opt
     lists = [own.scorers[0] for own in options if lists_of(own.scorers)]
     if not lists:
         return options
-    pruned, n_classes = Model(encoding, (), tuple(lists)).pruned(), rows.labels.max() + 1
+    pruned, n_classes = Model(encoding, (), tuple(lists)).pruned(), max(len(options[0].scorers), 2)
     used = [i for i, column in enumerate(encoding.columns) if column in pruned.encoding.columns]
     tallies = [np.zeros((len(own.verdicts), n_classes), int) for own in pruned.lists]
     for start in range(0, len(rows.labels), PREDICTION_BLOCK):

@@ -129,7 +129,10 @@ def fit_and_validate(
     baselines["constant"] = formula.constant()
     sizes = sorted({int(front["size"][best_within(front, size)]) for size in front["size"]})
     use = Counter(column.name for fit in kept for column in fit.model_.pruned().encoding.columns)
-    by_size = _score_sizes({size: counterparts(size) for size in sizes}, design, threshold)
+    if getattr(template, "formula", None):
+        by_size = dict.fromkeys(sizes, formula.scores)
+    else:
+        by_size = _score_sizes({size: counterparts(size) for size in sizes}, design, threshold)
     terms = term_use(final.model_, [fit.model_ for fit in kept]) if is_refitted else []
     return final, Validation(formula, baselines, by_size, dict(use.most_common()), terms)
 
@@ -168,7 +171,12 @@ def _fit_all(template: Any, design: ValidationDesign, report: Callable[[float], 
             return error  # held back, since the model's own error would describe the whole table
         return estimator.set_params(**settings | {"n_jobs": None})
 
-    fits = budget.map(fit, trains)
+    if settings.get("formula"):  # whose warnings are about the table, and not about a fold
+        fits = [fit(design.train, budget)]
+        with warnings.catch_warnings(action="ignore"):
+            fits += [fit(train, budget) for train in trains[1:]]
+    else:
+        fits = budget.map(fit, trains)
     if error := next((fit for fit in fits if isinstance(fit, ValueError)), None):
         raise ValueError(f"The fit works on all rows, but not on those of one fold. {error}")
     return fits * 2 if is_tested else fits

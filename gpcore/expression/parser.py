@@ -19,6 +19,7 @@ _ALLOWED = (
     f"Use names, numbers, + - * / ^, comparisons, and, or, not, and {', '.join(_FUNCTIONS)}. "
     "Put a name with spaces or signs in `backticks`."
 )
+_ON_NUMBERS = "Write numbers with a decimal point, and nothing between thousands."
 _LETTER = r"[^\s\x00-@\[-^`{-\x7f]"  # of any script, with its marks
 NAME = rf"{_LETTER}(?:{_LETTER}|[0-9])*"
 # All that Python would spell differently, or not at all.
@@ -27,17 +28,18 @@ _TOKEN = re.compile(
     r"|date\( *(?P<date>\d{4}-\d\d-\d\d(?: \d\d:\d\d(?::\d\d)?)?) *\)"
     r"|time\((?P<sign>-?)(?P<hours>\d+):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d))?\)"
     r"|(?:at +least +(?P<count>\d{1,4})|(?P<joint>any|all)) +of *\("
-    r"|(?P<day>\d{4}-\d\d-\d\d\b|\d\d?/\d\d?/\d{4}\b)"
+    r"|(?P<day>(?:\d{4}-\d\d?-\d\d?|\d{4}/\d\d/\d\d|\d\d?[-/]\d\d?[-/]\d{4}|\d\d/\d\d/\d\d)(?!\w|\.\d))"
+    r"|(?P<grouped>\d{1,3},0\d\d\b)"
     r"|(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?)"
     rf"|(?P<word>{NAME})|\^|<>|=[<>]|[<>=!]?=|&&?|\|\|?|#",
     re.IGNORECASE,
 )
 _SIGNS = {"^": "**", "=": "==", "<>": "!=", "=>": ">=", "=<": "<=", "#": "?"}
 _SIGNS |= {"&": " and ", "&&": " and ", "|": " or ", "||": " or "}
-_KEYWORDS = {word: word for word in ("and", "or", "not", "is", "in")}
-_KEYWORDS |= {"always": "(0 < 1)", "never": "(1 < 0)"}
+KEYWORDS = "and", "or", "not", "is", "in"
 
-ALWAYS = Call("less", Constant(0), Constant(1))  # as "always" is read
+ALWAYS, NEVER = Call("less", Constant(0), Constant(1)), Call("less", Constant(1), Constant(0))
+_CONSTANT_CONDITIONS = {"always": ALWAYS, "never": NEVER}  # elsewhere these words are columns
 Resolve = Callable[[Reference], int]  # gives the feature's index, or raises ValueError
 
 
@@ -88,8 +90,10 @@ def _likely_cause(source: str) -> str:
         return "A quote is not closed."
     if source.count("(") != source.count(")") or source.count("[") != source.count("]"):
         return "Its brackets do not pair up."
-    if re.search(r"\d,\d", source):
-        return "Write numbers with a decimal point, and nothing between thousands."
+    if re.search(r"\b\d+[, ]\d", source):
+        return _ON_NUMBERS
+    if re.search(r"\d ?%", source):
+        return "Write a percentage as its column holds it: 0.1 for a cell that says 10%."
     if re.search(r"(?<![\w.])[\d.]+ +_", source):
         return "Write a product with *, as in 2*age, and a number without its unit."
     return _ALLOWED
@@ -125,6 +129,8 @@ class _ExpressionReader:
                 raise ValueError(f"{token['date']} is not in the calendar.") from None
         if token["day"]:
             raise ValueError(f"{token[0]} would be arithmetic. Write a date as date(2024-01-31).")
+        if token["grouped"]:
+            raise ValueError(_ON_NUMBERS)
         if token["hours"]:
             minutes = 60 * int(token["hours"]) + int(token["minutes"])
             return f"({token['sign']}{60 * minutes + int(token['seconds'] or 0)})"
@@ -136,8 +142,8 @@ class _ExpressionReader:
             )
         if token["number"]:
             return re.sub(r"^0+(?=\d)", "", token[0])
-        if token[0].lower() in _KEYWORDS:
-            return f" {_KEYWORDS[token[0].lower()]} "
+        if token[0].lower() in KEYWORDS:
+            return f" {token[0].lower()} "
         if token["quoted"] or token["word"]:
             return self._stand_in(token[0])
         return _SIGNS.get(token[0], token[0])
@@ -165,7 +171,7 @@ class _ExpressionReader:
         return tree
 
     def _condition(self, node: ast.expr, depth: int) -> Node:
-        tree = self.tree(node, depth)
+        tree = _CONSTANT_CONDITIONS.get(self._spelling(node).lower()) or self.tree(node, depth)
         if tree.symbol not in CONDITIONS and tree not in self._conditions:
             raise ValueError(f"{self._text(node)!r} is not a condition. Compare it with < or >.")
         return tree

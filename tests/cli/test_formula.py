@@ -44,11 +44,24 @@ def test_a_written_rule_is_scored_paged_and_saved_and_the_output_reads_back(fit,
     ).stdout
     wanted, X = np.where(ALARM, "ill", "well"), TABLE.drop(columns="state")
     assert (gpcore.load(model).predict(X) == wanted).all()
-    accuracy = json.loads(scores.read_text())["accuracy"]
-    assert accuracy == pytest.approx((wanted == TABLE.state).mean())
+    record = json.loads(scores.read_text())
+    assert record["accuracy"] == pytest.approx((wanted == TABLE.state).mean())
+    assert record["front"][0]["accuracy"] == record["accuracy"]
+    assert "Formula, as written, on 300 rows" in output
     assert "Age &gt; 60" in page.read_text()
     run(*fit(output.encode(), "-o", model, "--folds", 0))
     assert (gpcore.load(model).predict(X) == wanted).all()
+
+
+@pytest.mark.filterwarnings("ignore:The training rows speak against")
+def test_a_formula_gets_an_id_or_a_constant_that_it_names_and_a_class_of_one_row(fit, tmp_path):
+    table = TABLE.assign(id=range(300), year=2024, state=TABLE.state.where(TABLE.index > 0, "odd"))
+    table.to_csv(tmp_path / "table.csv", index=False)
+    text = b"predict odd if ID < 1 and year = 2024\nelse ill if age > 60\nelse well"
+    run(*fit(text, "--json", tmp_path / "s.json"))
+    wanted = np.select([table.id < 1, table.Age > 60], ["odd", "ill"], "well")
+    accuracy = json.loads((tmp_path / "s.json").read_text())["accuracy"]
+    assert accuracy == pytest.approx((wanted == table.state).mean())
 
 
 def test_mistakes_are_named(fit):

@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import rel_entr
 
 from gpcore.estimators.written.statements import FormulaError
 from gpcore.expression.rounding import rounded
@@ -18,7 +19,10 @@ from gpcore.model.export.clauses import LEAST_CHANCE
 
 DECIMALS = 3  # of a fitted score
 _STEP = 0.002  # of a score: how far it is put past the point where its label would change
+_CLEAR = 1e-6  # a fitted score nearer than this to the cut-off could cross it in print
+_NEARLY = 1.25  # a rounder cut-off may move the scores this many times as far as the best
 _NOTABLE = 2.0  # nats of log loss that the written labels may cost without a warning
+_REFUTING = 8.0  # nats that a written probability may lose to its rows' share: 4 standard errors
 _ROUND_CUT_OFFS = [0.5, *(n / 10 for n in range(1, 10)), *(n / 20 for n in range(1, 20))]
 
 
@@ -36,17 +40,23 @@ def logit(chance: float) -> float:
 
 
 def shares(weights: np.ndarray) -> np.ndarray:
-    """Of the classes, in each row. One more observation, shared by all, keeps them above zero."""
+    """Each class's share of each line. One more observation, split evenly, keeps it above zero."""
     weights = weights + 1 / weights.shape[1]
     return weights / weights.sum(axis=1, keepdims=True)
 
 
 def two_class_scores(
-    claims: Sequence[Assertion], fitted: np.ndarray, weights: np.ndarray, cut_off: float | None
+    claims: Sequence[Assertion],
+    fitted: np.ndarray,
+    weights: np.ndarray,
+    cut_off: float | None,
+    fewest_rows: int = 0,
 ) -> tuple[list[float], float]:
     """The log-odds of each line, and the cut-off, which is chosen if none is given.
 
-    `fitted` has the log-odds for lines without a probability, and `weights` those of the classes.
+    `fitted` has the log-odds for lines without a probability, and `weights` is lines x classes.
+    The chosen cut-off is the one at which the written labels move the scores least. A fitted line
+    with under `fewest_rows` has no say in that.
     """
     stated = [claim for claim in claims if claim.chance is not None]
     scores = [
@@ -59,12 +69,12 @@ def two_class_scores(
         return next((c for c in wrong if (c.chance > cut) != c.label), None)  # type: ignore[operator]
 
     def kept(cut: float) -> list[float]:
-        """With each score on its label's side."""
+        """The scores, each moved just past `cut` if it is on the wrong side for its label."""
         edge, kept = logit(cut), []
-        for (_, label, _), score in zip(claims, scores, strict=True):
-            is_right = label is None or (
-                score > edge if label else score < edge or score == edge == 0
-            )
+        for (_, label, chance), score in zip(claims, scores, strict=True):
+            lead = score - edge if label else edge - score
+            is_clear = lead > (_CLEAR if chance is None else 0)
+            is_right = label is None or is_clear or score == edge == label == 0
             kept.append(score if is_right else edge + _STEP * (1 if label else -1))
         return kept
 
@@ -86,18 +96,20 @@ def two_class_scores(
                 "predict. Change a class, or delete a probability to have it fitted.",
                 low.line,
             )
-        moved = [
-            (weights.sum(axis=1) * np.abs(np.subtract(kept(o), scores))).sum() for o in options
-        ]
-        cut_off = options[int(np.round(moved, 6).argmin())]
+        sizes = weights.sum(axis=1)
+        is_fitted = [claim.chance is None for claim in claims]
+        sizes = np.where(is_fitted, sizes * (sizes >= fewest_rows), sizes + 1)
+        moved = np.array([(sizes * np.abs(np.subtract(kept(o), scores))).sum() for o in options])
+        cut_off = options[int((moved <= _NEARLY * moved.min() + 1e-6).argmax())]
     final = kept(cut_off)
+    _warn_of_refuted(claims, weights)
     if loss(final) > loss(scores) + _NOTABLE:
         _warn(claims[int(np.abs(np.subtract(final, scores)).argmax())])
     return final, cut_off
 
 
 def _cut_offs(scores: list[float]) -> list[float]:
-    """Round ones first, then the risks themselves and one between each two."""
+    """The cut-offs to try, roundest first. There is one between each two scores."""
     risks = sorted({1 / (1 + math.exp(-score)) for score in scores})
     ends = [0.0, *risks, 1.0]
     middles = [(low + high) / 2 for low, high in pairwise(ends)]
@@ -124,6 +136,7 @@ def many_class_scores(claims: Sequence[Assertion], weights: np.ndarray) -> np.nd
         if claim.chance is None and (own * (np.log(fitted) - scores)).sum() > _NOTABLE:
             _warn(claim)
         rows.append(scores.round(12))
+    _warn_of_refuted(claims, weights)
     return np.array(rows)
 
 
@@ -142,6 +155,23 @@ def _capped(sizes: np.ndarray, total: float, most: float) -> np.ndarray:
         parts[place] = max(min(total * sizes[place] / left, most), LEAST_CHANCE**2)
         total, left = total - parts[place], left - sizes[place]
     return parts
+
+
+def _warn_of_refuted(claims: Sequence[Assertion], weights: np.ndarray) -> None:
+    """Of the written probability that is furthest from its rows' share, as after a bound moved."""
+    found = []
+    for claim, own in zip(claims, weights, strict=True):
+        if claim.chance is not None and (size := own.sum()):
+            share = own[1 if len(own) == 2 else claim.label] / size
+            chance = min(max(claim.chance, LEAST_CHANCE), 1 - LEAST_CHANCE)
+            loss = size * rel_entr([share, 1 - share], [chance, 1 - chance]).sum()
+            found.append((loss, claim.line, abs(share - chance)))
+    if found and (worst := max(found))[0] > _REFUTING:
+        warnings.warn(
+            f"The probability in line {worst[1]} of the formula is kept, but the training rows "
+            f"show it to be off by {worst[2]:.2g}. Delete it to have it fitted.",
+            stacklevel=2,
+        )
 
 
 def _warn(claim: Assertion) -> None:

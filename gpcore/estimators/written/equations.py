@@ -17,7 +17,7 @@ from gpcore.search.task import Task
 
 _SQUASHED = r"(?P<slope{0}>[^ *]+) ?\* ?margin ?/ ?\(abs\(margin\) ?\+ ?(?P<width{0}>[^ )]+)\)"
 _LINK = f"{_SQUASHED.format('')}( if margin ?> ?0,? else {_SQUASHED.format('_below')})?"
-_ROUNDING = 1e-3  # relative; two printings of a solved condition differ by no more
+_ROUNDING = 1e-3  # relative; a bound that was solved and rounded is no further from the true one
 
 
 class Threshold(NamedTuple):
@@ -119,13 +119,13 @@ def log_odds_in(chance: Node) -> Node | None:
 def disagreement(
     says: Node, scorer: Scorer, boundary: float, names: Names, features: np.ndarray
 ) -> str | None:
-    """The scorer's own condition, if the written decision `says` is another.
+    """The text of the scorer's own decision if it differs from the written one, `says`.
 
-    A printed decision may be solved and rounded, so rows at the very boundary do not count.
+    They differ if a bound does, or if they label any of these rows differently.
     """
     (rule,), cut = scorer.rules, scorer.margin_at(boundary)
     text = Formulas(names.encoding, Notation()).condition(lowered(rule, cut))
-    if (printed := names.parse(text)) == says:
+    if (printed := names.parse(f"[{text}]")) == says:
         return None
     leeway = 0.0 if isinstance(rule, Law) and not cut else _ROUNDING
     if len(printed.constants) == len(says.constants) and says == printed.with_constants(
@@ -136,6 +136,4 @@ def disagreement(
             return text
     if not leeway and (printed.symbol, says.symbol) == ("less", "not"):  # > against >=
         return text
-    margins = rule.margin(features)
-    is_clear = np.abs(margins - cut) >= leeway * margins.std()
-    return text if ((evaluate(says, features) > 0) != (margins > cut))[is_clear].any() else None
+    return text if ((evaluate(says, features) > 0) != (rule.margin(features) > cut)).any() else None

@@ -6,8 +6,15 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
+from scipy.special import expit
 
-from gpcore.estimators.written.chances import Assertion, many_class_scores, shares, two_class_scores
+from gpcore.estimators.written.chances import (
+    Assertion,
+    logit,
+    many_class_scores,
+    shares,
+    two_class_scores,
+)
 from gpcore.estimators.written.statements import FormulaError, TableRow
 from gpcore.expression.evaluation import evaluate
 from gpcore.expression.parser import ALWAYS
@@ -28,18 +35,23 @@ from gpcore.model.rules import (
 from gpcore.search.task import Task
 
 Scored = tuple[tuple[Scorer, ...], float]  # with the cut-off
+_FEWEST_ROWS = 10  # of a clause whose share is sure enough to move the cut-off
 
 
 def rules_of(
-    conditions: tuple[Node, ...], claims: Sequence[Assertion], task: Task, cut_off: float | None
+    conditions: tuple[Node, ...],
+    claims: Sequence[Assertion],
+    task: Task,
+    n_classes: int,
+    cut_off: float | None,
 ) -> Scored:
     """There is a claim for each condition, and one for the rows that meet none."""
     if len(conditions) > MAX_CLAUSES:
         raise FormulaError(f"rules have at most {MAX_CLAUSES} clauses.", claims[MAX_CLAUSES].line)
-    counts, weights = tally(conditions, *task, task.labels.max() + 1)
-    if counts.shape[1] == 2:
+    counts, weights = tally(conditions, *task, n_classes)
+    if n_classes == 2:
         fitted = np.array([math.log(yes / no) for no, yes in shares(weights)])
-        scores, cut_off = two_class_scores(claims, fitted, weights, cut_off)
+        scores, cut_off = two_class_scores(claims, fitted, weights, cut_off, _FEWEST_ROWS)
         return (Scorer((RuleList(conditions, _verdicts(scores, counts, 1)),)),), cut_off
     columns = enumerate(many_class_scores(claims, weights).T.tolist())
     lists = (RuleList(conditions, _verdicts(own, counts, label)) for label, own in columns)
@@ -76,7 +88,11 @@ def points_of(
     task: Task,
     cut_off: float | None,
 ) -> Scored:
-    """`table` has each written row with its risk, if any. `says_yes` is the decision, of `line`."""
+    """A points table, whose missing risks are fitted along one logistic curve.
+
+    `table` has each written row with its risk, if any. `says_yes` is the written decision for a
+    total, and stands in `line`.
+    """
     totals = totals_of(items)
     seen = evaluate(Points.of(items, [0], ()).total, task.features)
     table = sorted(table, key=lambda own: own[0].first) or _new_table(totals, says_yes, line)
@@ -98,6 +114,10 @@ def points_of(
     counts, weights = tally(points.conditions, *task, 2)
     intercept, slope = fit_line(seen, task.labels == 1, task.weights)
     fitted = intercept + slope * np.array(middles)
+    places, line_scores = np.searchsorted(starts, seen, "right"), intercept + slope * seen
+    for place in np.unique(places):  # a band's risk is that of its rows, who may be at one end
+        met = places == place
+        fitted[place] = logit(np.average(expit(line_scores[met]), weights=task.weights[met]))
     scores, cut_off = two_class_scores(claims, fitted, weights, cut_off)
     return (Scorer((Points(points.conditions, _verdicts(scores, counts, 1)),)),), cut_off
 

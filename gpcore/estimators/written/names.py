@@ -1,17 +1,26 @@
 """The columns, categories and classes that a text names, found in a table as people type them."""
 
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from typing import Any
 
 import pandas as pd
 
-from gpcore.estimators.written.statements import FormulaError, Piece, blaming
-from gpcore.expression.notation import QUOTED, Reference, printable, quoted, unquoted
-from gpcore.expression.parser import Definition, parse
-from gpcore.expression.tree import CONDITIONS, Node, Variable
+from gpcore.estimators.written.statements import FormulaError, Piece, Statements, blaming
+from gpcore.expression.notation import (
+    FIRST_DAY,
+    LAST_DAY,
+    QUOTED,
+    Reference,
+    masked,
+    printable,
+    quoted,
+    unquoted,
+)
+from gpcore.expression.parser import ALWAYS, KEYWORDS, NAME, NEVER, Definition, parse
+from gpcore.expression.tree import CONDITIONS, Call, Constant, Node, Variable
 from gpcore.model.cells import category_text, read_categories
 from gpcore.model.encoding import Encoding, Feature, columns_of
 from gpcore.model.formula import Label
@@ -19,13 +28,40 @@ from gpcore.tables.words import match_name, suggest
 
 
 def find_class(written: str, classes: Sequence[Label]) -> int:
-    """Its position."""
+    """The position in `classes` of the one that is written."""
     names = list(map(str, classes))
     if (name := match_name(unquoted(written), names)) is None:
         raise ValueError(
             f"there is no class {printable(written)}. {suggest(unquoted(written), names)}"
         )
     return names.index(name)
+
+
+def bounded(tree: Node) -> Iterator[tuple[Node, float]]:
+    """Each quantity in it that is compared with a number, and that number."""
+    for node in tree.walk():
+        match node:
+            case Call("less", (Constant(bound), quantity) | (quantity, Constant(bound))):
+                yield quantity, bound
+
+
+def _ticked(text: str, names: Sequence[str]) -> str:
+    """With backticks around each name that has spaces or signs, or is a keyword such as `OR`."""
+    odd = [n for n in names if not n.isidentifier() and re.search(r"[^\W\d]", n)]
+    patterns = [*map(re.escape, sorted(odd, key=len, reverse=True))]
+    patterns += [f"(?-i:{n})" for n in names if n.lower() in KEYWORDS and not n.islower()]
+    pattern = rf"({QUOTED})|(?<![\w.])(?:{'|'.join(patterns) or '(?!)'})(?!\w)"
+    return re.sub(pattern, lambda own: own[1] or quoted(own[0], "`"), text, flags=re.I)
+
+
+def columns_named(said: Statements, names: Sequence[str]) -> set[str]:
+    """Those of a table's `names` that a model's expressions hold, before the table is read."""
+    defined, found = {own.name for own in said.equations}, set()
+    for piece in said.expressions:
+        for word in re.findall(rf"{QUOTED}|(?<![\w.]){NAME}", _ticked(piece.text, names)):
+            if word[0] not in "\"'" and word.lower() not in defined:
+                found.add(match_name(unquoted(word), names))
+    return set(filter(None, found))
 
 
 class Names:
@@ -71,7 +107,7 @@ class Names:
         return self.features.index(feature)
 
     def _category(self, position: int, written: str) -> str:
-        """One that the column holds, or that its type declares, as for a fold that lacks it."""
+        """The column's own spelling of a category, which its rows hold or its type declares."""
         column = self.columns[position]
         if column.kind != "category":
             raise ValueError(f"{column.name!r} does not hold categories. Compare it with a number.")
@@ -96,20 +132,14 @@ class Names:
         try:
             return parse(text, self.resolve, self._definitions, self.named)
         except ValueError:
-            if (ticked := self._ticked(text)) == text:
+            if (ticked := _ticked(text, self._names)) == text:
                 raise
         return parse(ticked, self.resolve, self._definitions, self.named)
 
-    def _ticked(self, text: str) -> str:
-        odd = [n for n in self._names if not n.isidentifier() and re.search(r"[^\W\d]", n)]
-        names = "|".join(map(re.escape, sorted(odd, key=len, reverse=True))) or "(?!)"
-        pattern = rf"({QUOTED})|(?<![\w.])(?:{names})(?!\w)"
-        return re.sub(pattern, lambda own: own[1] or quoted(own[0], "`"), text, flags=re.I)
-
     def tree(self, piece: Piece) -> Node:
-        """A mistake is put down to the first line that makes it even alone."""
+        """Parse it. An error names the first of its lines that gives the same error alone."""
         try:
-            return self.parse(piece.text)
+            return self._checked_dates(self.parse(piece.text), piece.text)
         except ValueError as error:
             cause = str(error)
         for line, text in piece.lines:
@@ -120,22 +150,40 @@ class Names:
                     raise FormulaError(cause, line) from None
         raise FormulaError(cause, piece.line)
 
+    def _checked_dates(self, tree: Node, text: str) -> Node:
+        """Refuse `signed > 2024`, which would count days since 1970, and `year > date(...)`."""
+        kinds = {i: self.columns[self.features[i].column].kind for i in tree.features}
+        dates = {i for i in kinds if kinds[i] == "date" and self.features[i].kind == "value"}
+        if "date(" in text.lower():
+            if kinds and not dates and "date(" in masked(text).lower():
+                raise ValueError("it has a date(...), but reads no column of dates.")
+        elif dates and not self.named:  # a name may stand for a date, or hold one
+            for own, bound in bounded(tree):
+                if (
+                    isinstance(own, Variable)
+                    and own.symbol in dates
+                    and FIRST_DAY <= bound <= LAST_DAY
+                ):
+                    name = self.columns[self.features[own.symbol].column].name
+                    raise ValueError(f"{name!r} holds dates. Write its bound as date(2024-01-31).")
+        return tree
+
     def is_condition(self, tree: Node) -> bool:
         is_flag = isinstance(tree, Variable) and self.features[tree.symbol].is_flag
         return is_flag or tree.symbol in CONDITIONS
 
     def condition(self, piece: Piece) -> Node:
-        if not self.is_condition(tree := self.tree(piece)):
+        constant = {"always": ALWAYS, "never": NEVER}.get(piece.text.lower())
+        if not self.is_condition(tree := constant or self.tree(piece)):
             cause = f"{piece.text[:60]!r} is not a condition. Compare it with < or >."
             raise FormulaError(cause, piece.line)
         return tree
 
     def noted(self, piece: Piece, read: set[int]) -> int | None:
-        """The column that a note is about. None if the formula no longer reads it."""
+        """The position of the column that a note is about, or None if it is not among `read`."""
         name = unquoted(piece.text)
-        with suppress(ValueError):
+        is_like_one = get_close_matches(name.lower(), [self._names[own].lower() for own in read])
+        if not (is_like_one or match_name(name, self._names)):
+            return None
+        with blaming(piece.line):
             return position if (position := self.position(name)) in read else None
-        if suggest(name, [self._names[own] for own in read]).startswith("Did you mean"):
-            with blaming(piece.line):
-                self.position(name)
-        return None

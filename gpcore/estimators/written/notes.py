@@ -1,13 +1,14 @@
 """What the notes under a written model say of missing cells and of dates.
 
 A note on a column that the formula does not read is left over from a deleted term, and is skipped.
+The table may lack that column, unless the note could be meant for one that the formula reads.
 """
 
 from dataclasses import replace
 
 from gpcore.estimators.written.names import Names, find_class
 from gpcore.estimators.written.statements import FormulaError, Piece, Statements, blaming
-from gpcore.expression.notation import Reference
+from gpcore.expression.notation import Reference, unquoted
 from gpcore.expression.tree import Constant
 from gpcore.model.encoding import LARGEST_INPUT
 from gpcore.model.formula import Discount, Label
@@ -15,11 +16,7 @@ from gpcore.model.formula import Discount, Label
 
 def fill_and_hold(statements: Statements, names: Names) -> None:
     """Give `names` the written fills, and the ranges within which dates are held."""
-    read = {own.column for own in names.features if own.kind in ("value", "hour")}
-    for name, value in statements.fills:
-        hour = name.match(r"hour\((?P<name>.+)\)")
-        if (position := names.noted(hour["name"] if hour else name, read)) is not None:
-            names.fills[position, "hour" if hour else "value"] = _number(value, names)
+    _fill(statements.fills, names)
     read = {own.column for own in names.features if own.kind == "value"}
     for name, anchor, ends in sorted(statements.holds, key=lambda hold: not hold.ends):
         if (position := names.noted(name, read)) is None:
@@ -40,6 +37,26 @@ def fill_and_hold(statements: Statements, names: Names) -> None:
             raise FormulaError(cause, name.line)
 
 
+def _fill(fills: list[tuple[Piece, Piece]], names: Names) -> None:
+    read, unknown = {own.column for own in names.features}, []
+    for written, value in fills:
+        hour = written.match(r"hour\((?P<name>.+)\)")
+        name, kind = (hour["name"], "hour") if hour else (written, "value")
+        if (position := names.noted(name, read)) is None:
+            unknown.append(name)
+        elif names.columns[position].kind == "category":
+            cause = f"a category cannot be filled in. Write `or {name.text} is missing` instead."
+            raise FormulaError(cause, name.line)
+        elif (position, kind) in names.fills:
+            raise FormulaError(f"{written.text} is filled twice. Keep one.", name.line)
+        else:
+            names.fills[position, kind] = _number(value, names)
+    if {(f.column, f.kind) for f in names.features if not f.is_flag} - set(names.fills):
+        for name in unknown:
+            with blaming(name.line):
+                names.position(unquoted(name.text))
+
+
 def _number(piece: Piece, names: Names) -> float:
     value = names.tree(piece)
     if not isinstance(value, Constant) or abs(value.symbol) > LARGEST_INPUT:
@@ -51,11 +68,13 @@ def _number(piece: Piece, names: Names) -> float:
 def discounts_of(
     statements: Statements, names: Names, classes: list[Label]
 ) -> list[tuple[Discount, ...]]:
-    """For each of the classes."""
+    """For each class, what its score is multiplied by where a cell is missing."""
     read, found = {own.column for own in names.features}, [list[Discount]() for _ in classes]
     for label, name, factor in statements.discounts:
         if not 0 < factor.number() <= 1:
             raise FormulaError("a score is multiplied by more than 0 and at most 1.", factor.line)
+        if label and len(classes) == 2:
+            raise FormulaError("two classes have one score. Write `The score is ...`.", name.line)
         if (position := names.noted(name, read)) is not None:
             flag = names.resolve(Reference(names.columns[position].name, "missing"))
             with blaming(name.line):

@@ -10,10 +10,10 @@ from gpcore.estimators.written.statements import (
     Chance,
     FormulaError,
     Piece,
+    Statements,
     TableRow,
     WrittenClause,
     blaming,
-    read_statements,
 )
 from gpcore.expression.notation import masked
 from gpcore.expression.tree import Call, Constant, Node
@@ -30,9 +30,9 @@ class ParsedText:
     """
 
     def __init__(
-        self, text: str, classes: Sequence[Label], names: Names, may_reorder: bool
+        self, said: Statements, classes: Sequence[Label], names: Names, may_reorder: bool
     ) -> None:
-        self.said, self.names, self.classes = read_statements(text), names, list(classes)
+        self.said, self.names, self.classes = said, names, list(classes)
         self.order = self._class_order(may_reorder)
         self.classes = [classes[position] for position in self.order]
         self.cut_off = self.said.cut_off and self._read_cut_off(self.said.cut_off)
@@ -78,9 +78,11 @@ class ParsedText:
             if label and count == 2:
                 raise FormulaError("two classes have one score, as in `score = ...`.", value.line)
             own = self._class(label) if label else owner
-            if (label and own in {*self.scores, *self.links}) or (not label and name in named):
+            link = equations.link_of(value)
+            is_repeated = name in named or (name == "score" and own in self.links)
+            if own in {*self.scores, *self.links} if label else is_repeated:
                 raise FormulaError(f"this {name} is defined twice.", value.line)
-            if own is not None and (link := equations.link_of(value)):
+            if own is not None and link and name == "score":
                 self.links[own], owner = link, own
             elif own is not None and (label or (name == "margin" and count > 2)):
                 self.scores[own], owner = (value, self.names.tree(value)), None
@@ -88,19 +90,18 @@ class ParsedText:
                 named[name] = self.names.tree(value)
                 if count == 2:
                     self.scores[1], self.name = (value, named[name]), name
-                is_last = count == 2 and (name == "margin" or at == len(said.equations) - 1)
-                if not is_last and not self._is_used(name, at):
+                is_last = count == 2 and at == len(said.equations) - 1
+                may_be_model = is_last and (name == "margin" or not self.links)
+                if not may_be_model and not self._is_used(name, at):
                     raise FormulaError(f"nothing uses {name}.", value.line)
 
     def _is_used(self, name: str, after: int) -> bool:
-        said = self.said
-        pieces = [own.value for own in said.equations[after + 1 :]]
-        pieces += [own.condition for own in (*said.branches, *said.grades) if own.condition]
-        pieces += [said.chance.value] if said.chance else []
+        """Whether a condition, the probability or a later equation than `after` reads it."""
+        pieces = self.said.expressions[after + 1 :]
         return any(re.search(rf"\b{re.escape(name)}\b", masked(p.text), re.I) for p in pieces)
 
     def probability(self, chance: Chance, label: int | None) -> float:
-        """Of the second of two classes, and else of `label`."""
+        """The written number, as a probability of the second of two classes, or of `label`."""
         value, subject = chance.value.number(), self._class(chance.subject)
         if not 0 <= value <= 1:
             raise FormulaError(f"a probability is from 0 to 1, not {value:g}.", chance.value.line)
@@ -120,7 +121,10 @@ class ParsedText:
         if piece and (risk := piece.match(r"p\((?P<subject>.+)\) ?>(?P<equal>=)?(?P<value>.+)")):
             cut_off = self._read_cut_off(Chance(risk["subject"], risk["value"]))
             cut_off = round(cut_off * (1 - JUST_BELOW), 15) if "equal" in risk else cut_off
-            if label != 1 or self.cut_off not in (None, cut_off) or len(self.said.branches) > 2:
+            others = [own for own in self.said.branches if own is not branch]
+            agree = all(own.label and self._class(own.label) == 0 for own in others)
+            agree = agree and not any(own.condition or own.chance for own in others)
+            if label != 1 or self.cut_off not in (None, cut_off) or not agree:
                 raise FormulaError("another line contradicts this cut-off.", line)
             self.cut_off = cut_off
             return None, claim._replace(label=None)
@@ -130,9 +134,9 @@ class ParsedText:
         """The log-odds, or a condition with the probabilities where it holds and where not."""
         subject, value = chance
         if len(self.classes) > 2 or self._class(subject) != 1:
-            raise FormulaError(
-                "this is not the probability of the second of two classes.", value.line
-            )
+            cause = f"the other lines are about {self.classes[1]!r}, so give its probability."
+            many = "with over two classes, a probability goes at the end of its clause."
+            raise FormulaError(many if len(self.classes) > 2 else cause, value.line)
         if parts := value.match(r"(?P<high>\S+) if (?P<condition>.+?),? else (?P<low>\S+)"):
             high, low = (self.probability(Chance(subject, parts[n]), 1) for n in ("high", "low"))
             return self.names.condition(parts["condition"]), high, low
@@ -152,4 +156,4 @@ class ParsedText:
 
     def is_unused(self) -> bool:
         """Whether no other line reads the last equation."""
-        return bool(self.scores) and not self._is_used(self.name, len(self.said.equations))
+        return bool(self.scores) and not self._is_used(self.name, len(self.said.equations) - 1)

@@ -8,7 +8,7 @@ import math
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 import numpy as np
 
@@ -18,18 +18,18 @@ from gpcore.estimators.rows import Rows
 from gpcore.estimators.written import equations
 from gpcore.estimators.written.chances import Assertion, logit
 from gpcore.estimators.written.lists import Scored, items_of, points_of, rules_of
-from gpcore.estimators.written.names import Names
+from gpcore.estimators.written.names import Names, bounded
 from gpcore.estimators.written.notes import discounts_of, fill_and_hold
 from gpcore.estimators.written.parsed import JUST_BELOW, LINKED, ParsedText
-from gpcore.estimators.written.statements import (
-    FormulaError,
-)
+from gpcore.estimators.written.statements import FormulaError, Statements
+from gpcore.expression.evaluation import evaluate
 from gpcore.expression.normal_form import negation
 from gpcore.expression.parser import ALWAYS, Definition
+from gpcore.expression.printer import Printer
 from gpcore.expression.tree import Node
 from gpcore.model.encoding import Encoding
 from gpcore.model.formula import Label, Law, Link, Model, Scorer, probabilities_of, trees_of
-from gpcore.model.rules import MAX_ITEMS, MAX_POINTS
+from gpcore.model.rules import MAX_ITEMS, MAX_POINTS, Points
 from gpcore.search.task import Task
 
 _LAW_LEAD = 2.0  # nats that a comparison must gain as a law, which has more numbers than a rule
@@ -43,8 +43,8 @@ class NumberedText:
     labels: tuple[Label, ...]
 
 
-def read_text(
-    text: str,
+def read_model(
+    said: Statements,
     classes: Sequence[Label],
     rows: Rows,
     coded: Encoding,
@@ -60,7 +60,7 @@ def read_text(
     comparison is a law where the rows bear that out.
     """
     names = Names(coded, rows.table, definitions)
-    parsed = ParsedText(text, classes, names, may_reorder)
+    parsed = ParsedText(said, classes, names, may_reorder)
     fill_and_hold(parsed.said, names)
     discounts = discounts_of(parsed.said, names, parsed.classes)
     encoding, labels = names.encoding, np.argsort(parsed.order)[rows.labels]
@@ -77,6 +77,7 @@ def read_text(
         for own, less in zip(scorers, discounts[-len(scorers) :], strict=True)
     )
     _warn_of_undefined(scorers, task)
+    _warn_of_far_bounds(scorers, encoding, task)
     model = Model(encoding, tuple(parsed.order), scorers, cut_off)
     return model, _mean_loss(model.scores(task.features), task)
 
@@ -85,6 +86,27 @@ def _warn_of_undefined(scorers: Sequence[Scorer], task: Task) -> None:
     for tree in dict.fromkeys(tree for own in scorers for tree in trees_of(own.rules[0])):
         if fault := domain_fault(tree, task.features, ignored=("sqrt",)):
             warnings.warn(f"Distrust the formula where {fault}", stacklevel=2)
+            return
+
+
+def _warn_of_far_bounds(scorers: Sequence[Scorer], encoding: Encoding, task: Task) -> None:
+    """A bound beyond all the rows may be in other units than its column, such as 10 for 10%."""
+    trees: list[Node] = []
+    for (rule,) in (own.rules for own in scorers):
+        if isinstance(rule, Points):
+            trees.append(rule.total)
+        else:
+            trees += [rule.condition] if isinstance(rule, Law) else trees_of(rule)
+    printer = Printer(encoding.references)
+    for quantity, bound in dict.fromkeys(pair for tree in trees for pair in bounded(tree)):
+        values = evaluate(quantity, task.features)
+        if quantity.features and not values.min() <= bound <= values.max():
+            side = "below" if values.max() < bound else "above"
+            warnings.warn(
+                f"In every training row, {printer.value(quantity)} is {side} the formula's bound "
+                f"of {printer.bound(bound, quantity)}. Check that both are in the same units.",
+                stacklevel=2,
+            )
             return
 
 
@@ -128,6 +150,9 @@ class _Builder:
                     (own or clauses[-1])[1].line,
                 )
         conditions = tuple(condition for condition, _ in clauses if condition)
+        bounds = [bound for own in conditions for _, bound in islice(bounded(own), 1)]
+        if self._text.grades and bounds != sorted(bounds):
+            raise FormulaError("the bounds of grades must rise.", self._text.grades[0][1].line)
         claims = [claim for _, claim in clauses]
         if not conditions or any(claim.label is None for claim in claims):
             raise FormulaError("it has no score, and no condition on a column.")
@@ -135,9 +160,10 @@ class _Builder:
             if len(self._text.classes) > 2 or len({claim.label for claim in claims}) > 1:
                 raise FormulaError('a line such as `else "a"` must follow it.', claims[-1].line)
             claims.append(Assertion(claims[-1].line, 1 - (claims[-1].label or 0)))
-        return rules_of(conditions, claims, self._task, self._cut_off)
+        return rules_of(conditions, claims, self._task, len(self._text.classes), self._cut_off)
 
     def two_classes(self, may_be_law: bool) -> Scored:
+        """Rules if there are several clauses. Otherwise the equations decide the form."""
         text, table = self._text, self._text.said.table_subject
         claims = [claim for _, claim in text.clauses]
         conditions = [condition for condition, _ in text.clauses if condition]
@@ -156,6 +182,10 @@ class _Builder:
         if conditions:
             says = conditions[0] if claims[0].label else negation(conditions[0])
         if isinstance(text.chance, tuple):
+            if text.links or text.is_unused():
+                raise FormulaError(
+                    "it has a score, which this line does not use.", text.chance_line
+                )
             return self._condition_with_chances(*text.chance, says)
         if text.links or text.chance == LINKED or (text.name == "margin" and text.is_unused()):
             return self._law(says)
@@ -231,11 +261,11 @@ class _Builder:
             return self._agreeing(Scorer((Law(condition, 0.5),), link), says)
         line, labels = self._text.chance_line, (1, 0) if says == condition else (None, None)
         claims = [Assertion(line, *own) for own in zip(labels, (high, low), strict=True)]
-        (scorer,), self._cut_off = rules_of((condition,), claims, self._task, self._cut_off)
+        (scorer,), self._cut_off = rules_of((condition,), claims, self._task, 2, self._cut_off)
         return self._agreeing(scorer, says)
 
     def _agreeing(self, scorer: Scorer, says: Node | None) -> Scored:
-        """The scorer, if the written decision is its own."""
+        """The scorer, after a check that it decides as the line `predict ... if says` does."""
         model = Model(self._names.encoding, (0, 1), (scorer,), self._cut_off or 0.5)
         features = self._task.features
         if says and (

@@ -26,8 +26,14 @@ _TOTALS = (
 )
 _REMARKS = (  # notes that say nothing which the formula does not
     "|".join(map(re.escape, ON_NOTATION.values()))
-    + r"|.+ counts (days|seconds).*\.|.+ is the time of day.*|it is simplified for rows where .+"
-    r"|predict the class with the highest score\.?"
+    + r"|([^=<>]+ counts (days since 1970|seconds, for a clock since midnight)"
+    r"|[^=<>]+ is the time of day, from 0 to 24|it is simplified for rows where .+, as in training"
+    r"|predict the class with the highest score)\.?"
+)
+_HEADING = r"Formula, .*:"  # under which `gpcore fit` prints a model
+_OF_A_MODEL = (  # the start of a line that `gpcore fit` prints nowhere else
+    rf"{_HEADING}|(predict|else|or|\+) |(score|margin|points|P)(\(.*\))? ?="
+    r"|The cut-off is P|Where a value is missing"
 )
 
 
@@ -87,6 +93,9 @@ class Piece(NamedTuple):
             return {name: self.cut(*span) for name, span in spans if span[0] >= 0}
         return None
 
+    def fits(self, pattern: str) -> bool:
+        return self.match(pattern) is not None
+
     def split(self, pattern: str) -> "list[Piece]":
         ends = [end for own in re.finditer(pattern, masked(self.text), re.I) for end in own.span()]
         ends = [0, *ends, len(self.text)]
@@ -143,9 +152,7 @@ class Hold(NamedTuple):
 class Statements:
     equations: list[Equation] = field(default_factory=list)
     branches: list[WrittenClause] = field(default_factory=list)
-    grades: list[WrittenClause] = field(
-        default_factory=list
-    )  # from a line that sums up the branches
+    grades: list[WrittenClause] = field(default_factory=list)  # which the branches may repeat
     chance: Chance | None = None  # that stands on a line of its own
     table: list[TableRow] = field(default_factory=list)
     table_subject: Piece | None = None
@@ -157,9 +164,10 @@ class Statements:
 
     @property
     def subject(self) -> Piece | None:
-        """The class that the text speaks for, if it has two and names one.
+        """Of two classes, the one whose probability the text gives or which it first predicts.
 
-        Clauses with their probabilities read the same for either, unless they have a cut-off.
+        None if it names no class, or if the order does not matter: clauses that state their
+        probabilities and have no cut-off make the same model either way.
         """
         if any(branch.chance for branch in self.branches) and not self.cut_off:
             return None
@@ -167,28 +175,50 @@ class Statements:
         labels = [*stated, self.table_subject, *(branch.label for branch in self.branches[:1])]
         return next(filter(None, labels), None)
 
+    @property
+    def labels(self) -> list[Piece]:
+        """The classes that its scores and clauses name."""
+        return [own.label for own in (*self.equations, *self.branches, *self.grades) if own.label]
+
+    @property
+    def expressions(self) -> list[Piece]:
+        """The right sides of its equations, and then its conditions and its probability."""
+        pieces = [own.value for own in self.equations]
+        pieces += [own.condition for own in (*self.branches, *self.grades) if own.condition]
+        return pieces + ([self.chance.value] if self.chance else [])
+
 
 def read_statements(text: str) -> Statements:
     """Raises FormulaError for a line that is no statement."""
     if len(text) > MAX_CHARACTERS:
         raise FormulaError(f"it has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}.")
-    found, pieces = Statements(), list(_joined(_with_items_as_terms([*_lines(text)])))
-    pieces = [piece for piece in pieces if not _read_note(piece, found)]
+    found, lines = Statements(), _with_items_as_terms([*_lines(text)])
+    pieces = [piece for piece in _joined(lines) if not _read_note(piece, found)]
     if not pieces:
         raise FormulaError("it is empty, but for any comments and notes.")
+    is_one_rule = all(own.fits(r"(or|else)\b.*") for own in pieces[1:])
     for piece in pieces:
-        is_alone = all(own is piece or own.match(r"(or|else)\b.*") for own in pieces[:3])
-        _read_statement(piece, found, is_alone)
+        _read_statement(piece, found, may_be_condition=is_one_rule)
     return found
 
 
+def _model_lines(text: str) -> list[tuple[int, str]]:
+    """All the lines with their numbers, or in the output of `gpcore fit` just the model's."""
+    lines = [(n, as_typed(line).rstrip()) for n, line in enumerate(text.splitlines(), 1)]
+    if not (start := next((n for n, line in lines if re.fullmatch(_HEADING, line)), 0)):
+        return lines
+    headings = (n for n, line in lines[start:] if re.fullmatch("[A-Z].*:", line))
+    end = next((n - 1 for n in headings if not lines[n - 2][1]), len(lines))
+    for number, line in *lines[: start - 1], *lines[end:]:
+        if re.match(_OF_A_MODEL, line):
+            cause = f"only the part under line {start} is the model. Move this there, or delete it."
+            raise FormulaError(cause, number)
+    return lines[start:end]
+
+
 def _lines(text: str) -> Iterator[tuple[int, str]]:
-    """Without comments and counts, and without what `gpcore fit` prints around a model."""
-    lines = [as_typed(line).rstrip() for line in text.splitlines()]
-    start = next((n for n, line in enumerate(lines, 1) if re.fullmatch("Formula.*:", line)), 0)
-    for number, line in enumerate(lines[start:], start + 1):
-        if start and re.fullmatch(r"[A-Z].*:", line) and not lines[number - 2]:
-            return
+    """The model's lines, split at `;`, without comments and counts of rows."""
+    for number, line in _model_lines(text):
         if len(line) > MAX_LINE:
             raise FormulaError(f"it has over {MAX_LINE:,} characters.", number)
         line = line[: (masked(line) + "#").index("#")].removeprefix("```text").removeprefix("```")
@@ -199,13 +229,16 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
 def _with_items_as_terms(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     """A line such as `+ 2 if age > 60` becomes the term that it stands for.
 
-    Items may open the text without `points =`. But `1 if age > 60` alone predicts the class 1.
+    Items may open the text without `points =`. But `1 if age > 60` predicts the class 1 if it is
+    alone, or is beside a line such as `0 if age < 30`.
     """
     pattern = rf"(?!.*\belse\b)(?P<head>{NAME}(\({_LABEL}\))? ?= ?)?{_ITEM}"
     items = [Piece.at(*line).match(pattern) for line in lines]
+    are_items = any(items[1:2]) and not any(own and own["points"].text == "0" for own in items)
     in_sum = False
     for at, ((number, text), item) in enumerate(zip(lines, items, strict=True)):
-        opens = at == 0 and item and ("unit" in item or any(items[1:2]))
+        opens = at == 0 and item and ("unit" in item or are_items)
+        in_sum = in_sum and not text.lower().startswith("predict ")
         in_sum = in_sum or bool(opens or re.match(rf"{NAME}(\(.*?\))? ?=", masked(text)))
         if item and in_sum:
             head = item["head"].text if "head" in item else "points =" if opens else ""
@@ -219,11 +252,19 @@ def _joined(lines: Iterator[tuple[int, str]]) -> Iterator[Piece]:
     gathered: list[tuple[int, str]] = []
     depth, runs_on, in_table = 0, False, False  # whose rows may start with a minus
     for number, text in lines:
-        in_table = in_table or bool(Piece.at(number, text).match(_HEADER))
+        in_table = in_table or Piece.at(number, text).fits(_HEADER)
         continues = runs_on or depth > 0 or re.match(r"[-+*/<>]|(and|then)\b", text, re.I)
         if gathered and (in_table or not continues):
             yield Piece(tuple(gathered))
             gathered, depth = [], 0
+        elif (
+            gathered and text[0] in "-+*" and not (runs_on or depth) and _compares(gathered[-1][1])
+        ):
+            raise FormulaError(
+                f"its {text[0]} would change the bound in line {gathered[-1][0]}. Start a "
+                "condition with `and` or `or`, and put a term in the sum that it belongs to.",
+                number,
+            )
         gathered.append((number, text))
         if len(gathered) > MOST_LINES:
             raise FormulaError(f"it runs on for over {MOST_LINES:,} lines.", gathered[0][0])
@@ -231,6 +272,12 @@ def _joined(lines: Iterator[tuple[int, str]]) -> Iterator[Piece]:
         runs_on = bool(re.search(r"([-+*/^=<>]|\b(and|or|if))$", masked(text), re.I))
     if gathered:
         yield Piece(tuple(gathered))
+
+
+def _compares(line: str) -> bool:
+    """Whether it ends in a comparison that is outside all brackets."""
+    bare = re.sub(r"\([^()]*\)|\[.*?\]", "", masked(line))
+    return bool(re.search(r"[<>][^\])]*$", bare))
 
 
 def _read_note(piece: Piece, found: Statements) -> bool:
@@ -243,10 +290,13 @@ def _read_note(piece: Piece, found: Statements) -> bool:
             sides = _expected(fill, "(?P<name>.+?)=(?P<value>.+)", "age = 40")
             found.fills.append((sides["name"], sides["value"]))
     elif parts := piece.match(
-        r"(?P<name>.+) is moved to the nearest \w+ from (?P<low>.+?) to (?P<high>[^,]+?)(,.*|\.)?"
+        r"(?P<name>[^=<>]+) is moved to the nearest \w+ from (?P<low>.+?) to (?P<high>[^,]+?)"
+        r"(, the training range)?\.?"
     ):
         found.holds.append(Hold(parts["name"], parts["name"], (parts["low"], parts["high"])))
-    elif parts := piece.match(r"(?P<name>.+) moves as far as (?P<anchor>.+) is moved.*"):
+    elif parts := piece.match(
+        r"(?P<name>[^=<>]+) moves as far as (?P<anchor>.+) is moved(, so that the gap[\w ]+)?\.?"
+    ):
         found.holds.append(Hold(parts["name"], parts["anchor"]))
     elif parts := piece.match(
         rf"(score\((?P<label>{_LABEL})\)|(the|each) .+?) is multiplied (?P<cases>.+?)\.?"
@@ -258,12 +308,12 @@ def _read_note(piece: Piece, found: Statements) -> bool:
     elif piece.text == APPROXIMATE:
         found.is_approximate = True
     else:
-        return piece.match(_REMARKS) is not None
+        return piece.fits(_REMARKS)
     return True
 
 
-def _read_statement(piece: Piece, found: Statements, is_alone: bool) -> None:
-    """What `is_alone` may be a bare condition, even if it looks like an equation: `sex = "F"`."""
+def _read_statement(piece: Piece, found: Statements, may_be_condition: bool) -> None:
+    """Add it to `found`. If `may_be_condition`, `sex = "F"` is a condition, not an equation."""
     if parts := piece.match(_HEADER):
         _check_first(found.table_subject, "table of risks", piece)
         found.table_subject = parts["subject"]
@@ -272,13 +322,13 @@ def _read_statement(piece: Piece, found: Statements, is_alone: bool) -> None:
     elif parts := piece.match(rf"{_CHANCE} ?=(?P<value>.+)"):
         _check_first(found.chance, "probability", piece)
         found.chance = Chance(parts["subject"], parts["value"])
-    elif piece.match(r"predict .* of these .*:"):
+    elif piece.fits(r"predict .* of these .*:"):
         raise FormulaError("a vote cannot be read. Write `at least 2 of (a, b, c)`.", piece.line)
     elif (
         parts := piece.match(
             rf"(?P<name>{NAME})(\( ?(?P<label>{_LABEL}) ?\))? ?=(?![=<>])(?P<value>.*?)(,? where)?"
         )
-    ) and (not is_alone or parts["name"].text.lower() in SCORE_NAMES):
+    ) and (not may_be_condition or parts["name"].text.lower() in SCORE_NAMES):
         name = parts["name"].text.lower()
         found.equations.append(Equation(name, parts.get("label"), parts["value"]))
     elif parts := piece.match(rf"(?P<quantity>.+?): ?(?P<grades>{_LABEL} ?<.+< ?=? ?{_LABEL})"):
@@ -308,7 +358,7 @@ def _branch(piece: Piece, earlier: list[WrittenClause]) -> WrittenClause:
     ):
         if parts := piece.match(pattern):
             return WrittenClause(line, parts["label"], parts.get("condition"), chance)
-    if earlier or piece.match(r"(predict|else|if) [^<>=*/+-].*"):
+    if earlier or piece.fits(r"(predict|else|if) [^<>=*/+-].*|.*:"):
         raise FormulaError(
             f'{piece.text[:60]!r} is no statement. Write such as `predict "yes" if age > 50`, '
             '`or age < 20`, `else "no"` or `score = 0.3*age - 5`, and start a comment with #.',

@@ -1,6 +1,7 @@
 """Models as people write and edit them, and the mistakes that they make."""
 
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -58,7 +59,7 @@ def read(text, y=Y, table=X, **settings):
     return GPClassifier(formula=text, **settings).fit(table, y)
 
 
-@pytest.mark.filterwarnings("ignore:The training rows speak against")
+@pytest.mark.filterwarnings("ignore:The training rows speak against", "ignore:The probability in")
 @pytest.mark.parametrize(
     ("text", "wanted"),
     [
@@ -69,6 +70,9 @@ def read(text, y=Y, table=X, **settings):
         ),
         ("Predict \u201cYES\u201d IF site = \u201cnorth\u201d, ELSE no", X.site == "North"),
         ('site = "South"', X.site == "South"),
+        ("site = South\nor age > 70\nelse no", (X.site == "South") | (AGE > 70)),
+        ("smoker = 1 or age > 70\nand kg > 90", (X.smoker == 1) | (AGE > 70) & (X.kg > 90)),
+        ("age > 50\nWhere a value is missing: age = 3, gone = 4.", AGE > 50),
         ("site not in (North, 'East') & smoker = 1", (X.site == "South") & (X.smoker == 1)),
         ("net income < 25 or `net income` > 40", (X["net income"] - 32.5).abs() > 7.5),
         ("seen > date(2024-06-01) or age is missing", X.seen > "2024-06-01"),
@@ -102,6 +106,7 @@ def test_the_labels_are_as_written(text, wanted):
     assert (read(model.export("text")).predict(X) == wanted).all()
 
 
+@pytest.mark.filterwarnings("ignore:The probability in")
 def test_numbers_stay_and_rows_are_counted_anew():
     assert read(SUM).decision_function(X) == pytest.approx(BMI / 2 + 0.07 * AGE - 18.5)
     blank = X[:1].assign(kg=np.nan, age=np.nan)
@@ -139,8 +144,61 @@ def test_a_rule_that_the_rows_contradict_is_kept_with_a_warning():
     assert (model.predict(X) == np.where(GRADE == "mid", "mid", "wide")).all()
 
 
+def test_a_probability_that_a_moved_bound_has_outdated_is_kept_with_a_warning():
+    text = read("kg/m^2 > 36 and age > 20").export("text")
+    with pytest.warns(UserWarning, match=r"probability in line 1 .* off by 0\.[345]"):
+        moved = read(text.replace("> 36", "> 20"))
+    assert moved.predict_proba(X)[:, 1].max() == pytest.approx(read(text).predict_proba(X).max())
+
+
+def test_a_bound_in_other_units_than_its_column_gets_a_warning():
+    with pytest.warns(UserWarning, match="every training row, m is below .* bound of 180"):
+        read("kg > 90 or m > 180")
+
+
+def test_a_clause_of_a_few_rows_does_not_set_the_cut_off():
+    y = (AGE > 60) | (np.arange(400) % 5 == 0) & (X.kg > X.kg.min())
+    model = read(f"age > 60\nor kg <= {X.kg.min()}", y)
+    assert model.model_.threshold == 0.5
+    assert (model.predict(X) == (AGE > 60) | (X.kg == X.kg.min())).all()
+
+
+def test_a_rule_that_tells_nothing_still_reads_back():
+    model = read("x0 >= 1", np.arange(400) % 4 == 0, np.arange(400)[:, None] // 200)
+    assert "P(True) > 0.25" in model.export("text")
+    assert read(model.export("text"), [True, False], [[0], [1]]).predict([[0], [1]]).tolist() == [
+        False,
+        True,
+    ]
+
+
+def test_the_fitted_risk_of_a_band_is_that_of_its_rows():
+    items = "1 if kg/m^2 > 30\n1 if age > 50\n9 if kg > 84 and kg < 84\n"
+    risks = read(items + "points P(yes)\n0\n1 or more").predict_proba(X)[:, 1]
+    is_met = (BMI > 30) | (AGE > 50)
+    assert risks[is_met] == pytest.approx((Y[is_met] == "yes").mean(), abs=0.03)
+
+
+@pytest.mark.filterwarnings("ignore:In every training row")
+def test_a_class_that_the_type_declares_may_be_absent_from_a_fold():
+    y, kept = pd.Series(GRADE, dtype="category"), GRADE != "thin"
+    model = read('kg/m^2: "thin" < 25 < "mid" < 30 < "wide"', y[kept], X[kept])
+    with warnings.catch_warnings(action="ignore"):  # of values outside the training range
+        assert (model.predict(X) == GRADE).all()
+        assert (model.classes_[model.predict_proba(X).argmax(axis=1)] == GRADE).all()
+    assert read("predict wide if kg/m^2 >= 30", y[kept], X[kept]).classes_.size == 2
+
+
+def test_a_column_may_be_named_like_a_word_of_the_notation():
+    table = X.rename(columns={"kg": "always", "age": "OR", "m": "Never"})
+    model = read("always/Never^2 >= 30 and OR > 50 and always", table=table)
+    assert (model.predict(table) == np.where((BMI >= 30) & (AGE > 50), "yes", "no")).all()
+
+
 def test_a_lone_line_that_starts_with_a_number_names_a_class():
     assert (read("0 if age < 30", (Y == "yes") * 1).predict(X) == (AGE >= 30)).all()
+    with pytest.raises(ValueError, match="else"):  # and is not taken for a points table
+        read("1 if age < 30\n0 if age >= 30", (Y == "yes") * 1)
 
 
 def test_a_line_of_grades_is_enough():
@@ -191,6 +249,28 @@ def test_a_category_that_the_type_declares_may_be_absent_from_a_fold():
         (POINTS.replace(">= 2", ">= 3"), "Line 8 .* both sides"),
         ('site = "Nort"', "Line 1 .* no category 'Nort'. Did you mean 'North'"),
         (LAW.replace("> 30", ">= 30"), "Line 1 .* by line 2"),
+        ("score = age - 50\npredict yes if age >= 50\nP(yes) = 1/(1+exp(-score))", "'age > 50'"),
+        (LAW + "\nscore = age", "Line 5 .* defined twice"),
+        (LAW + "\nextra = age", "Line 5 .* nothing uses extra"),
+        ("margin = kg - 80\nscore = age - 50", "Line 1 .* nothing uses margin"),
+        ("z = kg\nP(yes) = 0.9 if age > 50, else 0.1", "Line 2 .* does not use"),
+        ("score = age - 50\npredict yes if P(yes) > 0.3, else yes", "Line 2 .* contradicts"),
+        (SUM.replace("age = 33", "years = 33"), "Line 8 .* no column 'years'"),
+        (SUM.replace("age = 33", "age = 33, age = 4"), "Line 8 .* filled twice"),
+        ("site = East\nWhere a value is missing: site = East.", "Line 2 .* cannot be filled"),
+        (SUM + "\nseen counts days since 2000.", "Line 9 .* no statement"),
+        (SUM + "\nseen is the time of day, from 0 to 24.\n+ 0.3*kg", "Line 9 .* no statement"),
+        ("Formula:\nage > 50\n\nExceptions:\nelse no", "Line 1 .* no statement"),
+        ("Formula, as written:\n\nage > 50\n\nScores:\nor kg > 90", "Line 6 .* under line 1"),
+        ("- age > 50\n- kg > 90", "Line 2 .* change the bound in line 1"),
+        ("2 if age > 50\n1 if kg > 90\npredict yes if points > 1\n+ 1 if m > 2", "Line 4 .* bound"),
+        ("kg: no < 90 < yes < 80 < no", "must rise"),
+        ("kg in (1,000, 2,000)", "nothing between thousands"),
+        ("kg > 10%", "percentage"),
+        ("seen > 2024", "'seen' holds dates"),
+        ("seen > 2024/06/01", "would be arithmetic"),
+        ("age > date(2024-06-01)", "no column of dates"),
+        ("predict yes if at least 1 of these 2 hold, else no:\nage > 5", "a vote cannot be read"),
         ("kg/m^2", "is not a condition"),
         ("bmi = kg/m^2\nrisk = bmi + age", "Line 2 .* nothing predicts by risk"),
         ("score = age - 50\nelse no", "Line 2 .* follows no condition"),
