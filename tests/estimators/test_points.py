@@ -55,6 +55,13 @@ def test_it_is_saved_explained_and_read_back_with_any_cut_off(fitted, tmp_path):
         assert (read.predict(X) == model.predict(X)).all()
 
 
+def test_a_column_of_a_few_codes_is_in_no_product():
+    table = X[["age"]].assign(grade=np.arange(2000) % 3 + 1)[:600]
+    model = GPClassifier(form="points", max_terms=2, random_state=0)
+    model.fit(table, table.age * table.grade > 90)
+    assert not any(sign in term for term in model.terms_.term for sign in "*/")
+
+
 def test_constraints_and_limits_hold():
     model = fit(monotonic_cst={"age": -1, "kg": 1}, interaction_cst="no_interactions", max_nodes=14)
     assert {len(columns) for columns in model.terms_["columns"][:-1]} == {1}

@@ -16,6 +16,7 @@ from gpcore.engine.logistic import BinaryProblem, differentiate, fit_weights, in
 from gpcore.expression.rounding import rounded
 from gpcore.expression.tree import Node
 from gpcore.search.forms.sample import Sample
+from gpcore.search.forms.settings import FormSettings
 from gpcore.search.points import tuning
 from gpcore.search.points.bounds import Bounds, round_bounds
 from gpcore.search.rules.clauses import Clause, Inequality
@@ -50,12 +51,21 @@ class Regression(NamedTuple):
 class PlainQuantities(Quantities):
     """Only those that can be worked out by hand, and mean the same in any units.
 
-    That is a product of powers, such as `kg/m^2`, or else columns added and subtracted.
+    That is a product of columns, their squares and their roots, such as `kg/m^2`, or else columns
+    added and subtracted. The features in `codes`, such as a ticket's class, are in no product.
     """
+
+    def __init__(
+        self, sample: Sample, features: list[int], settings: FormSettings, codes: set[int]
+    ) -> None:
+        self._codes = codes
+        super().__init__(sample, features, settings)
 
     def is_sound(self, tree: Node) -> bool:
         kinds = {"mul", "div", "square", "sqrt"}, {*SUMS, "abs"}
         is_plain = not tree.constants and any(own.issuperset(tree.operations) for own in kinds)
+        is_plain &= all(own.size == 2 for own in tree.walk() if own.symbol in ("square", "sqrt"))
+        is_plain &= kinds[1].issuperset(tree.operations) or self._codes.isdisjoint(tree.features)
         return is_plain and tree.size <= tuning.LONGEST_QUANTITY and super().is_sound(tree)
 
 
@@ -165,6 +175,7 @@ class ItemSearch:
         else:
             joins = sum(name in SUMS for name in tree.operations)
             price = tuning.NODE_PRICE * (tree.size - 1) + tuning.SUM_PRICE * joins
+            price += tuning.ROOT_PRICE * sum(name == "sqrt" for name in tree.operations)
         new = set() if used is None else self._columns([tree]) - used
         return self._prices.unit * (tuning.ITEM_PRICE + price) + math.fsum(
             self._prices.columns[[*new]]

@@ -48,7 +48,8 @@ def find_points(
     features = sorted(
         np.argsort(-problem.evidence[0], kind="stable")[: tuning.MOST_FEATURES].tolist()
     )
-    near, real = (PlainQuantities(own, features, settings) for own in (points, training))
+    codes = {f for f in features if len(np.unique(training.columns[f])) < tuning.FEWEST_VALUES}
+    near, real = (PlainQuantities(own, features, settings, codes) for own in (points, training))
     effort = Effort(near, tuning.CREDIT * settings.effort * settings.breed, 0, True, proceed)
     unit = settings.parsimony * (tuning.UNIT + tuning.UNIT_SHARE * constant.loss(training))
     noise = settings.parsimony * tuning.COLUMN_PENALTY * noise_chances(training, problem.evidence)

@@ -8,6 +8,7 @@ MOST_FEATURES = 120  # that the search sees, by their evidence
 UNIT, UNIT_SHARE = 0.1, 5e-4  # so many nats, plus this share of a constant's loss
 ITEM_PRICE = 2.0
 NODE_PRICE = 2.5  # of each node of a quantity beyond the first
+ROOT_PRICE = 8.0  # more for a square root, which is hard to work out by hand
 SUM_PRICE = 8.0  # more for a plus or a minus, which may join columns of unlike units
 LEVEL_PRICE = 1.0  # of each category of a set beyond the first
 NEGATION_PRICE = 0.2  # so that `sex = "f"` is preferred to `sex != "m"`
@@ -27,4 +28,5 @@ FINEST = 24  # halvings of a bound's roundness
 # Evolving a quantity.
 CREDIT = 60  # parents to breed from, in the whole search
 LONGEST_QUANTITY = 7  # nodes, so that it can be worked out by hand
+FEWEST_VALUES = 6  # of a column in a product; one with fewer is likely a code, such as a class
 GAIN_SCALE = 3.0  # the teacher's probabilities are less noisy than labels, by about this much
