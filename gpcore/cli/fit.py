@@ -1,5 +1,6 @@
 """`gpcore fit`: from a table to a formula, its scores and a model file."""
 
+import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -219,10 +220,14 @@ def fit(
         **parameters,
     )
     warm_up(template, holdout.design)
-    with progress_bar("Scoring" if text else "Evolving") as report:
+    title = "Scoring" if text else "Evolving"
+    with progress_bar(title) as report, warnings.catch_warnings(record=bool(text)) as doubts:
         estimator, validation = fit_and_validate(
             template, holdout.design, report, size=size, threshold=cut_off, is_refitted=refit
         )
+    for doubt in doubts or ():  # of a written formula, which belong on the page too
+        tell(str(doubt.message), "Warning")
+        rows.review.warnings.append(str(doubt.message))
     if size and estimator.n_nodes_ > size:
         raise ValueError(f"--size {size}: the shortest formula has {estimator.n_nodes_} nodes.")
     estimator.model_, estimator._typical = rows.in_users_terms(described(estimator, holdout)), None

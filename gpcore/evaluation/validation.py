@@ -139,6 +139,8 @@ def fit_and_validate(
 
 def _refitted(fit: Any, design: ValidationDesign, train: np.ndarray, intervals: bool = True) -> Any:
     table, labels, weights = (take(own, train) for own in design.rows)
+    if len(np.unique(labels)) < len(fit.model_.classes):  # as only a written model can have
+        raise ValueError("A refit needs rows of every class, but a fold has none of a rare one.")
     groups = design.groups[train] if intervals and design.groups is not None else None
     with warnings.catch_warnings(action="ignore"):  # the table of weights says which got none
         return refit(fit, table, labels, weights, groups, design.weighting, intervals)

@@ -64,6 +64,13 @@ def test_a_formula_gets_an_id_or_a_constant_that_it_names_and_a_class_of_one_row
     assert accuracy == pytest.approx((wanted == table.state).mean())
 
 
+def test_a_doubt_about_the_formula_is_told_once_and_is_on_the_page(fit, tmp_path):
+    told = run(*fit(b"predict ill if age > 600", "--html", tmp_path / "p.html")).stderr
+    assert told.count("Warning: In every training row, Age is below") == 1
+    assert "Age is below" in (page := (tmp_path / "p.html").read_text())
+    assert "Written, and applied to" in page
+
+
 def test_mistakes_are_named(fit):
     assert "Line 2 of the formula: there is no column 'agee'" in refusal(*fit(b"\nagee > 60"))
     assert "not UTF-8" in refusal(*fit("age > 60".encode("utf-16")))

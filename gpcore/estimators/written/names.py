@@ -152,20 +152,17 @@ class Names:
 
     def _checked_dates(self, tree: Node, text: str) -> Node:
         """Refuse `signed > 2024`, which would count days since 1970, and `year > date(...)`."""
-        kinds = {i: self.columns[self.features[i].column].kind for i in tree.features}
-        dates = {i for i in kinds if kinds[i] == "date" and self.features[i].kind == "value"}
-        if "date(" in text.lower():
-            if kinds and not dates and "date(" in masked(text).lower():
+        references = self.encoding.references
+        dates: dict[Node, str] = {
+            Variable(i): references[i].column for i in tree.features if references[i].kind == "date"
+        }
+        if "date(" in masked(text).lower():
+            if tree.features and not dates:
                 raise ValueError("it has a date(...), but reads no column of dates.")
-        elif dates and not self.named:  # a name may stand for a date, or hold one
+        elif dates and not self.named:  # a name may stand for a date
             for own, bound in bounded(tree):
-                if (
-                    isinstance(own, Variable)
-                    and own.symbol in dates
-                    and FIRST_DAY <= bound <= LAST_DAY
-                ):
-                    name = self.columns[self.features[own.symbol].column].name
-                    raise ValueError(f"{name!r} holds dates. Write its bound as date(2024-01-31).")
+                if own in dates and FIRST_DAY <= bound <= LAST_DAY:
+                    raise ValueError(f"{dates[own]!r} holds dates. Write such as date(2024-01-31).")
         return tree
 
     def is_condition(self, tree: Node) -> bool:

@@ -38,6 +38,7 @@ def fill_and_hold(statements: Statements, names: Names) -> None:
 
 
 def _fill(fills: list[tuple[Piece, Piece]], names: Names) -> None:
+    """A name that is no column is an error if the formula reads one that has no fill."""
     read, unknown = {own.column for own in names.features}, []
     for written, value in fills:
         hour = written.match(r"hour\((?P<name>.+)\)")

@@ -178,7 +178,8 @@ class Statements:
     @property
     def labels(self) -> list[Piece]:
         """The classes that its scores and clauses name."""
-        return [own.label for own in (*self.equations, *self.branches, *self.grades) if own.label]
+        clauses = [own.label for own in (*self.branches, *self.grades) if own.label]
+        return [own.label for own in self.equations if own.label] + clauses
 
     @property
     def expressions(self) -> list[Piece]:
