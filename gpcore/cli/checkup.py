@@ -38,16 +38,17 @@ class CheckedColumn(NamedTuple):
 
     @property
     def changes(self) -> list[str]:
-        moved = [own for own, has_moved in self.findings if has_moved]
         found = [
             f"Column {self.name!r}: {percent(own.share)} of its "
             f"{'cells' if own.what == 'missing' else 'values'} are {own.what}, where "
             f"training suggests {percent(own.share_before)}."
-            for own in moved
+            for own, has_moved in self.findings
+            if has_moved
         ]
-        if self.counts and self.rescaling and all(own.what == "missing" for own in moved):
+        if (counts := self.counts) and counts.sums and self.rescaling:
+            which = f" other than {counts.left_out}" * counts.sums.has_left_out
             found.append(
-                f"Column {self.name!r}: its values other than {self.counts.left_out} are "
+                f"Column {self.name!r}: its values{which} are "
                 f"{'over' if self.rescaling.is_bound else 'about'} "
                 f"{float(f'{self.rescaling.factor:.2g}'):g} times as large as in training."
             )
@@ -78,7 +79,7 @@ class CheckedShare(NamedTuple):
     what: str  # predicted, labelled or missed
     label: Label
     finding: Finding
-    moves_on: bool = False  # it differs, but only by the later dates that the formula reads
+    moves_on: bool = False  # it has moved, but would not have without the later dates
 
     @property
     def title(self) -> str:
@@ -141,8 +142,9 @@ class Checkup(NamedTuple):
         dates = [c.name for c in self.columns if c.is_read and c.counts and c.counts.moves_on]
         if dates and any(own.moves_on for own in self.shares):
             found.append(
-                f"The formula reads {listing(dates)}, and time alone has moved its predictions. "
-                "If that is not meant, fit again with --drop."
+                f"The formula reads {listing(dates)}, so later dates have moved its predictions. "
+                "Without that, they differ too little for an alarm. If the formula should not "
+                "follow the calendar, fit again with --drop."
             )
         for name, why in rows.unchecked.items():
             if why != ABSENT:

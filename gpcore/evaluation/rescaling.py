@@ -34,13 +34,14 @@ class MagnitudeSums:
     """The new values of a column, tamed as those of training were, and summed a block at a time."""
 
     def __init__(self, usual: Magnitudes) -> None:
-        self.usual = usual
+        self.usual, self.has_left_out = usual, False
         self.count = self._total = self._squares = self._capped = 0.0
 
     def add(self, values: np.ndarray, counts: np.ndarray) -> None:
         """None of the `values` is missing."""
         kept = is_ordinary(values, self.usual.atom)
         own, counts = tamed(np.abs(values[kept]), self.usual.cap, self.usual.power), counts[kept]
+        self.has_left_out |= not kept.all()
         self.count += counts.sum()
         self._total += (own * counts).sum()
         self._squares += (own * own * counts).sum()

@@ -111,7 +111,7 @@ def test_a_factor_is_named_where_no_range_shows_it():
 
     model = written("x > 1000", amounts(2000, 1))
     (said,) = check(amounts(300, 2), model=model)["findings"]
-    factor = re.fullmatch(r"Column 'x': its values other than 0 are about (\S+) times .*", said)
+    factor = re.fullmatch(r"Column 'x': its values are about (\S+) times .*", said)
     assert float(factor[1]) == pytest.approx(2, rel=0.1)
     assert not check(amounts(20_000, 1.3), model=model)["moved"]
 
@@ -138,7 +138,7 @@ def test_predictions_that_follow_the_calendar_are_no_alarm_but_a_longer_gap_is()
     model = written("day > date(2024-06-01) and paid - day > 10", bills(2024, 0))
     found = check(bills(2025, 0), model=model)
     assert not found["moved"]
-    assert "time alone has moved its predictions" in found["warnings"][0]
+    assert "later dates have moved its predictions" in found["warnings"][0]
     assert "Rows predicted" in check(bills(2025, 10), model=model)["findings"][0]
 
 
