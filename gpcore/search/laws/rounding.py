@@ -29,11 +29,16 @@ from gpcore.search.laws.shapes import (
 _CERTAIN = 30.0  # the score of a row that meets a condition
 
 
-def write_up(fitted: FittedLaw, fitter: Fitter) -> Scorer:
-    """The law that a model holds and prints, with a link that says how sure each side of it is."""
+def write_up(fitted: FittedLaw, fitter: Fitter, rounds_all: bool = False) -> Scorer:
+    """The law that a model holds and prints, with a link that says how sure each side of it is.
+
+    With `rounds_all`, bounds are rounded even if there is no room to write them as conditions.
+    """
     fitted = _with_round_constants(_upright(_bare(fitted, fitter), fitter), fitter)
     if (shorter := _resimplified(fitted, fitter)) is not fitted:
         fitted = _with_round_constants(_upright(shorter, fitter), fitter)
+    if rounds_all and _bounds(fitted.tree) and not _as_conditions(fitted, fitter):
+        fitted = _with_round_constants(fitted, fitter, bounds=True)
     if not fitted.weight or not (law := _as_held(fitted, fitter)):
         share = (inner(fitter.targets, fitter.weights) + 0.5) / (fitter.total_weight + 1)
         return Scorer((Sum(round(math.log(share / (1 - share)), 2) + 0.0),))
@@ -140,10 +145,10 @@ def _roundings(value: float, is_exponent: bool) -> Iterator[float]:
     )
 
 
-def _with_round_constants(law: FittedLaw, fitter: Fitter) -> FittedLaw:
+def _with_round_constants(law: FittedLaw, fitter: Fitter, bounds: bool = False) -> FittedLaw:
     """Exponents first. The others are refitted after each."""
     fixed: tuple[int, ...] = ()
-    powers, free = exponents(law.tree), _bounds(law.tree)
+    powers, free = exponents(law.tree), set() if bounds else _bounds(law.tree)
     for place in sorted(set(tunable(law.tree)) - free, key=lambda own: (own not in powers, own)):
         fixed += (place,)
         for value in _roundings(law.tree.constants[place], place in powers):
