@@ -59,10 +59,10 @@ methods:
     <<: *erm
     label: ERM, for picking
     datasets:
-      - &halves {name: ripley_halves, from: ripley, replications: 250, train_rows: 100,
+      - &halves {name: ripley_picks, from: ripley, replications: 1000, train_rows: 100,
         test_rows: 100, fresh_rows: 2000}
-      - {<<: *halves, name: hastie_halves, from: hastie}
-      - {<<: *halves, name: gaussian10_halves, from: gaussian10}
+      - {<<: *halves, name: hastie_picks, from: hastie}
+      - {<<: *halves, name: gaussian10_picks, from: gaussian10}
     runs: 1
     auxiliary: true
   vrm_picking:
@@ -70,7 +70,7 @@ methods:
     label: VRM, for picking
     params: {sigma2: 0.1}  # those of its Table 6
     overrides:
-      hastie_halves-n100: {params: {sigma2: 0.001}}
+      hastie_picks-n100: {params: {sigma2: 0.001}}
 
   # Its Figure 5.
   fine_sweep:
