@@ -29,15 +29,12 @@ from gpcore.search.laws.shapes import (
 _CERTAIN = 30.0  # the score of a row that meets a condition
 
 
-def write_up(fitted: FittedLaw, fitter: Fitter, rounds_all: bool = False) -> Scorer:
-    """The law that a model holds and prints, with a link that says how sure each side of it is.
-
-    With `rounds_all`, bounds are rounded even if there is no room to write them as conditions.
-    """
+def write_up(fitted: FittedLaw, fitter: Fitter) -> Scorer:
+    """The law that a model holds and prints, with a link that says how sure each side of it is."""
     fitted = _with_round_constants(_upright(_bare(fitted, fitter), fitter), fitter)
     if (shorter := _resimplified(fitted, fitter)) is not fitted:
         fitted = _with_round_constants(_upright(shorter, fitter), fitter)
-    if rounds_all and _bounds(fitted.tree) and not _as_conditions(fitted, fitter):
+    if _bounds(fitted.tree) and not _as_conditions(fitted, fitter):  # which would round them
         fitted = _with_round_constants(fitted, fitter, bounds=True)
     if not fitted.weight or not (law := _as_held(fitted, fitter)):
         share = (inner(fitter.targets, fitter.weights) + 0.5) / (fitter.total_weight + 1)

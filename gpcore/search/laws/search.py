@@ -185,14 +185,17 @@ class LawSearch:
 
     def scorer(self, law: FittedLaw) -> Scorer:
         """The law written up, over the sample's features."""
-        scorer = write_up(law, self._fitters[0], rounds_all=self._settings.form == "law")
-        return scorer.renumbered(self._features.tolist())
+        return write_up(law, self._fitters[0]).renumbered(self._features.tolist())
 
 
 def _distillation(points: Sample, evidence: np.ndarray, settings: FormSettings) -> LawSearch:
-    """A longer search with no loss to beat, so that the law of least cost is taken."""
+    """A longer search with no loss to beat, so that the law of least cost is taken.
+
+    It has no waves: in an approximation they only bend a curve, and claim a period too.
+    """
     settings = replace(
         settings,
+        primitives=tuple(name for name in settings.primitives if name not in ("sin", "cos")),
         max_nodes=min(settings.max_nodes, tuning.LONGEST_DISTILLED),
         effort=settings.effort * tuning.DISTILLING_EFFORT,
     )
