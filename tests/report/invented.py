@@ -70,6 +70,8 @@ class Invented:
         facts = self.datasets[dataset]
         facts |= {"replicates": problem, "title": f"{problem}, {rows} rows"}
         facts["splitter"]["kind"] = "independent"
+        count = len({run["split"] for run in self.runs if run["dataset"] == dataset})
+        self.config.setdefault("replications", {})[dataset] = {"replications": count}
         for run in self.runs:
             run["n_train"] = int(rows) if run["dataset"] == dataset else run["n_train"]
 

@@ -8,6 +8,7 @@ from gpcore.report.assemble import all_sections
 from gpcore.report.papers import claims
 from gpcore.report.papers.claims import CONTRADICTED, NOT_DECIDED, SUPPORTED
 from gpcore.report.papers.vicinal.duels import published
+from gpcore.report.papers.vicinal.replications import needed
 from gpcore.report.papers.vicinal.section import vicinal_section
 from gpcore.report.papers.vicinal.verdicts import count_wins
 from gpcore.report.statistics import Difference
@@ -102,7 +103,7 @@ def test_replications_give_the_gain_by_rows_and_what_cross_validation_keeps(stud
     assert "of 100 rows" in gain
     assert "on 2 of 2 problems. Its mean gain is +0.030 (95%" in gain
     assert re.search(r"\+0.060 .* 25 .*\+0.030 .* 100 rows and −0.010 .* 400 rows\.", by_rows)
-    assert re.search(r"would be \+0.040 .* keeps 75% of that", tuning)
+    assert re.search(r"would be \+0.040 .* costs \+0.010.* keeps about 75% of it", tuning)
     assert table(section, "vicinal_replications")[0]["p"] == 2 / 2**10
     assert "protocol" not in " ".join(getattr(each, "text", "") for each in section.elements)
 
@@ -136,7 +137,13 @@ def test_replications_decide_the_counts(study, last, every):
     assert "over 8 problems" in claim(section, "vicinal_claims", "Over the data")["Effect"]
     assert verdict(section, "vicinal_claims", "Within most") == SUPPORTED
     assert verdict(section, "vicinal_claims", "In no data set") == every
-    assert ("most of the distinct rows of b," in words(section)) == (last == 0)
+    assert ("replications of b (its rows allow 10)" in words(section)) == (last == 0)
+
+
+def test_the_replications_that_an_effect_needs_give_it_a_power_of_four_in_five():
+    count = round(needed(Difference(0.2, 0.2 - 1.96 / 5, 0.2 + 1.96 / 5), 25))
+    means = np.random.default_rng(0).normal(0.2, 1, (2000, count)).mean(axis=1)
+    assert np.mean(means > 1.96 / np.sqrt(count)) == pytest.approx(0.8, abs=0.03)
 
 
 def test_the_bounds_of_a_count_seldom_miss_the_truth():
@@ -209,6 +216,7 @@ def test_the_claims_made_of_the_figures_follow_the_data(study, sign, splits, exp
     section = section_where(study, chosen=0.2, other=0.25, splits=1, **extras)
     for part in ("middling", "tracks test error", "converge"):
         assert verdict(section, "vicinal_claims", part) == expected
+    assert any("replications of h." in getattr(each, "caption", "") for each in section.elements)
 
 
 def test_a_variant_meets_vrm_at_its_own_sigma2_and_means_are_compared(study):

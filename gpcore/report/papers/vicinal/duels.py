@@ -20,14 +20,14 @@ _OF_A_MODEL = ["test_error", "test_errors", "fresh_error"]
 def with_sigma2(results: Results, methods: Iterable[str]) -> pd.DataFrame:
     """The runs of these methods that have a front, as only those of two classes do."""
     runs = results.runs[results.runs["method"].isin(list(methods))]
-    runs = runs[runs["run_id"].isin(results.fronts["run_id"])]
+    runs = runs.merge(results.fronts[["run_id"]].drop_duplicates())  # far faster than `isin`
     widths = {params: json.loads(params).get("sigma2") for params in runs["params"].unique()}
     return runs.assign(sigma2=pd.to_numeric(runs["params"].map(widths), errors="coerce"))
 
 
 def best_on_test(runs: pd.DataFrame, fronts: pd.DataFrame) -> pd.DataFrame:
     """The runs, each with the errors of its member with the fewest test errors, then nodes."""
-    members = fronts[fronts["run_id"].isin(runs["run_id"])].sort_values(["test_errors", "size"])
+    members = fronts.merge(runs[["run_id"]]).sort_values(["test_errors", "size"])
     picked = members.drop_duplicates("run_id")[["run_id", *_OF_A_MODEL]]
     return runs.drop(columns=_OF_A_MODEL).merge(picked, on="run_id")
 

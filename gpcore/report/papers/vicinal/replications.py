@@ -16,6 +16,7 @@ from gpcore.report.results import Results
 from gpcore.report.statistics import Difference, sign_flip, stratified_mean
 
 USUAL_ROWS = 100  # of the paper's generated problems. A problem is judged at its nearest size.
+_FOR_POWER = (1.96 + 0.84) / 1.96  # an effect over its interval's reach, for a power of 80%
 GAIN = "test error of ERM less that of VRM"
 
 
@@ -27,7 +28,22 @@ class Trial(NamedTuple):
     swept: Duel
     duel: Duel  # at the chosen σ²
     gain: Difference
-    is_used_up: bool  # whether it has most of its table's distinct rows
+    capacity: float  # how many such replications its table holds; infinite for a generator
+
+    @property
+    def needed(self) -> float:
+        return needed(self.gain, len(self.duel.saved()))
+
+
+def needed(effect: Difference, count: int) -> float:
+    """About how many replications would show an effect of this size four times in five."""
+    reach = (effect.high - effect.low) / 2
+    return count * (_FOR_POWER * reach / effect.estimate) ** 2 if effect.estimate else math.inf
+
+
+def problem_title(results: Results, dataset: str) -> str:
+    """The title of a replicated data set, less its number of rows."""
+    return results.study["datasets"][dataset]["title"].rpartition(", ")[0]
 
 
 def mean_gain(duels: Iterable[Duel]) -> Difference:
@@ -43,9 +59,9 @@ class Replications:
         self.problems: dict[str, list[Trial]] = {}
         for name, swept in duels.items():
             facts, duel = results.study["datasets"][name], swept.chosen()
-            title = facts["title"].rpartition(", ")[0]  # less the number of rows
-            is_used_up = 2 * facts["rows"] > facts.get("distinct_rows", math.inf)
-            trial = Trial(name, title, swept, duel, duel.test(), is_used_up)
+            each = facts["rows"] / results.config["replications"][name]["replications"]
+            capacity = np.floor(facts.get("distinct_rows", math.inf) / each)
+            trial = Trial(name, problem_title(results, name), swept, duel, duel.test(), capacity)
             self.problems.setdefault(facts["replicates"], []).append(trial)
         for trials in self.problems.values():
             trials.sort(key=lambda trial: trial.duel.train_rows)
@@ -56,6 +72,14 @@ class Replications:
         self.gain = mean_gain(trial.duel for trial in self.usual)
         self.is_tuned = all(trial.swept.vrm["sigma2"].nunique() > 1 for trial in self.usual)
         self.knows_best = self.is_tuned and all(len(own.saved()) > 1 for own in duels.values())
+
+    def by_source(self) -> list[tuple[int, Difference]]:
+        """The number and the mean gain of the generated problems, then of the tables."""
+        groups = (
+            [trial.duel for trial in self.usual if math.isinf(trial.capacity) == is_generated]
+            for is_generated in (True, False)
+        )
+        return [(len(duels), mean_gain(duels)) for duels in groups if duels]
 
     @cached_property
     def tuning(self) -> tuple[Difference, Difference]:
