@@ -7,7 +7,6 @@ import pytest
 import gpcore
 from gpcore import GPClassifier
 from gpcore.datasets.generators import draw
-from gpcore.search.laws import tuning
 
 APPROXIMATE = "This is an approximation"
 
@@ -45,7 +44,7 @@ def test_the_form_that_made_the_labels_wins_and_the_others_stay_on_the_front(for
         assert APPROXIMATE in fitted.select(row).export("text")
 
 
-@pytest.mark.parametrize(("form", "table"), [("rules", "sum"), ("sum", "law")])
+@pytest.mark.parametrize(("form", "table"), [("rules", "sum"), ("law", "sum"), ("sum", "law")])
 def test_a_form_that_is_asked_for_is_given_and_says_if_it_approximates(form, table, tmp_path):
     X, y = TABLES[table]
     fit(X[:500], y[:500], form=form).save(tmp_path / "model.json")
@@ -53,27 +52,6 @@ def test_a_form_that_is_asked_for_is_given_and_says_if_it_approximates(form, tab
     assert loaded.form_ == form
     assert loaded.score(X[500:], y[500:]) > 0.75
     assert (APPROXIMATE in loaded.export("text")) == (form != "sum")
-
-
-def test_a_law_that_is_asked_for_takes_in_effects_too_weak_for_a_true_law(monkeypatch, tmp_path):
-    random = np.random.default_rng(0)
-    X = random.normal(size=(2120, 6))
-    y = X.sum(axis=1) > 1.5 * random.logistic(size=len(X))
-    fit(X[:120], y[:120], form="law").save(tmp_path / "model.json")
-    distilled = gpcore.load(tmp_path / "model.json")
-    assert distilled.form_ == "law"
-    monkeypatch.setattr(tuning, "BENEFIT_OF_DOUBT", np.inf)
-    plain = fit(X[:120], y[:120], form="law")
-    assert plain.n_nodes_ < distilled.n_nodes_ <= tuning.LONGEST_DISTILLED
-    assert distilled.score(X[120:], y[120:]) > plain.score(X[120:], y[120:]) + 0.02
-    assert APPROXIMATE in distilled.export("text")
-
-
-def test_a_true_law_on_blurred_labels_is_not_bent_towards_the_teacher():
-    random = np.random.default_rng(0)
-    X = pd.DataFrame(random.uniform(1, 4, (300, 5)), columns=list("abcde"))
-    y = 5 * np.log(X.a / X.b**2 / 0.4) > random.logistic(size=len(X))
-    assert "if a/b^2 > 0.4," in fit(X, y, form="law").export("text")
 
 
 def test_max_terms_caps_a_sum_and_rules():

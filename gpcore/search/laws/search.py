@@ -1,11 +1,10 @@
 """Look for a law for each class, and say whether those rival the teacher.
 
 With more than two classes, each needs a law of its own, but for one that may be "otherwise".
-If a law was asked for and the best is far behind the teacher, a second search distils the teacher.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -26,12 +25,10 @@ from gpcore.search.forms.history import Watch
 from gpcore.search.forms.sample import Sample
 from gpcore.search.forms.settings import FormSettings, Problem
 from gpcore.search.laws import tuning
-from gpcore.search.laws.distillation import with_teachers_points
 from gpcore.search.laws.evolution import evolve
 from gpcore.search.laws.fitting import FittedLaw, Fitter, LawLimits
 from gpcore.search.laws.rounding import write_up
 from gpcore.search.sums.constraints import Constraints
-from gpcore.search.sums.search import looks_like_chance
 from gpcore.search.task import Proceed
 
 _OTHERWISE = Scorer((Sum(0.0),))
@@ -46,8 +43,6 @@ def find_laws(
         return nothing_found(training, Work())
     has_many = len(training.targets) > 2
     constant, work, n_losing = best_constant(training), Work(), 0
-    may_distil = settings.form == "law" and not looks_like_chance(constant, problem, random)
-    first_share = 1 / (1 + may_distil * tuning.DISTILLING_EFFORT)  # of the work
 
     def stopped_at(search: LawSearch, leader: FittedLaw) -> Candidate:
         """One class's law is of no use among many, until the others have theirs."""
@@ -55,23 +50,17 @@ def find_laws(
         is_used = laws and (settings.is_restricted or search.wins(laws[0]))
         return scored((search.scorer(laws[0]),), training) if is_used else constant
 
-    def after_generation(start: float, end: float, done: float, leader: FittedLaw) -> bool:
+    def after_generation(done: float, leader: FittedLaw) -> bool:
         watch(work + search.work, partial(stopped_at, search, leader))
-        return proceed(start + (end - start) * done)
+        return proceed(done)
 
     found: dict[int, list[Scorer]] = {}  # for each class, its best law and then shorter ones
     classes = zip(training.scored_labels, problem.evidence, problem.teachers, strict=True)
     # Two classes without a law end the search, and the hardest are the likeliest to have none.
     for label, evidence, teacher in sorted(classes, key=lambda own: -own[2].held_out_loss):
         search = LawSearch(training, label, evidence, teacher.held_out_loss, settings)
-        laws = search.finalists(search.evolve(random, partial(after_generation, 0, first_share)))
+        laws = search.finalists(search.evolve(random, after_generation))
         wins = bool(laws) and search.wins(laws[0])
-        if may_distil and not (laws and search.wins(laws[0], tuning.BENEFIT_OF_DOUBT)):
-            work += search.work
-            points = with_teachers_points(training, label, teacher, random)
-            search = _distillation(points, evidence, settings)
-            evolved = search.evolve(random, partial(after_generation, first_share, 1))
-            laws = search.finalists(evolved, earlier=laws)
         n_losing += not wins
         if wins or settings.is_restricted:
             kept = laws[:1] if has_many else laws
@@ -103,9 +92,7 @@ class LawSearch:
         evidence: np.ndarray,
         held_out_loss: float,
         settings: FormSettings,
-        most_rows: int = tuning.MOST_ROWS,
     ) -> None:
-        self._most_rows = most_rows
         self._features = np.sort(np.argsort(-evidence, kind="stable")[: tuning.MOST_FEATURES])
         self._relevance, self._settings = (
             1 + np.minimum(evidence[self._features], tuning.MOST_RELEVANCE),
@@ -145,7 +132,7 @@ class LawSearch:
     ) -> list[FittedLaw]:
         """Laws by rising cost, perhaps on only some of the rows; none, if the signal is faint."""
         fitter = few = self._fitters[0]
-        if len(fitter.weights) > self._most_rows:
+        if len(fitter.weights) > tuning.MOST_ROWS:
             self._fitters.append(few := _on_some_rows(fitter, random))
         share, settings = few.total_weight / fitter.total_weight, self._settings
         generations = share * self._explained * self._sharpness / tuning.NATS_PER_GENERATION
@@ -157,13 +144,8 @@ class LawSearch:
         limit = int(settings.effort * min(generations, tuning.MOST_GENERATIONS))
         return evolve(few, self._relevance, limit, bar, random, proceed, settings.breed)
 
-    def finalists(
-        self, laws: list[FittedLaw], earlier: Sequence[FittedLaw] = ()
-    ) -> list[FittedLaw]:
-        """On all rows, the best law and then some shorter ones; none if a constant is best.
-
-        Those of an `earlier` search on other rows compete too.
-        """
+    def finalists(self, laws: list[FittedLaw]) -> list[FittedLaw]:
+        """On all rows, the best law and then some shorter ones; none if a constant is best."""
         fitter = self._fitters[0]
         if laws and len(self._fitters) > 1:
             sound = (
@@ -172,34 +154,16 @@ class LawSearch:
                 if fitter.is_sound(law.tree)
             )
             laws = sorted([fitter.constant(), *map(fitter.refit, sound)], key=lambda law: law.cost)
-        if earlier:
-            refitted = (fitter.refit(law) for law in earlier if fitter.penalty(law.tree) < math.inf)
-            kept = (law for law in refitted if fitter.is_sound(law.tree) and fitter.is_allowed(law))
-            laws = sorted([*laws, *kept], key=lambda law: law.cost)
         if laws and self._settings.is_restricted and not self.wins(laws[0]):
             laws = sorted(laws, key=fitter.expected_loss)  # an approximation should be a short one
         return [laws[0], *_shorter(laws)] if laws and laws[0].penalty else []
 
-    def wins(self, law: FittedLaw, slack: float = 0.0) -> bool:
-        return bool(self._fitters[0].expected_loss(law) < self._bar + slack)
+    def wins(self, law: FittedLaw) -> bool:
+        return bool(self._fitters[0].expected_loss(law) < self._bar)
 
     def scorer(self, law: FittedLaw) -> Scorer:
         """The law written up, over the sample's features."""
         return write_up(law, self._fitters[0]).renumbered(self._features.tolist())
-
-
-def _distillation(points: Sample, evidence: np.ndarray, settings: FormSettings) -> LawSearch:
-    """A longer search with no loss to beat, so that the law of least cost is taken.
-
-    It has no waves: in an approximation they only bend a curve, and claim a period too.
-    """
-    settings = replace(
-        settings,
-        primitives=tuple(name for name in settings.primitives if name not in ("sin", "cos")),
-        max_nodes=min(settings.max_nodes, tuning.LONGEST_DISTILLED),
-        effort=settings.effort * tuning.DISTILLING_EFFORT,
-    )
-    return LawSearch(points, 1, evidence, math.inf, settings, tuning.MOST_ROWS + 2 * tuning.POINTS)
 
 
 def _of_features(constraints: Constraints, features: np.ndarray) -> Constraints | None:

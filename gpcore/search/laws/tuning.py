@@ -25,14 +25,6 @@ DOUBLING_PENALTY = 60.0  # which grows by one with each penalty of this size
 JOINT_OPTIMISM = 0.5  # the same for a node, when the laws of several classes are judged together
 LINK_SHARES = (1.25, 1.0, 0.8, 0.65, 0.5)  # by which those laws' links may be scaled
 
-# When a law is asked for, and the teacher is distilled into one
-BENEFIT_OF_DOUBT = 10.0  # a law this near to winning is kept, as a true one may be on noisy labels
-ROW_WEIGHT = 2.0  # of a row's own label. The points together weigh as much, but at most 1 each
-POINTS = 832  # vicinal ones; twice this is a whole number of the evaluator's blocks
-POINT_NOISE = 0.4  # as a share of a sum's: a law has no nodes to spare for what is far from any row
-DISTILLING_EFFORT = 2  # as a multiple of the generations of the first search
-LONGEST_DISTILLED = 30  # nodes, with the bound
-
 # What a law may be, and its penalty
 LONGEST_LAW = 33  # nodes
 MOST_CONSTANTS = 14
