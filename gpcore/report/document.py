@@ -183,6 +183,8 @@ def listed(items: Iterable[object], most: int = 12) -> str:
     if len(words) > most:
         words[most - 1 :] = [f"{len(words) - most + 1} more"]
     *others, last = words
+    if len(others) > 1 and any(", " in word for word in words):
+        return f"{'; '.join(others)}; and {last}"
     return f"{', '.join(others)} and {last}" if others else last
 
 

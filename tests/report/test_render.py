@@ -6,7 +6,17 @@ from markdown_it import MarkdownIt
 from matplotlib.figure import Figure
 
 from gpcore.report import render
-from gpcore.report.document import Code, Heading, Picture, Section, Tabular, bold_best, rate, signed
+from gpcore.report.document import (
+    Code,
+    Heading,
+    Picture,
+    Section,
+    Tabular,
+    bold_best,
+    listed,
+    rate,
+    signed,
+)
 from gpcore.report.latex import latex_table
 from gpcore.report.plotting import plain_log_ticks
 from tests.pdflatex import typeset
@@ -48,6 +58,11 @@ def test_a_name_stays_text_in_html_and_markdown(name):
     for awkward, plain in zip(map(Page, as_html(name)), map(Page, as_html("plain")), strict=True):
         assert awkward.tags == plain.tags
         assert awkward.texts.count(name) == plain.texts.count("plain") > 7
+
+
+def test_names_with_commas_are_parted_by_semicolons():
+    assert listed(["ERM", "VRM", "PGPC"]) == "ERM, VRM and PGPC"
+    assert listed(["ERM", "ERM, replicated", "VRM"]) == "ERM; ERM, replicated; and VRM"
 
 
 def test_latex_escapes_names_and_marks_the_best():
