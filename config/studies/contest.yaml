@@ -53,7 +53,7 @@ methods:
       banknote, breast_cancer, thyroid, mammography,
     ]
   ebm_balanced:  # EBM takes no class weights, so its cut-off moves to the rarer class's share
-    label: EBM (cut down, moved cut-off)
+    label: EBM with a moved cut-off
     estimator: sklearn.model_selection.FixedThresholdClassifier
     params:
       estimator: {estimator: interpret.glassbox.ExplainableBoostingClassifier, params: *briefly}
@@ -226,8 +226,8 @@ report:
         datasets: [adult]
         metric: balanced_accuracy
         note: >-
-          On Adult and KDD99, which are real and large, classes are weighted equally. EBM takes no
-          class weights, so its cut-off is moved instead. The grids are smaller, VRM has 2 samples a
+          On Adult and KDD99, which are real and large, classes are weighted equally. EBM, cut down
+          as above, takes no class weights, so its cut-off is moved instead. The grids are smaller, VRM has 2 samples a
           row, and the SVM would cost too much.
       - title: KDD99
         datasets: [kdd99]

@@ -58,8 +58,8 @@ def write_csv(path: Path, rows: Iterable[Sequence[TableCell]]) -> None:
 
 
 def _markdown_text(cell: TableCell) -> str:
-    if isinstance(cell, Code) and cell.strip() and not re.search(r"[`|\\]", cell):
-        return f"`{one_line(cell)}`"
+    if isinstance(cell, Code) and cell.strip() and not re.search(r"``|[|\\]", cell):
+        return f"`` {one_line(cell)} ``" if "`" in cell else f"`{one_line(cell)}`"
     text = re.sub(r"[\\`*_\[\]<>|&~$#]", r"\\\g<0>", one_line(cell))
     if isinstance(cell, Number):
         return f"**{text}**" if cell.bold else text

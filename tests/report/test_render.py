@@ -106,7 +106,7 @@ def test_only_zero_is_written_as_zero(value, text):
     assert signed(value).text == text
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [*NAMES, "`a b` < *c*", "``<b>``"])
 def test_a_formula_stays_text(name):
     sections = [Section("s", [Tabular("t", ["a", "b"], [[Code(name), "end"]], caption="c")])]
     markdown = MarkdownIt("commonmark").enable("table").render(render.as_markdown("t", sections))
