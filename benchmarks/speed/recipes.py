@@ -12,13 +12,14 @@ from typing import Any
 import numpy as np
 from sklearn.datasets import load_breast_cancer
 
-from benchmarks.speed import ROOT, Findings, Setup
+from benchmarks.speed import ROOT, Findings, Setup, Target
 from benchmarks.speed.evaluators import BINARY, UNARY, deap_primitives
 from benchmarks.speed.operators import MAX_NODES, problem
 from gpcore import CoevolutionGPClassifier, SearchClassifier, VicinalGPClassifier
 from gpcore.search.generational import MAX_DEPTH, MUTATION_DEPTH
 
 SIGMA2, SEEDS = 0.1, 3
+VRM_SEEDS = 30  # since a run's time turns on the size of its trees
 
 Run = Callable[[int], object]  # of a seed
 
@@ -143,9 +144,17 @@ def measure(setup: Setup) -> Findings:
         runs = _fits(kind(**params), *data), _fits(kind(), *data)
         for run in runs:
             run(0)  # loads the compiled code
-        lines.append(_line(label, "The default", seeds, *runs))
+        count = VRM_SEEDS if kind is vrm and not setup.trial else seeds
+        lines.append(_line(label, "The default", count, *runs))
     names, data = BINARY + UNARY, problem(100 if setup.trial else 1000)
     m3gp = _fits(SearchClassifier(recipes("own-search.md")["m3gp"], primitives=names), *data)
     for peer, run in zip(["DEAP", "DEAP, sharing trees"], _on_deap(names, *data), strict=True):
         lines.append(_line("M3GP", peer, seeds, m3gp, run))
-    return Findings(lines)
+    ratios = {(line[0], line[2]): float(line[-1]) for line in lines[1:]}
+    limits = {
+        ("VRM, mixup", "The default"): 1.3,
+        ("PGPC, both rules in Python", "The default"): 3,
+        ("M3GP", "DEAP"): 1 / 3,
+    }
+    targets = [Target(f"{k[0]}, x the time", ratios[k], at_most=most) for k, most in limits.items()]
+    return Findings(lines, targets)

@@ -44,6 +44,7 @@ _SETTINGS: dict[str, list[dict[str, Any]]] = {
     "SubsetGPClassifier": [
         _GENERATIONAL,
         _GENERATIONAL | _DEFINED | {"fit_threshold": True, "vote": True},
+        _GENERATIONAL | {"sampling": "full"},
         _GENERATIONAL | {"selection": "lexicase", "sampling": "full"},
         _GENERATIONAL | _OPERATORS,
     ],

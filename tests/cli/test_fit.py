@@ -86,9 +86,13 @@ def test_a_variant_of_the_file_and_other_jobs_give_the_same_model(table):
 
 
 def test_the_order_of_columns_does_not_change_the_formula(table):
-    expected = run(*FIT, *QUICK).stdout
+    def printed():  # the note on missing values alone follows the columns' order
+        before, fills, after = re.split(r"is missing: (.*)\.\n", run(*FIT, *QUICK).stdout)
+        return before, sorted(fills.split(", ")), after
+
+    expected = printed()
     table.iloc[:, ::-1].to_csv("data.csv", index=False)
-    assert run(*FIT, *QUICK).stdout == expected
+    assert printed() == expected
     assert gpcore.load("model.json").feature_names_in_.tolist() == ["joined", "region", "income"]
 
 

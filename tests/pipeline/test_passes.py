@@ -128,8 +128,9 @@ def test_formulas_are_printed_again_without_a_run_when_printing_changes(monkeypa
     before = run_here(plan)["formula"]
     fronts = read_table(plan.results / "fronts.parquet")["formula"]
     monkeypatch.setattr(aggregate, "PRINTER", "another printer")
-    describe = Formulas.describe
-    monkeypatch.setattr(Formulas, "describe", lambda *given: describe(*given).upper())
+    for name in "describe", "as_evolved":
+        method = getattr(Formulas, name)
+        monkeypatch.setattr(Formulas, name, lambda *a, own=method, **k: own(*a, **k).upper())
     assert left_to_do(plan) == 0
     assert run_here(plan)["formula"].tolist() == before.str.upper().tolist() != before.tolist()
     assert read_table(plan.results / "fronts.parquet")["formula"].equals(fronts.str.upper())

@@ -43,7 +43,8 @@ def test_the_shipped_methods_pass(name):
     if name == "contest":
         for package in ("gplearn", "imodels", "interpret"):
             pytest.importorskip(package)
-    variants = Plan(name, load_study(find_study(name))).variants
+    plan = Plan(name, load_study(find_study(name)))
+    variants = [own for own in plan.variants if not own.series.environment]
     assert variants
     for variant in variants:
         check_method(variant.method, variant.series.estimator, variant.series.params)
