@@ -100,3 +100,14 @@ def test_a_law_keeps_to_the_allowed_interactions():
     assert fit(X, y, interaction_cst=[["volts", "ohms"]]).form_ == "law"
     apart = fit(X[:400], y[:400], form="law", interaction_cst="no_interactions")
     assert max(map(len, apart.terms_["columns"])) == 1
+
+
+def test_a_sum_gives_way_to_a_shorter_law_that_fits_better():
+    random = np.random.default_rng(0)
+    columns = random.uniform(1, 100, 55_000), random.uniform(20, 100, 55_000)
+    X = np.column_stack([*columns, random.normal(size=55_000)])
+    ratio = X[:, 0] / X[:, 1]
+    y = (ratio > np.quantile(ratio, 0.99)) & (random.random(55_000) < 0.8)
+    model = fit(X[:5000], y[:5000])
+    assert model.form_ == "law"
+    assert model.predict_proba(X[5000:])[:, 1].max() < 0.99
