@@ -18,8 +18,9 @@ from numba.core.compiler import CompilerBase, compile_result
 from numba.core.compiler_machinery import FunctionPass, LoweringPass, PassManager, register_pass
 from numba.core.funcdesc import PythonFunctionDescriptor
 from numba.core.itanium_mangler import mangle
-from numba.core.lowering import Lower
 from numba.core.typing import signature
+
+from gpcore.engine.lowering import Lowering, builtin_signature
 
 
 @cache
@@ -62,7 +63,7 @@ class _EntryCode(_MergedCode):
     loader: Callable[[], None]  # puts this code into another process
     _exported: tuple[str, ...]
 
-    def executable(self, lower: Lower) -> Any:
+    def executable(self, lower: Lowering) -> Any:
         """The function for Python to call."""
         context, description = lower.context, lower.fndesc
         body, wrapper = description.mangled_name, description.llvm_cpython_wrapper_name
@@ -107,6 +108,25 @@ def _callees(code: Any) -> Iterator[Any]:
             yield from _callees(callee)
 
 
+@cache
+class _Resolver:
+    """A typing context that remembers. numba tries every template again for each `i + 1`."""
+
+    def __init__(self, context: Any) -> None:
+        self._context, self._calls = context, cache(self._resolve)
+        self.resolve_setitem = cache(context.resolve_setitem)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+    def resolve_function_type(self, function: Any, arguments: Any, keywords: Any) -> Any:
+        return self._calls(function, tuple(arguments), tuple(dict(keywords).items()))
+
+    def _resolve(self, function: Any, arguments: Any, keywords: Any) -> Any:
+        known = not keywords and builtin_signature(self._context, function, arguments)
+        return known or self._context.resolve_function_type(function, arguments, dict(keywords))
+
+
 @register_pass(mutates_CFG=True, analysis_only=False)
 class _Typing(FunctionPass):
     """numba's own refuses to return part of an array, which is safe where nothing is allocated."""
@@ -117,8 +137,9 @@ class _Typing(FunctionPass):
         super().__init__()
 
     def run_pass(self, state: Any) -> bool:
+        resolver = _Resolver(state.typingctx)
         state.typemap, state.return_type, state.calltypes, _ = typed_passes.type_inference_stage(
-            state.typingctx, state.targetctx, state.func_ir, state.args, state.return_type
+            resolver, state.targetctx, state.func_ir, state.args, state.return_type
         )
         return True
 
@@ -144,7 +165,7 @@ class _Lowering(LoweringPass):
         )
         key = code = (_EntryCode if is_entry else _MergedCode)(context.codegen(), name)
         with context.push_code_library(code):
-            lower = Lower(context, code, description, state.func_ir, state.metadata)
+            lower = Lowering(context, code, description, state.func_ir, state.metadata)
             lower.lower()
             if isinstance(state.pipeline, SubroutineCompiler):
                 code.get_function(description.mangled_name).add_function_attribute("noinline")
@@ -171,14 +192,11 @@ class _Lowering(LoweringPass):
 _PASSES = (
     untyped_passes.TranslateByteCode,
     untyped_passes.FixupArgs,
-    untyped_passes.IRProcessing,
     untyped_passes.GenericRewrites,
     untyped_passes.DeadBranchPrune,
     untyped_passes.ReconstructSSA,
     _Typing,
     typed_passes.PreLowerStripPhis,
-    typed_passes.InlineOverloads,
-    typed_passes.IRLegalization,
     _Lowering,
 )
 
