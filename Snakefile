@@ -3,6 +3,10 @@
 # Each path under data/ holds a key, a hash of all that decides the file. So a file that exists is
 # valid whatever its date, and inputs are `ancient`. `publish` copies the outcome to fixed names.
 
+
+include: "workflow/rules/internals.smk"
+
+
 from gpcore.pipeline.studies import Studies
 from gpcore.study.settings.config import config_file
 
@@ -10,10 +14,7 @@ from gpcore.study.settings.config import config_file
 configfile: str(config_file())
 
 
-include: "workflow/rules/internals.smk"
-
-
-STUDIES = Studies(config, ROOT, alone=HAS_OWN_CONFIG)
+STUDIES = Studies(config, ROOT, alone=HAS_OWN_CONFIG, server=SERVER)
 REPORT = STUDIES.folder  # for rules of your own
 
 

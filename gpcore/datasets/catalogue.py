@@ -12,6 +12,8 @@ import yaml
 from gpcore.shipped import SHIPPED
 
 CATALOGUE = SHIPPED / "config" / "datasets.yaml"
+# Every job reads the catalogue, and libyaml is ten times as fast, where PyYAML was built with it.
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,7 @@ class Entry:
 def load_catalogue(path: Path = CATALOGUE) -> dict[str, Entry]:
     """Every data set of a catalogue file, by name."""
     entries = {}
-    for name, keys in yaml.safe_load(path.read_text(encoding="utf-8")).items():
+    for name, keys in yaml.load(path.read_text(encoding="utf-8"), _LOADER).items():
         try:
             entries[name] = _entry(name, **keys)
         except (TypeError, ValueError) as error:

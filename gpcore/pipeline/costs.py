@@ -22,6 +22,13 @@ def seconds(plan: Plan, variants: list[Variant]) -> float:
     )
 
 
+def start_seconds(plan: Plan, variant: Variant, forks: bool) -> float:
+    """Of a job's imports and its reading of data. A fork has gpcore and scikit-learn already."""
+    series = variant.series
+    is_imported = not series.environment and series.estimator.startswith(("gpcore.", "sklearn."))
+    return (0.2 if forks and is_imported else 2) + 2e-6 * _rows(plan.data[series.dataset])
+
+
 def minutes(plan: Plan, key: str) -> int:
     """The time limit of the job with this key. A block is cut to size, but has at least a cell."""
     return 10 + math.ceil(4 * max(CLUSTER_SECONDS, seconds(plan, plan.variants_of(key))) / 60)

@@ -8,8 +8,10 @@ No code of the user's is imported beforehand, so each job still has a process of
 import atexit
 import fcntl
 import gc
+import hashlib
 import json
 import os
+import pkgutil
 import select
 import signal
 import socket
@@ -19,9 +21,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
+from stat import S_IWUSR
 from tempfile import TemporaryDirectory
-
-from gpcore.study.fingerprint import digest
 
 FOLDER = "GPCORE_FORK_SERVER"
 STREAMS = 0, 1, 2
@@ -29,32 +30,64 @@ LIBRARIES = "OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR"
 ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in LIBRARIES}  # as Snakemake sets for a job
 READ_ON_IMPORT = "PYTHON", "LD_", "NUMBA_", *ONE_THREAD  # how those variables' names begin
 PRELOADED = (
+    "gpcore.pipeline.work",
+    "gpcore.study.runs.checking",
     "gpcore.study.runs.performing",
     "gpcore.study.runs.formulas",
     "gpcore.study.runs.printing",
     "gpcore.study.results.aggregate",
-    "gpcore.report.assemble",
 )
 
+_requests: list[int] = []  # the pipe to the server, in its pass and in its forks
+has_succeeded = False  # a job sets this once it is done
 
-def start(module: str) -> None:
-    """Have `python -m module --serve FD` serve this process's jobs, until this process ends."""
-    if sys.platform != "linux":  # macOS's system libraries do not survive a fork
-        return
-    folder = TemporaryDirectory(prefix="gpcore-")  # which only this user can enter
-    atexit.register(folder.cleanup)
-    environment = os.environ | ONE_THREAD
-    with socket.socket(socket.AF_UNIX) as listener, suppress(OSError):  # a path may be too long
-        listener.bind(_address(folder.name, environment))
-        listener.listen(socket.SOMAXCONN)
-        server = subprocess.Popen(
-            [sys.executable, "-m", module, "--serve", str(listener.fileno())],
-            stdin=subprocess.PIPE,  # whose closing tells it that this process has been killed
-            pass_fds=[listener.fileno()],
-            env=environment,
-        )
-        atexit.register(server.kill)
-        os.environ[FOLDER] = folder.name
+
+class Server:
+    """`python -m module --serve ...`, until it is stopped or this process ends.
+
+    It does the jobs that have its `variables` in their environment.
+    """
+
+    def __init__(self, module: str) -> None:
+        folder = TemporaryDirectory(prefix="gpcore-")  # which only this user can enter
+        atexit.register(folder.cleanup)
+        self.module, self.variables = module, {FOLDER: folder.name}
+        environment = os.environ | ONE_THREAD
+        with socket.socket(socket.AF_UNIX) as listener:
+            listener.bind(_address(folder.name, environment))
+            listener.listen(socket.SOMAXCONN)
+            reader, writer = os.pipe()
+            descriptors = listener.fileno(), reader, writer
+            process = subprocess.Popen(
+                [sys.executable, "-m", module, "--serve", *map(str, descriptors)],
+                stdin=subprocess.PIPE,  # whose closing tells it that this process has been killed
+                pass_fds=descriptors,
+                env=environment,
+            )
+        os.close(reader)
+        _requests[:] = [writer]
+        self.stop = atexit.register(process.kill)
+
+    def run(self, *arguments: str, text: str) -> int:
+        """Do a job that is not Snakemake's, with `text` as its input, and give its exit status."""
+        command = [sys.executable, "-m", self.module, *arguments]
+        environment = os.environ | ONE_THREAD | self.variables
+        return subprocess.run(command, input=text.encode(), env=environment).returncode
+
+
+def start(module: str) -> Server | None:
+    """A server for this process's jobs, where there can be one."""
+    if sys.platform == "linux":  # macOS's system libraries do not survive a fork
+        with suppress(OSError):  # the path of its socket may be too long
+            return Server(module)
+    return None
+
+
+def preload(*names: str) -> None:
+    """Have the server, if there is one, import these modules or classes for the jobs to come."""
+    for pipe in _requests:
+        with suppress(BrokenPipeError):
+            os.write(pipe, " ".join(names).encode() + b" ")
 
 
 def hand_over() -> None:
@@ -71,17 +104,20 @@ def hand_over() -> None:
     sys.exit(status if status >= 0 else 128 - status)  # as a shell reports a signal
 
 
-def serve(descriptor: int) -> None:
+def serve(descriptor: int, reader: int, writer: int) -> None:
     """Returns only in a fork, which then has the arguments, environment and streams of a job."""
     on_interrupt = signal.signal(signal.SIGINT, signal.SIG_DFL)
-    for name in PRELOADED:
-        import_module(name)
-    gc.freeze()  # or each fork's collector would copy every page
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    with socket.socket(fileno=descriptor) as listener:
+    _requests[:] = [writer]
+    atexit.register(_leave)  # before any library's handler, so that it runs after them all
+    preload(*PRELOADED)
+    with socket.socket(fileno=descriptor) as listener, open(reader, "rb") as requests:
         while True:
-            if sys.stdin in select.select([listener, sys.stdin], [], [])[0]:
+            ready = select.select([listener, requests, sys.stdin], [], [])[0]
+            if sys.stdin in ready:
                 os._exit(0)
+            if requests in ready:
+                _import(requests.read1().decode().split())
+                continue
             client = listener.accept()[0]
             if not os.fork():
                 break
@@ -92,10 +128,39 @@ def serve(descriptor: int) -> None:
     import_module("numpy").random.seed()  # or all jobs would share its stream
 
 
+def _import(names: list[str]) -> None:
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # an import may wait for a program
+    gc.disable()
+    for name in names:
+        with suppress(Exception):  # the job that needs it will fail, and say why
+            pkgutil.resolve_name(name)
+    gc.freeze()  # or each fork's collector would copy every page
+    gc.enable()
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+
+
+def _leave() -> None:
+    """End a fork without taking its libraries apart, which would first copy all their pages.
+
+    A job that failed, or left a file open for writing, ends in the usual way.
+    """
+    if has_succeeded and not any(map(_is_written, Path("/proc/self/fd").iterdir())):
+        sys.stdout.flush()
+        sys.stderr.flush()
+        import_module("ctypes").CDLL(None).fflush(None)
+        os._exit(0)
+
+
+def _is_written(link: Path) -> bool:
+    """Linux gives a descriptor's link the permissions that its file was opened with."""
+    return int(link.name) not in STREAMS and link.is_file() and bool(link.lstat().st_mode & S_IWUSR)
+
+
 def _address(folder: str, environment: Mapping[str, str]) -> str:
     """A job whose imports could differ from the server's finds nothing there."""
     variables = sorted(pair for pair in environment.items() if pair[0].startswith(READ_ON_IMPORT))
-    return str(Path(folder, digest(variables, sys.executable, str(Path.cwd()))))
+    setting = json.dumps([variables, sys.executable, str(Path.cwd())])
+    return str(Path(folder, hashlib.sha256(setting.encode()).hexdigest()[:16]))
 
 
 def _fork_for(client: socket.socket) -> None:

@@ -1,6 +1,6 @@
 """The blocks that hold a study's runs: those that exist, and new ones for the runs that are left.
 
-A job's imports take longer than a typical run, so a block holds many. Its path says which:
+A job's start takes longer than a typical run, so a block holds many. Its path says which:
 `DATASET/METHOD/KEY/splits0-14.runs0-29.part2of4.parquet`, where KEY joins the keys of up to eight
 variants. So a job needs nothing but its output's name and the study.
 """
@@ -8,37 +8,92 @@ variants. So a job needs nothing but its output's name and the study.
 import itertools
 import math
 import re
+from bisect import insort
 from collections.abc import Iterator
+from operator import attrgetter
 from pathlib import Path
+from typing import NamedTuple
 
 from gpcore.pipeline import costs
 from gpcore.study.plan import Cell, NotPreparedError, Plan, Variant
 from gpcore.study.runs.blocks import find_runs
 
 MOST_SERIES = 8
-SHORTEST_SECONDS = 8  # a shorter job would gain less from another core than its imports cost
-WORTHWHILE_SECONDS = 60  # imports are then under a twentieth
-LONGEST_SECONDS = 150  # bounds what a kill loses, and how long the last job runs alone
+LONGEST_SECONDS = 150  # on one's own machine; bounds what a kill loses
+SHORTEST_STARTS = 7  # a job of fewer times the length of its start is not cut for another core
+LARGEST_SHARE = 0.7  # that one job takes of a core's remaining work, since estimates are rough
 
 Missing = tuple[list[Variant], range, range]  # the same splits and runs of each of these variants
 
 
-def blocks_of(plan: Plan, cores: int | None) -> tuple[list[Path], list[Path]]:
-    """The existing blocks, and new ones cut to suit so many local cores or a cluster (None)."""
+class _Block(NamedTuple):
+    """One of `parts` equal parts of some missing runs, counted from 0."""
+
+    variants: list[Variant]
+    splits: range
+    runs: range
+    cell_seconds: float
+    part: int = 0
+    parts: int = 1
+
+    @property
+    def n_cells(self) -> int:
+        whole = len(self.splits) * len(self.runs)
+        return (self.part + 1) * whole // self.parts - self.part * whole // self.parts
+
+    @property
+    def seconds(self) -> float:
+        return self.n_cells * self.cell_seconds
+
+    def cut(self, count: int) -> list["_Block"]:
+        first, parts = self.part * count, self.parts * count
+        return [self._replace(part=first + i, parts=parts) for i in range(count)]
+
+
+def blocks_of(plan: Plan, cores: int | None, forks: bool = False) -> tuple[list[Path], list[Path]]:
+    """The existing blocks, and new ones in the order in which to start them.
+
+    They are cut to suit so many local cores, whose jobs may be `forks`, or a cluster (None).
+    """
     existing, missing = survey(plan)
     for data in (own for own in plan.data.values() if not own.prepared.exists()):
         if any(path.is_relative_to(data.runs_folder) for path in existing):
             raise NotPreparedError(data.prepared)  # or Snakemake would do those runs again
     total = sum(len(splits) * len(runs) * costs.seconds(plan, own) for own, splits, runs in missing)
-    length, new = _job_seconds(total, cores) if cores else costs.CLUSTER_SECONDS, []
+    longest, new = LONGEST_SECONDS if cores else costs.CLUSTER_SECONDS, []
     for alike, splits, runs in missing:
-        cells = len(splits) * len(runs)
+        shortest = SHORTEST_STARTS * costs.start_seconds(plan, alike[0], forks)
+        length = min(max(total / cores, shortest), longest) if cores else longest
         size = min(max(1, int(length / costs.seconds(plan, alike[:1]))), MOST_SERIES)
         for variants in (alike[i : i + size] for i in range(0, len(alike), size)):
-            count = min(max(1, round(cells * costs.seconds(plan, variants) / length)), cells)
-            parts = [f".part{i + 1}of{count}" for i in range(count)] if count > 1 else [""]
-            new += [_path(plan, variants, splits, runs, part) for part in parts]
-    return existing, new
+            whole = _Block(variants, splits, runs, costs.seconds(plan, variants))
+            new += whole.cut(min(math.ceil(whole.seconds / longest), whole.n_cells))
+    if cores and cores > 1:
+        new = _estimators_first(_tapered(new, cores, plan, forks))
+    return existing, [_path(plan, block) for block in new]
+
+
+def _tapered(blocks: list[_Block], cores: int, plan: Plan, forks: bool) -> list[_Block]:
+    """The longest first, and ever shorter ones as work runs out, so that the cores end together."""
+    waiting, started = sorted(blocks, key=attrgetter("seconds")), []
+    left = sum(block.seconds for block in waiting)
+    while waiting:
+        block = waiting.pop()
+        shortest = SHORTEST_STARTS * costs.start_seconds(plan, block.variants[0], forks)
+        if block.n_cells > 1 and block.seconds > max(LARGEST_SHARE * left / cores, shortest):
+            for half in block.cut(2):
+                insort(waiting, half, key=attrgetter("seconds"))
+        else:
+            started.append(block)
+            left -= block.seconds
+    return started
+
+
+def _estimators_first(blocks: list[_Block]) -> list[_Block]:
+    """One block of each estimator leads. After an install, jobs then compile different kernels side
+    by side, where two of one estimator would wait for each other."""
+    firsts = {block.variants[0].series.estimator: block for block in reversed(blocks)}
+    return sorted(blocks, key=lambda block: firsts[block.variants[0].series.estimator] is not block)
 
 
 def cells_of(name: str) -> list[Cell]:
@@ -81,14 +136,9 @@ def _ranges(numbers: list[int]) -> Iterator[range]:
         yield range(own[0], own[-1] + 1)
 
 
-def _job_seconds(total: float, cores: int) -> float:
-    # Estimates are rough, so each of several cores takes a few jobs if they are long enough.
-    rounds = min(max(round(total / cores / WORTHWHILE_SECONDS), 1), 4 if cores > 1 else 1)
-    rounds = max(rounds, math.ceil(total / cores / LONGEST_SECONDS))
-    return max(total / cores / rounds, SHORTEST_SECONDS)
-
-
-def _path(plan: Plan, variants: list[Variant], splits: range, runs: range, part: str) -> Path:
+def _path(plan: Plan, block: _Block) -> Path:
+    variants, splits, runs, *_ = block
+    part = f".part{block.part + 1}of{block.parts}" if block.parts > 1 else ""
     first, key = variants[0], "-".join(variant.series.key for variant in variants)
     folder = plan.data[first.series.dataset].runs_folder / first.method / key
     name = f"splits{splits[0]}-{splits[-1]}"

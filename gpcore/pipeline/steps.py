@@ -1,78 +1,26 @@
 """`python -m gpcore.pipeline.steps RULE OUTPUT LOG`: one job of a rule.
 
-The study and the job's wildcards are JSON on standard input. Warnings and tracebacks go to the log,
-and what a user can put right also to the terminal. Imports take seconds, so a local pass shares
-them through a fork server, and on a cluster each rule has only its own.
+Imports take seconds, so a local pass shares them through a fork server. This module imports nothing
+else until it knows that no server will do the job.
 """
 
 import gc
-import json
-import logging
-import shutil
 import sys
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from gpcore.pipeline import fork_server
-from gpcore.pipeline.jobs import cells_of, survey
-from gpcore.pipeline.staleness import ORIGIN, origin
-from gpcore.study.errors import StudyError
-from gpcore.study.plan import Plan
-from gpcore.study.prepare.making import make_prepared, make_raw
-from gpcore.study.settings.config import Config
-from gpcore.study.writing import writing
-
-
-def run(rule: str, output: Path, config: Config, wildcards: dict[str, str], root: str = "") -> None:
-    """Make `output`, unless new code or data would be filed under the key of the old."""
-    key, dataset = wildcards["key"], wildcards.get("dataset", "")
-    plan = Plan(wildcards["study"], config, only=dataset, root=Path(root))
-    if not plan.has(key, dataset):
-        raise StudyError(f"The code or data of {output} has changed. Run the study again.")
-    match rule:
-        case "download":
-            make_raw(plan.data[dataset], output)
-        case "prepare":
-            make_prepared(plan.data[dataset])
-        case "tune" | "evolve":
-            from gpcore.study.runs.performing import make_block
-
-            make_block(output, plan, plan.variants_of(key), cells_of(output.name))
-        case "aggregate":
-            from gpcore.study.results.aggregate import aggregate
-
-            aggregate(plan)
-            with writing(plan.results / ORIGIN) as path:
-                path.write_text(origin(*survey(plan)[0]), encoding="ascii")
-        case "report":
-            from gpcore.report import write_report
-            from gpcore.study.results.stored import StoredModels
-
-            with TemporaryDirectory(prefix=".", dir=output.parent) as scratch:
-                write_report(plan.results, Path(scratch, key), StoredModels(plan))
-                shutil.copyfile(plan.results / ORIGIN, Path(scratch, key, ORIGIN))
-                Path(scratch, key).rename(output)
-
-
-def main(rule: str, output: str, log: str) -> None:
-    logging.basicConfig(filename=log, format="%(asctime)s %(message)s", encoding="utf-8")
-    logging.captureWarnings(True)
-    logging.raiseExceptions = False  # a full disk is reported once, by the write that matters
-    logging.getLogger("gpcore").setLevel(logging.INFO)
-    try:
-        run(rule, Path(output), **json.load(sys.stdin))
-    except Exception as error:
-        logging.exception("The job failed.")
-        sys.exit(
-            f"Error: {error if isinstance(error, StudyError) else repr(error)}\nThe log is {log}"
-        )
-    gc.freeze()  # spares a last search for garbage as Python exits
-
 
 if __name__ == "__main__":
     gc.set_threshold(100_000)  # imports make many objects, and hardly any garbage
     if sys.argv[1] == "--serve":
-        fork_server.serve(int(sys.argv[2]))
+        fork_server.serve(*map(int, sys.argv[2:]))
     else:
         fork_server.hand_over()
-    main(*sys.argv[1:])
+
+    from gpcore.pipeline import work
+
+    if sys.argv[1] == "--check":
+        work.check()
+    else:
+        work.main(*sys.argv[1:])
+    fork_server.has_succeeded = True
+    gc.freeze()  # spares a last search for garbage as Python exits

@@ -1,5 +1,6 @@
 """The studies of the working folder, and the folder of reports/ that each ends in."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -8,8 +9,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from gpcore.pipeline.fork_server import Server, preload
 from gpcore.report.roles import check_sections
 from gpcore.study.errors import exiting
+from gpcore.study.fingerprint import ESTIMATORS
 from gpcore.study.plan import NOTES, REPORTS, Plan
 from gpcore.study.settings.config import (
     Config,
@@ -28,7 +31,9 @@ class Studies:
     """
 
     @exiting()
-    def __init__(self, config: Mapping[str, Any], root: Path = Path(), alone: bool = False) -> None:
+    def __init__(
+        self, config: Mapping[str, Any], root: Path, alone: bool, server: Server | None
+    ) -> None:
         study, changes = read_module_config(config) if alone else read_config(config)
         recorded, usual = (study, changes) if alone else read_config()
         path = find_study(study)
@@ -37,7 +42,7 @@ class Studies:
             name: (file, usual if name in (recorded, path.stem) else {})
             for name, file in (study_files() | {path.stem: path}).items()
         } | {self.folder.name: (path, changes)}
-        self.of_folder = cache(exiting()(lambda name: read_plan(*self.folders[name], root=root)))
+        self.of_folder = cache(exiting()(lambda name: read_plan(*self.folders[name], root, server)))
         self.chosen: Plan = self.of_folder(self.folder.name)
 
     def plan(self, wildcards: Mapping[str, str]) -> Plan:
@@ -47,19 +52,35 @@ class Studies:
         return self.chosen if is_chosen else self.of_folder(study)
 
 
-def read_plan(path: Path, changes: Mapping[str, Any], root: Path = Path()) -> Plan:
+def read_plan(
+    path: Path, changes: Mapping[str, Any], root: Path = Path(), server: Server | None = None
+) -> Plan:
     """The plan of a study file, once all that it names has been checked."""
     sys.path.insert(0, str(Path.cwd()))  # as in the jobs, for code of one's own
     plan = Plan(path.stem, load_study(path, **changes), root=root)
+    named = {variant.series.estimator for variant in plan.variants}
+    preload(*named & {f"gpcore.{name}" for name in ESTIMATORS})
     if plan.config["report"]:
         check_sections(load_study(path, looks_up_methods=False), path)
     checked = NOTES / "checked" / plan.results.name  # the check takes seconds of imports
     if not (checked.exists() or plan.results.exists()):
+        _check_imports(plan, server)
+        checked.mkdir(parents=True, exist_ok=True)
+    return plan
+
+
+def _check_imports(plan: Plan, server: Server | None) -> None:
+    if server is None:
         from gpcore.study.runs.checking import check_imports
 
         check_imports(plan)
-        checked.mkdir(parents=True, exist_ok=True)
-    return plan
+    elif status := server.run(
+        "--check", text=json.dumps({"name": plan.name, "config": plan.config})
+    ):
+        # With 1, it has named the mistake.
+        sys.exit(
+            1 if status == 1 else f"Error: Importing the study's code ended with status {status}."
+        )
 
 
 def destination(folder: Path, is_trial: bool) -> Path:

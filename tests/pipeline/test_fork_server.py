@@ -17,18 +17,18 @@ from gpcore.pipeline import fork_server
 
 if sys.argv[1] == "--serve":
     fork_server.PRELOADED = ["numpy.random"]
-    fork_server.serve(int(sys.argv[2]))
+    fork_server.serve(*map(int, sys.argv[2:]))
 else:
     fork_server.hand_over()
 is_forked = "numpy.random" in sys.modules
 exec(sys.argv[1])
+fork_server.has_succeeded = True
 """
 PASS = """
-import os, sys
+import sys
 from gpcore.pipeline import fork_server
 
-fork_server.start("job")
-print(os.environ[fork_server.FOLDER], flush=True)
+print(fork_server.start("job").variables[fork_server.FOLDER], flush=True)
 sys.stdin.read()
 """
 
@@ -74,6 +74,18 @@ def test_a_fork_that_is_killed_fails_its_job_and_no_other(start_job):
     job.communicate()
     assert job.returncode == 128 + signal.SIGKILL
     assert start_job("print(is_forked)").communicate()[0] == "True\n"
+
+
+def test_a_job_can_have_the_server_import_for_later_jobs(start_job):
+    code = "print('wave' in sys.modules); fork_server.preload('no_such_module', 'wave')"
+    assert [start_job(code).communicate() for _ in range(2)] == [("False\n", ""), ("True\n", "")]
+
+
+def test_a_fork_ends_with_all_its_output_written(start_job, tmp_path):
+    code = "import atexit, ctypes; atexit.register(print, 1); ctypes.CDLL(None).puts(b'2')"
+    assert sorted(start_job(code).communicate()[0].split()) == ["1", "2"]
+    start_job("notes = open('notes', 'w'); notes.write('kept')").communicate()
+    assert (tmp_path / "notes").read_text() == "kept"
 
 
 def test_forks_share_no_random_stream(start_job):

@@ -31,7 +31,7 @@ def test_every_run_is_in_exactly_one_block(cores, seconds):
     swept = TREE | {"sweep": {"max_depth": list(range(1, 12))}, "tune": "max_depth"}
     plan = plan_of(splits=7, runs=3, methods={"a": swept | {"seconds": seconds}, "b": swept})
     wanted = {(v.series.key, cell) for v in plan.variants + plan.tunings for cell in plan.cells(v)}
-    found = Counter(run for path in blocks_of(plan, cores)[1] for run in runs_of(path))
+    found = Counter(run for path in blocks_of(plan, cores, True)[1] for run in runs_of(path))
     assert found == Counter(wanted)
 
 
@@ -43,7 +43,20 @@ def test_a_large_study_gets_jobs_of_minutes_and_a_small_one_still_fills_the_core
         assert max(jobs) < longest
         assert len(jobs) < 200
     assert len(blocks_of(plan_of(splits=40, methods={"tree": TREE | {"seconds": 1}}), 8)[1]) == 8
-    assert len(blocks_of(plan_of(), 8)[1]) == 1
+    assert len(blocks_of(plan_of(), 8, forks=True)[1]) == 1
+
+
+@pytest.mark.parametrize("cores", [2, 8])
+def test_the_cores_end_together_although_an_estimate_is_wrong(cores):
+    methods = {"tree": TREE | {"seconds": 0.5}, "svm": {"estimator": "sklearn.svm.SVC"}}
+    plan = plan_of(splits=20, runs=20, methods=methods)
+    true_seconds, ends = {"tree": 0.35, "svm": 0.4}, [0.0] * cores
+    new = blocks_of(plan, cores, forks=True)[1]
+    for path in new:
+        ends[ends.index(min(ends))] += true_seconds[path.parts[4]] * len(runs_of(path))
+    assert max(ends) - min(ends) < 3
+    assert len(new) < 10 * cores
+    assert {path.parts[4] for path in new[:2]} == {"tree", "svm"}
 
 
 def test_a_large_table_with_a_column_for_each_category_gets_more_memory():

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gpcore.pipeline import staleness, steps
+from gpcore.pipeline import staleness, work
 from gpcore.pipeline.jobs import blocks_of, survey
 from gpcore.pipeline.studies import read_plan
 from gpcore.shipped import SHIPPED
@@ -89,7 +89,7 @@ def left_to_do(plan):
 
 def run_job(rule, plan, output, **wildcards):
     job = {"config": plan.config, "wildcards": wildcards | {"study": plan.name}}
-    steps.run(rule, output, **json.loads(json.dumps(job)))
+    work.run(rule, output, **json.loads(json.dumps(job)))
 
 
 def run_here(plan, cores=1):

@@ -287,7 +287,7 @@ def test_the_jobs_of_a_local_pass_share_their_imports(tmp_path):
     folder = make_folder(tmp_path / "study", methods={"own": {"estimator": "mine.Telling"}})
     (folder / "mine.py").write_text(
         "import sys\nfrom sklearn.svm import SVC\nclass Telling(SVC):\n"
-        "    def fit(self, X, y): raise KeyError('gpcore.report.assemble' in sys.modules)\n"
+        "    def fit(self, X, y): raise KeyError('gpcore.study.results.aggregate' in sys.modules)\n"
     )
     assert "raised KeyError: True" in snakemake(folder, fails=True)
 

@@ -15,6 +15,7 @@ from gpcore.study.plan import REPORTS, NotPreparedError
 # The study reaches a job as JSON on standard input, so the shell never reads a user's text.
 # Any edit to STEP, or to a rule's `step`, makes Snakemake redo every user's finished runs.
 STEP = "{params.python:q} -m gpcore.pipeline.steps {params.step} {output[0]:q} {log:q} <<< {params.study:q}"
+PRIORITIES = {}  # of each new block, by its key and its cells: from 1 down, in the order planned
 
 
 def python(wildcards, output):
@@ -62,9 +63,17 @@ def blocks(plan):
     """A study's existing blocks, and its new ones."""
     deploy_conda(plan)
     try:
-        return blocks_of(plan, local_jobs())
+        existing, new = blocks_of(plan, local_jobs(), forks=bool(SERVER))
     except NotPreparedError as error:
         checkpoints.wait_for.get(file=str(Path(error.args[0]).relative_to(ROOT)))
+    for place, path in enumerate(new):
+        cells = path.stem.removeprefix("tuning.")
+        PRIORITIES[path.parent.name, cells] = round(1 - place / len(new), 6)
+    return existing, new
+
+
+def block_priority(wildcards):
+    return PRIORITIES.get((wildcards.key, wildcards.cells), 0)
 
 
 def all_data(_):

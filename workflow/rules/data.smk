@@ -22,7 +22,7 @@ rule prepare:
         "data/{study,[^/]+}/prepared/{dataset}-{key,[0-9a-f]+}.parquet",
     log:
         "logs/{study}/prepare/{dataset}-{key}.log",
-    priority: 1
+    priority: 2
     resources:
         mem_mb=mem_mb,
         runtime=runtime,

@@ -1,11 +1,20 @@
 # The one place that goes past Snakemake's public interface, for what it does not offer.
 # tests/workflow has a test for each.
 
+import atexit
+import gc
+import os
 from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod
 
-from gpcore.pipeline import costs, fork_server
+from gpcore.pipeline import fork_server
+
+# The first job waits for the server's imports, so they begin before all else.
+IS_PASS = workflow.is_main_process and workflow.modifier.is_main_snakefile()
+SERVER = fork_server.start("gpcore.pipeline.steps") if IS_PASS else None
+
+from gpcore.pipeline import costs
 from gpcore.pipeline.machine import most_jobs
 from gpcore.study.environments import is_conda
 
@@ -40,9 +49,12 @@ def deploy_conda(plan):
 
 # Snakemake skips this in a module, since the workflow around it decides how many jobs run.
 onstart:
+    atexit.register(gc.freeze)  # or Snakemake ends with a long search for garbage
     if workflow.local_exec:
         # `--cores 32` would start 32 jobs of several hundred megabytes on any laptop.
         workflow.register_resource("_cores", local_jobs())
         # Under its default rate limit, each job that ends makes Snakemake wake once more a second.
         workflow.scheduler.job_rate_limiter = None
-        fork_server.start("gpcore.pipeline.steps")
+        os.environ.update(SERVER.variables if SERVER else {})
+    elif SERVER:
+        SERVER.stop()

@@ -10,6 +10,7 @@ rule tune:
         "data/{study}/runs/{dataset}/{method}/{key}/tuning.{cells,splits[^/]+}.parquet",
     log:
         "logs/{study}/tune/{dataset}/{method}/{key}.{cells}.log",
+    priority: block_priority
     conda:
         conda_file
     resources:
@@ -31,6 +32,7 @@ rule evolve:
         "data/{study}/runs/{dataset}/{method}/{key}/{cells,splits[^/]+}.parquet",
     log:
         "logs/{study}/evolve/{dataset}/{method}/{key}.{cells}.log",
+    priority: block_priority
     conda:
         conda_file
     resources:
