@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gpcore.engine.primitives import LARGEST
-from gpcore.expression.tree import OPERATIONS, Constant, Node, Variable, unknown_subtrees
+from gpcore.expression.tree import OPERATIONS, Node, Variable, unknown_subtrees
 
 MAX_SHARED_CELLS = 32_000_000  # rows times distinct subtrees, of which few are alive at once
 
@@ -88,23 +88,24 @@ def evaluate_all(trees: Iterable[Node], features: np.ndarray) -> Iterator[np.nda
 
 def _run(slots: dict[Node, int], roots: list[int], features: np.ndarray) -> Iterator[np.ndarray]:
     """Compute the subtrees in order, and let go of each one's values after their last use."""
-    steps = [(node, [slots[child] for child in node.children]) for node in slots]
-    uses = Counter(roots + [slot for _, operands in steps for slot in operands])
+    steps = [(node, [*map(slots.__getitem__, node.children)]) for node in slots]
+    last_uses = {slot: step for step, (_, operands) in enumerate(steps) for slot in operands}
+    wanted, maths, done = Counter(roots), ArrayMaths(), 0
     values: dict[int, Any] = {}
-
-    def use(slot: int) -> Any:
-        uses[slot] -= 1
-        return values[slot] if uses[slot] else values.pop(slot)
-
-    done = 0
     for root in roots:
-        while done <= root:
-            node, operands = steps[done]
-            if isinstance(node, Variable):
-                values[done] = np.asarray(features[:, node.symbol], np.float64)
-            elif isinstance(node, Constant):
-                values[done] = np.float64(node.symbol)
-            else:
-                values[done] = apply(node.symbol, *map(use, operands))
-            done += 1
-        yield np.broadcast_to(use(root), len(features))
+        with np.errstate(all="ignore"):  # as in `apply`
+            while done <= root:
+                node, operands = steps[done]
+                if operands:
+                    values[done] = OPERATIONS[node.symbol].define(maths, *map(values.get, operands))
+                elif isinstance(node, Variable):
+                    values[done] = np.asarray(features[:, node.symbol], np.float64)
+                else:
+                    values[done] = np.float64(node.symbol)
+                for slot in operands:
+                    if last_uses[slot] == done and not wanted.get(slot):
+                        values.pop(slot, None)
+                done += 1
+        wanted[root] -= 1
+        is_needed = wanted[root] or last_uses.get(root, -1) >= done
+        yield np.broadcast_to(values[root] if is_needed else values.pop(root), len(features))

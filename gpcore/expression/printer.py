@@ -72,7 +72,7 @@ class Printer:
 
     def _spell(self, node: Node) -> _Spelling:
         notation = self.notation
-        match node:
+        match node:  # the commonest come first
             case Variable(index):
                 return self._variable(self._references[index])
             case Constant(value):
@@ -80,22 +80,6 @@ class Printer:
                 return _Spelling(
                     text, _PRODUCT if " " in text else _SIGNED if value < 0 else _CLOSED
                 )
-            case Call("less", (Constant(0.0), Constant(1.0))):
-                return _Spelling(notation.always, _COMPARISON)
-            case Call("less", (smaller, larger)):
-                return self._comparison(smaller, larger, "<", ">")
-            case Call("not", (condition,)):
-                return self._negation(condition)
-            case Call("and", (lower, upper)) if is_band(lower, upper):
-                low, quantity = self._beside(*lower.children)
-                high = self._beside(*upper.children)[1]
-                return _Spelling(notation.between(low, quantity, high), _COMPARISON)
-            case Call("and") if sides := self._equated(node):
-                return _Spelling(notation.compare(sides[0], "=", sides[1]), _COMPARISON)
-            case Call("and" | "or" as word, (first, second)):
-                binding = _AND if word == "and" else _OR
-                left = self._operand(first, binding if first.symbol == word else _NOT)
-                return _Spelling(notation.join(word, left, self._operand(second, _NOT)), binding)
             case Call("add" | "sub" as name, (first, second)):
                 left, right = self._operand(first, _SUM), self._right_operand(second, _PRODUCT)
                 if name == "sub":
@@ -115,6 +99,22 @@ class Printer:
             case Call("div", (top, bottom)):
                 left, right = self._operand(top, _PRODUCT), self._right_operand(bottom, _SIGNED)
                 return _Spelling(notation.quotient(left, right), _PRODUCT)
+            case Call("less", (Constant(0.0), Constant(1.0))):
+                return _Spelling(notation.always, _COMPARISON)
+            case Call("less", (smaller, larger)):
+                return self._comparison(smaller, larger, "<", ">")
+            case Call("not", (condition,)):
+                return self._negation(condition)
+            case Call("and", (lower, upper)) if is_band(lower, upper):
+                low, quantity = self._beside(*lower.children)
+                high = self._beside(*upper.children)[1]
+                return _Spelling(notation.between(low, quantity, high), _COMPARISON)
+            case Call("and") if sides := self._equated(node):
+                return _Spelling(notation.compare(sides[0], "=", sides[1]), _COMPARISON)
+            case Call("and" | "or" as word, (first, second)):
+                binding = _AND if word == "and" else _OR
+                left = self._operand(first, binding if first.symbol == word else _NOT)
+                return _Spelling(notation.join(word, left, self._operand(second, _NOT)), binding)
             case Call("neg", (operand,)) if not isinstance(operand, Constant):
                 return _Spelling("-" + self._right_operand(operand, _SIGNED), _SIGNED)
             case Call("pow", (base, Constant(exponent))) if exponent % 1:
