@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from gpcore.estimators.fitted import FittedClassifier
-from gpcore.model.encoding import Encoding
 from gpcore.model.formula import Scorer
 from gpcore.study.runs.margins import compute_margins, with_margins
 from gpcore.study.runs.scores import Judge, Outputs, by_class
@@ -42,13 +41,13 @@ def _judge_formula(
     model = estimator.model_
     members = estimator._members if split.n_classes == 2 and hasattr(estimator, "_front") else ()
     rules = [rule for scorer in model.scorers for rule in scorer.rules]
-    features = split.features(model.encoding)
+    named, features = split.encoded(model.encoding)
     alone = [scorer.rules[0] for scorer in model.scorers if len(scorer.rules) == 1]
     margins = compute_margins(alone, [*rules, *(member.rule for member in members)], features)
     known, classes = with_margins(model, margins), np.array(model.classes)
     front, cut = [], model.scorers[0].margin_at(model.boundary)  # a written model may have one
     for place, (rule, risk) in enumerate(members):
-        scores = judge.errors(classes[(margins[id(rule)] > cut).astype(np.intp)])
+        scores = judge.errors(classes.take(margins[id(rule)] > cut))
         scores = {name: scores.get(name) for name in MEMBER_SCORES}
         if (complexity := estimator._front.options[place].complexity) is not None:
             scores["complexity"] = complexity
@@ -58,14 +57,7 @@ def _judge_formula(
     # Of several classes, one's score may be a constant that only the others give a meaning.
     ranking = decisions if split.n_classes == 2 else probabilities
     outputs = Outputs(classes[known.predict_index(features)], probabilities, decisions, ranking)
-    models = [replace(model, encoding=_named(model.encoding, split.names))]
+    models = [replace(model, encoding=named)]
     if members:
         models.append(replace(models[0], scorers=(Scorer(tuple(rule for rule, _ in members)),)))
     return outputs, {"front": front, "models": models}
-
-
-def _named(encoding: Encoding, names: list[str] | None) -> Encoding:
-    if names is None:
-        return encoding
-    columns = (replace(old, name=name) for old, name in zip(encoding.columns, names, strict=True))
-    return replace(encoding, columns=tuple(columns))

@@ -40,11 +40,13 @@ class Judge:
         self._test = np.flatnonzero(split.weights["test"])
         self._y, self._weights = split.y_scored[self._test], split.weights["test"][self._test]
         self._class_rows = np.bincount(self._y, self._weights, split.n_classes)
-        self._present = np.flatnonzero(self._class_rows)
+        self._present = np.flatnonzero(self._class_rows).tolist()
+        self._part_rows = {part: float(weights.sum()) for part, weights in split.weights.items()}
 
     def scores(self, outputs: Outputs) -> dict[str, Any]:
         predicted, probabilities, _, ranking = outputs
         return self.errors(predicted) | {
+            "degenerate": bool(np.ptp(predicted[self._test]) == 0),
             "auc": None if ranking is None else self.auc(ranking),
             "log_loss": None if probabilities is None else self.log_loss(probabilities),
         }
@@ -54,14 +56,13 @@ class Judge:
         split = self._split
         wrong = (predicted != split.y_scored).astype(np.float64)
         scores: dict[str, Any] = {
-            f"{part}_error": float(weights @ wrong / weights.sum())
+            f"{part}_error": float(weights.dot(wrong)) / self._part_rows[part]
             for part, weights in split.weights.items()
         }
         missed = np.bincount(self._y, self._weights * wrong[self._test], split.n_classes)
-        rates = {int(c): float(missed[c] / self._class_rows[c]) for c in self._present}
-        scores["test_errors"] = int(missed.sum())
+        rates = {c: missed.item(c) / self._class_rows.item(c) for c in self._present}
+        scores["test_errors"] = int(sum(missed.tolist()))
         scores["balanced_accuracy"] = 1 - sum(rates.values()) / len(rates)
-        scores["degenerate"] = bool(np.ptp(predicted[self._test]) == 0)
         if split.n_classes == 2:
             scores["detection_rate"] = 1 - rates[1] if 1 in rates else None
             scores["false_positive_rate"] = rates.get(0)

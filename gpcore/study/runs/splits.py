@@ -1,6 +1,7 @@
 """A split of a data set, in the form that an estimator is given it."""
 
 import copy
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -57,7 +58,7 @@ class ScoredSplit:
         self.X_scored: Any = _take(data.X, scored)
         self.y_train, self.y_scored = data.y[train], data.y[scored]
         self.names: list[str] | None = None  # of the columns, where the tables are arrays
-        self._encoded: tuple[Encoding, np.ndarray] | None = None
+        self._encoded: tuple[Encoding, Encoding, np.ndarray] | None = None
         self.input = series.input or default_input(series.estimator)
         if self.input in SCALINGS:
             self._scale(fit_encoding(self.X_train, scaling=SCALINGS[self.input]))
@@ -81,11 +82,20 @@ class ScoredSplit:
         other.y_train, other.train_rows = self.y_train[positions], self.train_rows[positions]
         return other
 
-    def features(self, encoding: Encoding) -> np.ndarray:
-        """The scored rows as a gpcore model reads them. Runs on one split mostly share these."""
+    def encoded(self, encoding: Encoding) -> tuple[Encoding, np.ndarray]:
+        """A gpcore model's encoding with the columns' names, and the scored rows as it reads them.
+
+        Runs on one split mostly share these.
+        """
         if self._encoded is None or self._encoded[0] != encoding:
-            self._encoded = encoding, encoding.transform(self.X_scored)
-        return self._encoded[1]
+            self._encoded = encoding, self._named(encoding), encoding.transform(self.X_scored)
+        return self._encoded[1:]
+
+    def _named(self, encoding: Encoding) -> Encoding:
+        if self.names is None:
+            return encoding
+        pairs = zip(encoding.columns, self.names, strict=True)
+        return replace(encoding, columns=tuple(replace(old, name=name) for old, name in pairs))
 
 
 def take_rows(X: Any, positions: np.ndarray) -> Any:
