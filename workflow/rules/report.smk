@@ -31,6 +31,7 @@ rule report:
         ),
     log:
         "logs/{study}/report/{key}.log",
+    priority: 1  # before the copies of the tables
     resources:
         mem_mb=mem_mb,
         runtime=runtime,

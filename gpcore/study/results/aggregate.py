@@ -68,15 +68,17 @@ class _Records:
             run = variant.series.key, cell
             if (block := self._blocks.get(run)) is None:
                 raise self._missing(variant)
+            is_reprinted = block.printer not in ("", PRINTER)
             if block.path not in self._held:
-                self._held[block.path] = earlier.get(block.path) or dict(read_block(block.path))
+                records = read_block(block.path, with_models=is_reprinted)
+                self._held[block.path] = earlier.get(block.path) or dict(records)
             record = self._held[block.path][run]
             if record.get("failure") and self._plan.config["failures"] != "record":
                 raise StudyError(
                     f"{variant.name} failed on {variant.series.dataset} with {record['failure']} "
                     f"Set `failures: record` to go on, or delete {block.path} to try it again."
                 )
-            if block.printer not in ("", PRINTER):
+            if is_reprinted:
                 from gpcore.study.runs.printing import reprinted
 
                 record = reprinted(record)

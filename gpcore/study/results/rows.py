@@ -59,16 +59,23 @@ def history_table(runs: list[Row]) -> pa.Table:
 
 
 def prediction_table(runs: list[Row]) -> pa.Table:
-    schema, parts = SCHEMAS["predictions"], []
-    for run in (run for run in runs if run.get("predictions")):
-        columns = dict(run["predictions"])
-        count = len(columns["row"])
-        columns["run_id"] = pa.repeat(run["run_id"], count)
-        for name in ("probabilities", "decisions"):
-            if (flat := columns[name]) is None:
-                columns[name] = pa.nulls(count, schema.field(name).type)
-            else:
-                offsets = np.arange(count + 1, dtype=np.int32) * (len(flat) // count)
-                columns[name] = pa.ListArray.from_arrays(offsets, flat)
-        parts.append(pa.table(columns, schema))
-    return pa.concat_tables([schema.empty_table(), *parts])
+    schema, kept = SCHEMAS["predictions"], [run for run in runs if run.get("predictions")]
+    if not kept:
+        return schema.empty_table()
+    arrays = {name: [run["predictions"][name] for run in kept] for name in schema.names[1:]}
+    counts = [len(rows) for rows in arrays["row"]]
+    owners = np.repeat(np.arange(len(kept)), counts)
+    columns = {"run_id": pa.array([run["run_id"] for run in kept]).take(owners)}
+    for name, parts in arrays.items():
+        is_list = pa.types.is_list(schema.field(name).type)
+        columns[name] = _lists(parts, counts) if is_list else np.concatenate(parts)
+    return pa.table(columns, schema)
+
+
+def _lists(parts: list[np.ndarray | None], counts: list[int]) -> pa.Array:
+    """Each run's values cut into a list for each of its rows, or nulls if it has none."""
+    pairs = zip(parts, counts, strict=True)
+    lengths = np.repeat([0 if own is None else len(own) // count for own, count in pairs], counts)
+    values = np.concatenate([np.empty(0, np.float32), *(own for own in parts if own is not None)])
+    offsets = pa.array(np.append(0, lengths.cumsum()), pa.int32())
+    return pa.ListArray.from_arrays(offsets, values, mask=pa.array(lengths == 0))

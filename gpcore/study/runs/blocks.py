@@ -15,6 +15,7 @@ from gpcore.study.plan import Cell, Keeping
 from gpcore.study.writing import writing
 
 Run = tuple[str, Cell]  # the key of a series, and a cell of it
+_MODEL_COLUMNS = "models", "encoding"  # most of a block's bytes, once it is unpacked
 
 
 class RunBlock(NamedTuple):
@@ -56,12 +57,14 @@ def write_block(block: RunBlock, records: list[dict[str, Any]]) -> None:
         )
 
 
-def read_block(path: Path) -> Iterator[tuple[Run, dict[str, Any]]]:
+def read_block(path: Path, with_models: bool = True) -> Iterator[tuple[Run, dict[str, Any]]]:
     """Each run's record. The columns of its `predictions` are arrays."""
     import pyarrow.parquet as pq
 
     with reading(path), pq.ParquetFile(path, page_checksum_verification=True) as file:
-        table = file.read(use_threads=False)
+        names = file.schema_arrow.names
+        names = names if with_models else [name for name in names if name not in _MODEL_COLUMNS]
+        table = file.read(names, use_threads=False)
     has_predictions = "predictions" in table.column_names
     rest = table.drop_columns("predictions") if has_predictions else table
     for position, record in enumerate(rest.to_pylist()):
