@@ -13,6 +13,7 @@ from gpcore.engine.jit import entry, kernel
 from gpcore.engine.lane_maths import LaneMaths
 from gpcore.engine.machine import (
     ADDRESS,
+    FETCHING,
     FIRST_OPERATION,
     INSTRUCTION_WORDS,
     MASK,
@@ -140,6 +141,21 @@ def load_tree(evaluator: Evaluator, tree: np.ndarray) -> None:
         held, top = first, first + 1
     if held < 0:
         emit(evaluator, PUSH, stack[0], stack[0])
+
+
+@kernel
+def fetch_ahead(evaluator: Evaluator) -> None:
+    """Have the program's first read of each column fetch later rows of it.
+
+    That pays on long runs of rows that have left the core's own caches, and costs time on others.
+    """
+    program = evaluator.program
+    for reader in range(evaluator.length[0]):
+        first = 0
+        while program[first, ADDRESS] != program[reader, ADDRESS]:
+            first += 1
+        if program[first, MASK]:
+            program[first, MASK] = FETCHING
 
 
 @kernel

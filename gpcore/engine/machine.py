@@ -33,6 +33,8 @@ COMMON_OPCODES, COMMON_WEIGHT = 10, 20  # PUSH and arithmetic get the first clai
 # spreads the requests out; at every instruction, or in one burst a block, it costs more.
 # The longest strips are runs that the CPU does follow.
 PREFETCH_BYTES = 2 * BLOCK_BYTES
+# Offsets are even, so this mask acts as -1 does. It also fetches the strip so many bytes on.
+FETCHING, FETCHING_BYTES = -2, 2048
 # In LLVM instructions for one vector. Past the first, an operation is a loop that keeps four
 # registers in flight. Past the second, that would take too long to compile.
 LONG_OPERATION, VERY_LONG_OPERATION = 12, 80
@@ -65,11 +67,11 @@ def _load(builder: ir.IRBuilder, address: ir.Value, element: ir.Type) -> Lanes:
     return Lanes.load(builder, address, element, VECTOR_BYTES)
 
 
-def _prefetch(builder: ir.IRBuilder, address: ir.Value) -> None:
+def _prefetch(builder: ir.IRBuilder, address: ir.Value, cache_level: int = 1) -> None:
     pointer = builder.inttoptr(address, ir.IntType(8).as_pointer())
     signature = ir.FunctionType(ir.VoidType(), [pointer.type, INT32, INT32, INT32])
     function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
-    builder.call(function, [pointer, INT32(0), INT32(3), INT32(1)])  # a read of data, to keep
+    builder.call(function, [pointer, INT32(0), INT32(4 - cache_level), INT32(1)])  # a read of data
 
 
 def _vectors(builder: ir.IRBuilder, first: ir.Value, n_bytes: int = BLOCK_BYTES) -> list[ir.Value]:
@@ -189,6 +191,9 @@ def _emit_loop(
 
     builder.position_at_end(fetch)
     addresses = operand(instruction)
+    with builder.if_then(builder.icmp_signed("==", word(instruction, MASK), INT64(FETCHING))):
+        for address in addresses:
+            _prefetch(builder, builder.add(address, INT64(FETCHING_BYTES)), cache_level=2)
     steps = dict(enumerate([lambda _, loaded: loaded, *operations])) | {TALLY: lambda kept, _: kept}
     handlers = {code: builder.append_basic_block() for code, step in steps.items() if step}
     _emit_dispatch(builder, word(instruction, OPCODE), list(handlers.items()))

@@ -25,13 +25,13 @@ from gpcore.engine.bins import (
     tally,
     weight_above,
 )
-from gpcore.engine.evaluation import Evaluator, load_tree, run
+from gpcore.engine.evaluation import Evaluator, fetch_ahead, load_tree, run
 from gpcore.engine.jit import kernel, subroutine
 from gpcore.engine.machine import LONGEST_STRIP_BYTES, aligned_zeros
 from gpcore.engine.pareto import DISCARDED, DOMINATED, Contest, fate
 from gpcore.engine.references import by_reference
 from gpcore.engine.streams import scramble
-from gpcore.engine.thresholds import Sorter, exact_errors, golden_errors, new_sorter
+from gpcore.engine.thresholds import Sorter, exact_cut, golden_errors, new_sorter
 from gpcore.engine.vicinity import Vicinity
 
 THRESHOLD_SEARCHES = ("binned", "exact", "golden")
@@ -42,6 +42,7 @@ RANKING_SHARE = 1 / 64  # of the samples: enough to rank a tree that can never b
 SETTLING_SHARE, SETTLING_REPLICATES = 1 / 8, 32
 BIAS_RATE = 0.1  # the weight of the latest tree in a stage's bias
 CHUNK_ROWS = 2048  # outputs and their bins stay in the first-level cache
+CACHED_ROWS = 4096  # so many first samples are read often enough to stay in the second-level cache
 PAIRED_ROWS = CHUNK_ROWS // 2  # the most whose first two samples are compared
 WORST_RISK = 1.0  # of a tree with an output that is not finite
 MEMORY_SLOTS = 8192
@@ -187,6 +188,8 @@ def _race(evaluator: Evaluator, meter: Meter, contest: Contest) -> tuple[Score, 
     scale, edge = (np.float32(0), np.float32(1)), Edge(np.float32(0), np.float32(0), 1)
     start, errors, deviation, fingerprint = 0, 0, 0.0, np.uint64(0)
     for index, stage in enumerate(meter.stages):
+        if start >= CACHED_ROWS and meter.stages[-1].stop == len(meter.weights):  # no jump-out
+            fetch_ahead(evaluator)
         scale, above, finite = _read(evaluator, meter, scale, edge, start, stage.stop)
         if not finite:
             return Score(WORST_RISK, 0.0, stage.stop), stage.stop, fingerprint
@@ -302,7 +305,7 @@ def _unbinned_risk(evaluator: Evaluator, meter: Meter, sorter: Sorter | None) ->
     if n_finite < len(outputs):
         return WORST_RISK
     if meter.search == _EXACT:
-        return exact_errors(outputs, meter.weights, sorter) / meter.total_weight
+        return exact_cut(outputs, meter.weights, sorter).errors / meter.total_weight
     return golden_errors(outputs, meter.weights) / meter.total_weight
 
 

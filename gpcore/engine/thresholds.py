@@ -57,20 +57,6 @@ def _exact_cut(outputs: np.ndarray, weights: np.ndarray, sorter: Sorter) -> Cut:
 @kernel
 def exact_cut(outputs: np.ndarray, weights: np.ndarray, sorter: Sorter) -> Cut:
     """The lowest of the best cuts of finite float64 outputs, midway between two of them."""
-    errors, above, sign = _best_boundary(outputs, weights, sorter)
-    return Cut(errors, _midway(outputs, above, sign, sorter.pilot), sign)
-
-
-@kernel
-def exact_errors(outputs: np.ndarray, weights: np.ndarray, sorter: Sorter) -> int:
-    return _best_boundary(outputs, weights, sorter)[0]
-
-
-@kernel
-def _best_boundary(
-    outputs: np.ndarray, weights: np.ndarray, sorter: Sorter
-) -> tuple[int, float, int]:
-    """The best cut's errors, the lowest output above it, and its sign."""
     _sum_into_bins(outputs, weights, sorter)
     total = _rule_out_bins(sorter)
     count = 0
@@ -80,17 +66,17 @@ def _best_boundary(
     order = sorter.rows[:count]
     _heapsort(order, outputs)
 
-    least, above, sign = total + 1, np.inf, 1
+    least, below, above, sign = total + 1, -np.inf, np.inf, 1
     errors, last_bin, last_output = 0, -1, -np.inf
     for row in order:
         if sorter.slots[row] >> 1 != last_bin:
             last_bin = sorter.slots[row] >> 1
             errors = sorter.openings[last_bin]
         if outputs[row] > last_output and min(errors, total - errors) < least:
-            least, above = min(errors, total - errors), outputs[row]
+            least, below, above = min(errors, total - errors), last_output, outputs[row]
             sign = 1 if least == errors else -1
         errors, last_output = errors + weights[row], outputs[row]
-    return least, above, sign
+    return Cut(least, _midway(below, above, sign), sign)
 
 
 @subroutine
@@ -109,7 +95,10 @@ def _sum_into_bins(outputs: np.ndarray, weights: np.ndarray, sorter: Sorter) -> 
 
 @subroutine
 def _rule_out_bins(sorter: Sorter) -> int:
-    """Only the bins that might hold the best cut need sorting. Returns the weight of all rows."""
+    """Only the bins that might hold the best cut, or the output below it, need sorting.
+
+    Returns the weight of all rows.
+    """
     sums, openings = sorter.sums, sorter.openings
     errors = total = 0
     for index in range(len(openings)):
@@ -120,10 +109,12 @@ def _rule_out_bins(sorter: Sorter) -> int:
         openings[index] = errors
         at_an_edge = min(at_an_edge, errors, total - errors)
         errors += sums[2 * index] + sums[2 * index + 1]
-    for index in range(len(openings)):
-        errors = openings[index]
-        at_best = min(errors + sums[2 * index], total - errors - sums[2 * index + 1])
-        openings[index] = errors if at_best <= at_an_edge else -1
+    is_wanted = False  # by the next higher bin that has any rows
+    for index in range(len(openings) - 1, -1, -1):
+        errors, class_0, class_1 = openings[index], sums[2 * index], sums[2 * index + 1]
+        may_hold = min(errors + class_0, total - errors - class_1) <= at_an_edge
+        openings[index] = errors if may_hold | is_wanted else -1
+        is_wanted = may_hold | (is_wanted & (class_0 == class_1))
     return total
 
 
@@ -148,14 +139,9 @@ def _heapsort(order: np.ndarray, keys: np.ndarray) -> None:
         order[hole] = moving
 
 
-@subroutine
-def _midway(outputs: np.ndarray, above: float, sign: int, scratch: np.ndarray) -> float:
-    """A threshold between the output `above` and the next lower one."""
-    scratch[0] = -np.inf  # a rare store is a branch; with a variable, each row would await the last
-    for output in outputs:
-        if (scratch[0] < output) & (output < above):
-            scratch[0] = output
-    below = scratch[0]
+@kernel
+def _midway(below: float, above: float, sign: int) -> float:
+    """A threshold between neighbouring outputs. `below` is -inf under the lowest."""
     if below == -np.inf:
         return above - max(1.0, abs(above))
     middle = (below + above) / 2

@@ -3,6 +3,7 @@ import pytest
 
 from gpcore.engine.bins import BINS, assign_bins, best_edge, least_errors, tally, weight_above
 from gpcore.engine.evaluation import new_evaluator
+from gpcore.engine.machine import ADDRESS, FETCHING, MASK
 from gpcore.engine.pareto import Contest, Ranking
 from gpcore.engine.risk import RANKING_SHARE, WORST_RISK, new_meter, risk_of
 from gpcore.engine.vicinity import MAX_SAMPLES, affordable, draw_vicinity
@@ -206,3 +207,14 @@ def test_jump_out_skips_rows_far_from_the_boundary():
     assert (read - 8 * 70) % 192 == 0
     assert read < 14_000 / 3
     assert risk == pytest.approx(plain_risk(GOOD, vicinity), abs=0.01)
+
+
+@pytest.mark.parametrize(("samples", "head", "fetched"), [(200, 0, 2), (40, 0, 0), (200, 150, 0)])
+def test_long_runs_of_samples_fetch_each_column_ahead_once(samples, head, fetched):
+    vicinity = vicinity_of(0.1, samples, head)
+    tree = reference.plant([(*GOOD, *GOOD, "mul", 0, "sub")], 3).codes[0]
+    evaluator = new_evaluator(vicinity.columns, np.empty(0), len(tree))
+    nobody = Contest(Ranking(np.zeros(3), np.zeros(3), np.array([0, 1, 0])), 0, -1)
+    risk_of(evaluator, new_meter(vicinity, "binned"), tree, nobody)
+    addresses = evaluator.program[evaluator.program[:, MASK] == FETCHING, ADDRESS]
+    assert addresses.tolist() == [column.ctypes.data for column in vicinity.columns[:fetched]]

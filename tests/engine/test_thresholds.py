@@ -27,6 +27,9 @@ def test_the_exact_cut_is_the_best_of_all_and_has_the_errors_that_it_states(shap
         cut = best_cut(outputs, weights)
         wrong = (cut.sign * (outputs - cut.threshold) > 0) != labels
         assert cut.errors == np.abs(weights[wrong]).sum() == reference.least_error(outputs, weights)
+        below, above = outputs[outputs < cut.threshold], outputs[outputs > cut.threshold]
+        if len(below) and cut.threshold not in outputs:
+            assert cut.threshold == (below.max() + above.min()) / 2
 
 
 def test_the_cut_lies_midway_and_takes_either_direction():
