@@ -12,6 +12,7 @@ from scipy.special import ndtri
 
 from gpcore.engine.bins import signed_weights
 from gpcore.engine.evaluation import new_columns
+from gpcore.engine.jit import entry
 
 # A row gets fewer samples than asked, but at least one, where either limit would be passed.
 MAX_SAMPLES = 500_000
@@ -57,23 +58,31 @@ def draw_vicinity(
     head = min(head, replicates) or replicates
     rng = np.random.default_rng(seed)
     order = rng.permutation(n_rows)
-    rows = _stored(np.broadcast_to(order, (replicates, n_rows)), head)
+    rows = _stored(np.broadcast_to(order.astype(np.uint32), (replicates, n_rows)), head)
 
     columns = new_columns(n_features, len(rows), np.float32)
-    samples = columns[:, : len(rows)]
-    centres = features[order].clip(-_FLOAT32_LIMIT, _FLOAT32_LIMIT).astype(np.float32)
+    centres = features.T.clip(-_FLOAT32_LIMIT, _FLOAT32_LIMIT).astype(np.float32, order="C")
     noise = _normal_quantiles() * np.float32(np.sqrt(min(sigma2, _FLOAT32_LIMIT)))
-    factors = None if widths is None else widths.clip(0, _WIDEST).astype(np.float32)[rows]
-    for centre, column in zip(centres.T, samples, strict=True):
-        if sigma2:
-            picks = rng.bit_generator.random_raw(len(rows) // 4 + 1).view(np.uint16)[: len(rows)]
-            noise.take(picks, out=column, mode="wrap")  # the mode with the cheapest check
-        if factors is not None:
-            column *= factors
-        column[: head * n_rows].reshape(head, n_rows)[:] += centre
-        column[head * n_rows :].reshape(n_rows, -1)[:] += centre[:, None]
-    exact = samples.T if sigma2 else np.asfortranarray(features[rows])
+    factors = (np.ones(n_rows) if widths is None else widths.clip(0, _WIDEST)).astype(np.float32)
+    for centre, column in zip(centres, columns, strict=True):
+        picks = rng.bit_generator.random_raw(len(rows) // 4 + 1).view(np.uint16)
+        _scatter(centre, factors, rows, noise, picks, column)
+    exact = columns[:, : len(rows)].T if sigma2 else np.asfortranarray(features[rows])
     return Vicinity(exact, columns, signed_weights(labels, weights)[rows], n_rows, head)
+
+
+@entry
+def _scatter(
+    centres: np.ndarray,
+    widths: np.ndarray,
+    rows: np.ndarray,
+    noise: np.ndarray,
+    picks: np.ndarray,
+    column: np.ndarray,
+) -> None:
+    """One feature of each sample: its row's centre, plus its row's width times the picked noise."""
+    for sample in range(len(rows)):
+        column[sample] = noise[picks[sample]] * widths[rows[sample]] + centres[rows[sample]]
 
 
 def vicinity_from(
