@@ -104,12 +104,12 @@ def calendar_of(column: Column) -> str | None:
         return None
     if column.kind == "date":
         return "date"
-    words = words_of(column.name)
-    values = [f"{value:.15g}" for value in column.profile.quantiles] if column.profile else []
+    quantiles = column.profile.quantiles if column.profile else ()
     for calendar, (first, last, form) in _CALENDARS.items():
-        has_form = form and values and all(re.fullmatch(form, value) for value in values)
-        if first <= column.low < column.high <= last and (has_form or _TIME_NAME.search(words)):
-            return calendar
+        if first <= column.low < column.high <= last:
+            matches = [re.fullmatch(form, f"{value:.15g}") for value in quantiles] if form else []
+            if (matches and all(matches)) or _TIME_NAME.search(words_of(column.name)):
+                return calendar
     return None
 
 

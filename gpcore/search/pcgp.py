@@ -111,7 +111,7 @@ def evolve(
         rows_evaluated += rows
         members = min(done, settings.population_size)
         if settings.record_history:
-            best, mean = state.ranking.risks[:members].min(), state.sizes[:members].mean()
+            best, mean = state.ranking.risks[:members].min(), state.sizes[:members].sum() / members
             columns = {"best_risk": float(best), "mean_nodes": float(mean)}
             recorder.record(_undominated(state, members), done, done, **columns)
 
@@ -284,7 +284,7 @@ def _move(state: State, member: int, place: int) -> None:
 
 def _undominated(state: State, members: int) -> Undominated:
     (codes, sizes), (_, complexities, ranks) = state.trees, state.ranking
-    front = np.flatnonzero(ranks[:members] == 0)
+    front = np.flatnonzero(ranks[:members] == 0).tolist()
     return {codes[i, : sizes[i]].tobytes(): float(complexities[i]) for i in front}
 
 

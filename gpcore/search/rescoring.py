@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gpcore.engine.evaluation import evaluate_each, new_columns, new_evaluator
+from gpcore.engine.evaluation import evaluate_each, new_columns, new_evaluator, padded
 from gpcore.engine.primitives import APPROXIMATED
 from gpcore.engine.thresholds import best_cut
 from gpcore.engine.trees import Forest
@@ -14,6 +14,9 @@ from gpcore.expression.tree import Node
 from gpcore.model.formula import Rule
 from gpcore.search.codes import to_codes
 from gpcore.search.task import Member
+
+TILE_ROWS = 4096  # of the features in float64, which then fit the second-level cache
+OUTPUTS_AT_ONCE = 2_000_000  # trees times rows, to bound the memory
 
 
 def rescored(trees: Sequence[Node], vicinity: Vicinity) -> Iterator[Member]:
@@ -27,24 +30,29 @@ def rescored(trees: Sequence[Node], vicinity: Vicinity) -> Iterator[Member]:
 
 
 def _on_vectors(trees: Sequence[Node], features: np.ndarray) -> Iterator[np.ndarray]:
-    """Each tree's outputs from the engine, valid until the next. Only used features are widened."""
+    """Each tree's outputs from the engine, valid until the next.
+
+    The features that are used are widened a tile at a time, and several trees read that tile while
+    it is in the cache.
+    """
     used = sorted({feature for tree in trees for feature in tree.features})
-    n_rows = len(features)
-    columns, outputs = (new_columns(count, n_rows, np.float64) for count in (len(used), 1))
-    for column, feature in zip(columns, used, strict=True):
-        column[:n_rows] = features[:, feature]
-    forest, constants = to_codes(trees, features.shape[1])
-    places = np.zeros(features.shape[1] + len(constants), np.int32)
-    places[used], places[features.shape[1] :] = (
-        range(len(used)),
-        len(used) + np.arange(len(constants)),
-    )
+    n_rows, n_features = features.shape
+    forest, constants = to_codes(trees, n_features)
+    places = np.zeros(n_features + len(constants), np.int32)
+    places[used], places[n_features:] = range(len(used)), len(used) + np.arange(len(constants))
     forest.codes[forest.codes >= 0] = places[forest.codes[forest.codes >= 0]]
-    evaluator = new_evaluator(columns, constants, forest.codes.shape[1])
-    for index in range(len(trees)):
-        one = Forest(*(array[index : index + 1] for array in forest))
-        evaluate_each(evaluator, one, 0, n_rows, outputs)
-        yield outputs[0, :n_rows]
+    tile = new_columns(len(used), min(n_rows, TILE_ROWS), np.float64)
+    evaluator = new_evaluator(tile, constants, forest.codes.shape[1])
+    at_once, width = min(len(trees), max(1, OUTPUTS_AT_ONCE // n_rows)), padded(n_rows)
+    room = np.empty((at_once + 1) * width)  # so that a contiguous view can start at any tile
+    for first in range(0, len(trees), at_once):
+        some = Forest(*(array[first : first + at_once] for array in forest))
+        for start in range(0, n_rows, TILE_ROWS):
+            count = min(TILE_ROWS, n_rows - start)
+            tile[:, :count] = features.T[used, start : start + count]
+            outputs = room[start : start + at_once * width].reshape(at_once, width)
+            evaluate_each(evaluator, some, 0, count, outputs)
+        yield from room.reshape(-1, width)[: len(some.sizes), :n_rows]
 
 
 def front_of(members: Sequence[Member], complexities: Sequence[float]) -> list[int]:

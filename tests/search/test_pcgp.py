@@ -9,7 +9,7 @@ from gpcore.engine.risk import new_meter, risk_of
 from gpcore.engine.thresholds import best_cut
 from gpcore.engine.vicinity import draw_vicinity
 from gpcore.expression.evaluation import evaluate
-from gpcore.search import pcgp
+from gpcore.search import pcgp, rescoring
 from gpcore.search.pcgp import SteadyStateSettings, evolve
 from gpcore.search.rescoring import rescored
 from gpcore.search.task import Task
@@ -41,7 +41,9 @@ def test_the_front_trades_size_for_risk_and_states_exact_risks(sigma2, search):
 
 
 @pytest.mark.parametrize("names", [reference.EXACT, [*reference.UNARY, *reference.BINARY]])
-def test_rescored_rules_have_the_risks_that_a_model_gives_them(names):
+def test_rescored_rules_have_the_risks_that_a_model_gives_them(names, monkeypatch):
+    monkeypatch.setattr(rescoring, "TILE_ROWS", 128)
+    monkeypatch.setattr(rescoring, "OUTPUTS_AT_ONCE", 3000)
     rng, vicinity = np.random.default_rng(0), draw_vicinity(*TASK, 0.1, 5, 0, 0)
     trees = [(0.5,), *(reference.random_tree(rng, names, 3, [0.5, 2.0], 4) for _ in range(30))]
     trees = [reference.postfix(*tree) for tree in trees]
