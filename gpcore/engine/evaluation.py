@@ -5,12 +5,13 @@ feature columns, so a leaf costs nothing, and a value leaves the registers only 
 branch of its parent is computed.
 """
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gpcore.engine.jit import entry, kernel
-from gpcore.engine.lane_maths import LaneMaths
+from gpcore.engine.lane_maths import SHORTCUTS, LaneMaths
 from gpcore.engine.machine import (
     ADDRESS,
     FETCHING,
@@ -26,7 +27,7 @@ from gpcore.engine.machine import (
     aligned_zeros,
     strip_bytes,
 )
-from gpcore.engine.primitives import PRIMITIVES, Primitive
+from gpcore.engine.primitives import PRIMITIVES
 from gpcore.engine.references import by_reference
 from gpcore.engine.trees import Forest, arity, tree_at
 
@@ -82,18 +83,15 @@ def new_evaluator(columns: np.ndarray, constants: np.ndarray, max_nodes: int) ->
     )
 
 
-def _operations(primitive: Primitive) -> list[Operation | None]:
+def _operations(name: str) -> list[Operation | None]:
     """The primitive with the accumulator as its first operand, and as its second."""
-    maths = LaneMaths()
-    if primitive.arity == 1:
-        return [lambda held, _: primitive.define(maths, held), None]
-    return [
-        lambda held, operand: primitive.define(maths, held, operand),
-        lambda held, operand: primitive.define(maths, operand, held),
-    ]
+    define = partial(PRIMITIVES[name].define, LaneMaths())
+    if PRIMITIVES[name].arity == 1:
+        return [Operation(lambda held, _: define(held), SHORTCUTS.get(name)), None]
+    return [Operation(define), Operation(lambda held, operand: define(operand, held))]
 
 
-_run_strip = accumulator_machine([step for row in PRIMITIVES.values() for step in _operations(row)])
+_run_strip = accumulator_machine([step for name in PRIMITIVES for step in _operations(name)])
 
 
 @kernel

@@ -6,10 +6,11 @@ exact at zero, and log at one.
 """
 
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from gpcore.engine.lanes import Condition, Lanes
-from gpcore.engine.primitives import LARGEST, SMALLEST_DIVISOR
+from gpcore.engine.primitives import LARGEST, LARGEST_EXPONENT, PRIMITIVES, SMALLEST_DIVISOR
 
 # The tables have an entry for float64 (True) and one for float32.
 # Each constant is split so that taking off a whole multiple of any part but the last is exact.
@@ -22,6 +23,8 @@ _LN2_PARTS = {
     False: (0.693359375, -2.1219444e-4),
 }
 _LARGEST_NARROW_ANGLE = 2.0**16  # float32 reduces it to within pi / 2 + 0.003
+# In float32 these stand for the limits of an exponent. They give infinity and zero.
+_NARROW_EXPONENTS = 89.0, -88.0
 # Minimax fits, by the Remez exchange, of (sin(x) - x) / x³ in x², for x up to pi / 2,
 _SINE_SERIES = {
     True: [
@@ -91,6 +94,10 @@ def _sine(angle: Lanes, sign: Lanes) -> Lanes:
     return (angle * square).multiply_add(_polynomial(square, _SINE_SERIES[angle.is_double]), angle)
 
 
+def _narrow_cosine(angle: Lanes, sign: Lanes) -> Lanes:
+    return _polynomial(angle * angle, [1.0, *_COSINE_SERIES]).flipped(sign)
+
+
 class LaneMaths:
     def where(self, condition: Condition, yes: Any, no: Any) -> Lanes:
         return condition.choose(yes, no)
@@ -100,9 +107,13 @@ class LaneMaths:
         return self.maximum(self.minimum(a, LARGEST), -LARGEST) if a.is_double else a
 
     def minimum(self, a: Any, b: Any) -> Lanes:
+        if b == LARGEST_EXPONENT and not a.is_double:
+            b = _NARROW_EXPONENTS[0]
         return (a < b).choose(a, b)
 
     def maximum(self, a: Any, b: Any) -> Lanes:
+        if b == -LARGEST_EXPONENT and not a.is_double:
+            return a.raised_to(_NARROW_EXPONENTS[1])  # the upper limit has replaced any NaN
         return (a > b).choose(a, b)
 
     def abs(self, a: Lanes) -> Lanes:
@@ -112,8 +123,6 @@ class LaneMaths:
         return a.call("sqrt")
 
     def exp(self, a: Lanes) -> Lanes:
-        if not a.is_double:
-            a = self.maximum(self.minimum(a, 89.0), -88.0)  # the scale below: infinity and zero
         doublings, scale = _power_of_two(a, 1 / math.log(2))
         for part in _LN2_PARTS[a.is_double]:
             a = doublings.multiply_add(-part, a)
@@ -142,5 +151,18 @@ class LaneMaths:
         if a.is_double:
             # Zero is the commonest argument in raw data, and cos(0) - exp(0) must not be 1e-16.
             return (self.abs(a) < 1e-8).choose(1.0, _sine(*_reduced(a, 0.5)))
-        angle, sign = _narrow_reduced(a)
-        return _polynomial(angle * angle, [1.0, *_COSINE_SERIES]).flipped(sign)
+        return _narrow_cosine(*_narrow_reduced(a))
+
+
+class Shortcut(NamedTuple):
+    """A function in float32 without a branch. It gives the primitive's own bits."""
+
+    compute: Callable[[Lanes], Lanes]
+    limit: float | None  # it holds only for arguments that are nearer to zero
+
+
+SHORTCUTS = {
+    "sin": Shortcut(lambda a: _sine(*_reduced(a)), _LARGEST_NARROW_ANGLE),
+    "cos": Shortcut(lambda a: _narrow_cosine(*_reduced(a)), _LARGEST_NARROW_ANGLE),
+    "exp": Shortcut(lambda a: PRIMITIVES["exp"].define(LaneMaths(), a), None),
+}

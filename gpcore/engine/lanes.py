@@ -155,6 +155,22 @@ class Lanes:
         """For lanes that were loaded from integers of the same width."""
         return self._on_bits(self.builder.add, other)
 
+    def raised_to(self, floor: float) -> "Lanes":
+        """`max(self, floor)` for a negative floor, in lanes that are not NaN."""
+        return self._by_bits("<", self.like(floor))
+
+    def larger_size(self, other: "Lanes") -> "Lanes":
+        """The larger of two absolute values, or NaN if either is."""
+        return self.call("fabs")._by_bits(">", other.call("fabs"))
+
+    def _by_bits(self, order: str, other: "Lanes") -> "Lanes":
+        """The first by their bit patterns. Comparing floats would delay multiplications."""
+
+        def first(own: ir.Value, theirs: ir.Value) -> ir.Value:
+            return self.builder.select(self.builder.icmp_unsigned(order, own, theirs), own, theirs)
+
+        return self._on_bits(first, other)
+
     def _on_bits(self, combine: Callable[..., ir.Value], other: "Lanes") -> "Lanes":
         integers = self._type(INT64 if self.is_double else INT32)
         pair = [self.builder.bitcast(lanes.value, integers) for lanes in (self, other)]
@@ -172,13 +188,16 @@ class Condition:
         picked = shape.builder.select(self.bits, shape.like(yes).value, shape.like(no).value)
         return Lanes(shape.builder, picked)
 
+    def holds_everywhere(self) -> ir.Value:
+        bits = self.shape.builder.bitcast(self.bits, ir.IntType(self.bits.type.count))
+        return self.shape.builder.icmp_signed("==", bits, bits.type(-1))
+
     def choose_lazily(
         self, usual: Sequence[Lanes], rare: Callable[[], Sequence[Lanes]]
     ) -> list[Lanes]:
         """`choose` for each pair. `rare` is computed only if the condition fails in some lane."""
         builder, before = self.shape.builder, self.shape.builder.block
-        bits = builder.bitcast(self.bits, ir.IntType(self.bits.type.count))
-        with builder.if_then(builder.icmp_signed("!=", bits, bits.type(-1)), likely=False):
+        with builder.if_then(builder.not_(self.holds_everywhere()), likely=False):
             mixed, inside = list(map(self.choose, usual, rare())), builder.block
         results = [builder.phi(lanes.value.type) for lanes in usual]
         for result, plain, other in zip(results, usual, mixed, strict=True):

@@ -9,7 +9,7 @@ length changes no result.
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
+from gpcore.engine.lane_maths import Shortcut
 from gpcore.engine.lanes import BLOCK_BYTES, INT32, INT64, Lanes, cpu_features
 
 VECTOR_BYTES = 64  # a strip is worked through in pieces of this size, to need few temporaries
@@ -39,7 +40,10 @@ FETCHING, FETCHING_BYTES = -2, 2048
 # registers in flight. Past the second, that would take too long to compile.
 LONG_OPERATION, VERY_LONG_OPERATION = 12, 80
 
-Operation = Callable[[Lanes, Lanes], Lanes]
+
+class Operation(NamedTuple):
+    compute: Callable[[Lanes, Lanes], Lanes]  # from the accumulator and the operand
+    shortcut: Shortcut | None = None
 
 
 @cache
@@ -119,7 +123,7 @@ def accumulator_machine(operations: Sequence[Operation | None]) -> Any:
 
     The accumulator starts as the first instruction's operand and stays in registers. Its blocks
     that start before `stop` end up at `output[at:]`. Opcode `FIRST_OPERATION + i` replaces it by
-    `operations[i](itself, operand)`.
+    `operations[i].compute(itself, operand)`.
     """
 
     @intrinsic
@@ -194,8 +198,9 @@ def _emit_loop(
     with builder.if_then(builder.icmp_signed("==", word(instruction, MASK), INT64(FETCHING))):
         for address in addresses:
             _prefetch(builder, builder.add(address, INT64(FETCHING_BYTES)), cache_level=2)
-    steps = dict(enumerate([lambda _, loaded: loaded, *operations])) | {TALLY: lambda kept, _: kept}
-    handlers = {code: builder.append_basic_block() for code, step in steps.items() if step}
+    steps = {code: step for code, step in enumerate(operations, FIRST_OPERATION) if step}
+    steps = {PUSH: Operation(lambda _, new: new), **steps, TALLY: Operation(lambda kept, _: kept)}
+    handlers = {code: builder.append_basic_block() for code in steps}
     _emit_dispatch(builder, word(instruction, OPCODE), list(handlers.items()))
     for code, handler in handlers.items():
         builder.position_at_end(handler)
@@ -209,7 +214,12 @@ def _emit_loop(
                 _prefetch(builder, builder.add(address, INT64(PREFETCH_BYTES)))
         elif code == TALLY:
             _tally(held, addresses, word(instruction, SPILL))
-        results = _apply(steps[code], held, addresses, strip)
+        compute, shortcut = steps[code]
+        if shortcut and strip.n_bytes == LONGEST_STRIP_BYTES:  # float32, with registers to spare
+            is_whole = builder.icmp_signed(">", strip.wanted, INT64(strip.n_bytes - BLOCK_BYTES))
+            with builder.if_then(is_whole, True), builder.if_then(_suits(shortcut, held), True):
+                repeat([instruction, *(shortcut.compute(lanes).value for lanes in held)])
+        results = _apply(compute, held, addresses, strip)
         repeat([instruction, *(lanes.value for lanes in results)])
 
     builder.position_at_end(finish)
@@ -222,6 +232,13 @@ def _tally(held: list[Lanes], addresses: list[ir.Value], totals: ir.Value) -> No
     for lanes, address in zip(held, addresses, strict=True):
         total = (lanes > 0).choose(total.plus_as_integers(_load(builder, address, element)), total)
     total.store(totals)
+
+
+def _suits(shortcut: Shortcut, held: list[Lanes]) -> ir.Value:
+    """Whether the shortcut holds for the whole strip, which can then stay in its registers."""
+    if shortcut.limit is None:
+        return cgutils.true_bit
+    return (reduce(Lanes.larger_size, held) < shortcut.limit).holds_everywhere()
 
 
 def _apply(
@@ -243,6 +260,8 @@ def _apply(
     blocks = builder.and_(builder.add(strip.wanted, INT64(BLOCK_BYTES - 1)), INT64(-BLOCK_BYTES))
     whole = INT64(strip.n_bytes)
     stop = builder.select(builder.icmp_signed("<", blocks, whole), blocks, whole)
+    if strip.n_bytes == LONGEST_STRIP_BYTES:  # hide the bound, or LLVM compiles four copies
+        stop = builder.asm(ir.FunctionType(INT64, [INT64]), "", "=r,0", [stop], False)
     in_flight = BLOCK_BYTES if "+avx512f" in cpu_features() else BLOCK_BYTES // 2
     step = in_flight if length <= VERY_LONG_OPERATION else VECTOR_BYTES
     with cgutils.for_range_slice(builder, INT64(0), stop, INT64(step)) as (offset, _):
@@ -251,7 +270,7 @@ def _apply(
     return [_load(builder, address, element) for address in parked]
 
 
-def _instruction_count(operation: Operation, vector: ir.Type) -> int:
+def _instruction_count(operation: Callable[..., Lanes], vector: ir.Type) -> int:
     function = ir.Function(ir.Module(), ir.FunctionType(vector, [vector, vector]), "trial")
     builder = ir.IRBuilder(function.append_basic_block())
     operation(*(Lanes(builder, argument) for argument in function.args))

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from gpcore.engine.evaluation import evaluate_each, new_columns, new_evaluator, to_columns
+from gpcore.engine.lane_maths import SHORTCUTS
 from gpcore.engine.lanes import Lanes
 from gpcore.engine.machine import block_map
 from gpcore.engine.primitives import LARGEST, PRIMITIVES
@@ -88,6 +89,18 @@ def test_a_large_angle_changes_no_other_row(name):
     assert (alone == beside)[np.arange(500) % 4 > 0].all()
 
 
+@pytest.mark.parametrize("name", SHORTCUTS)
+@pytest.mark.parametrize("odd", [0.0, 88.5, -87.9, -65535.0, 65536.0, -3e6, 1e8, -np.inf, np.nan])
+def test_a_whole_strip_gives_the_bits_of_its_blocks(name, odd):
+    values = np.random.default_rng(0).uniform(-100, 100, (256, 1))
+    for row in 0, 100, 255:
+        rows = values.copy()
+        rows[row] = odd
+        trees = [(0, name), (0, "neg", name)]
+        blocks = [vector_outputs(trees, block, np.float32) for block in np.split(rows, 4)]
+        assert vector_outputs(trees, rows, np.float32).tobytes() == np.hstack(blocks).tobytes()
+
+
 @pytest.mark.parametrize("is_native", [True, False])
 def test_multiply_add_rounds_once_with_or_without_the_instruction(is_native, monkeypatch):
     monkeypatch.setattr("gpcore.engine.lanes._has_fma", lambda: is_native)
@@ -138,5 +151,7 @@ def test_functions_are_exact_at_zero(dtype):
 def test_exp_overflows_in_float32_and_saturates_in_float64():
     powers = np.array([[1e30], [-1e30]])
     assert vector_outputs([(0, "exp")], powers, np.float32).tolist() == [[np.inf, 0]]
+    undefined = vector_outputs([(0, "exp"), (0, "neg", "exp")], np.array([[np.nan]]), np.float32)
+    assert undefined.tolist() == [[np.inf], [np.inf]]  # CPUs differ in the sign that they give NaN
     (outputs,) = vector_outputs([(0, "exp")], powers, np.float64)
     assert outputs == pytest.approx(np.exp([345, -345]), rel=1e-15, abs=0)
