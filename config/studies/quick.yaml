@@ -40,6 +40,7 @@ methods:
     estimator: gpcore.SubsetGPClassifier
     params: {sampling: full}
     runs: 5  # each reads every row in every generation
+    seconds: 4
 
 metrics: [test_error, balanced_accuracy]
 report:
