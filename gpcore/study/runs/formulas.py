@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gpcore.estimators.fitted import FittedClassifier
-from gpcore.model.formula import Scorer
+from gpcore.model.formula import Scorer, probabilities_of, winners_of
 from gpcore.study.runs.margins import compute_margins, with_margins
 from gpcore.study.runs.scores import Judge, Outputs, by_class
 from gpcore.study.runs.splits import ScoredSplit
@@ -44,7 +44,7 @@ def _judge_formula(
     named, features = split.encoded(model.encoding)
     alone = [scorer.rules[0] for scorer in model.scorers if len(scorer.rules) == 1]
     margins = compute_margins(alone, [*rules, *(member.rule for member in members)], features)
-    known, classes = with_margins(model, margins), np.array(model.classes)
+    odds, classes = with_margins(model, margins).scores(features), np.array(model.classes)
     front, cut = [], model.scorers[0].margin_at(model.boundary)  # a written model may have one
     for place, (rule, risk) in enumerate(members):
         scores = judge.errors(classes.take(margins[id(rule)] > cut))
@@ -52,11 +52,11 @@ def _judge_formula(
         if (complexity := estimator._front.options[place].complexity) is not None:
             scores["complexity"] = complexity
         front.append({"size": rule.n_nodes, "risk": float(risk)} | scores)
-    decisions = by_class(known.scores(features), classes, split.n_classes, -np.inf)
-    probabilities = by_class(known.probabilities(features), classes, split.n_classes, 0)
+    decisions = by_class(odds, classes, split.n_classes, -np.inf)
+    probabilities = by_class(probabilities_of(odds), classes, split.n_classes, 0)
     # Of several classes, one's score may be a constant that only the others give a meaning.
     ranking = decisions if split.n_classes == 2 else probabilities
-    outputs = Outputs(classes[known.predict_index(features)], probabilities, decisions, ranking)
+    outputs = Outputs(classes[winners_of(odds, model.boundary)], probabilities, decisions, ranking)
     models = [replace(model, encoding=named)]
     if members:
         models.append(replace(models[0], scorers=(Scorer(tuple(rule for rule, _ in members)),)))
