@@ -175,16 +175,20 @@ def _emit_loop(
 
     def operand(instruction: ir.Value) -> list[ir.Value]:
         moved = builder.and_(strip.offset, word(instruction, MASK))
-        return _vectors(builder, builder.add(word(instruction, ADDRESS), moved), strip.n_bytes)
+        addresses = _vectors(builder, builder.add(word(instruction, ADDRESS), moved), strip.n_bytes)
+        with builder.if_then(builder.icmp_signed("==", word(instruction, MASK), INT64(FETCHING))):
+            for address in addresses:
+                _prefetch(builder, builder.add(address, INT64(FETCHING_BYTES)), cache_level=2)
+        return addresses
 
     def repeat(values: list[ir.Value]) -> None:
         for phi, value in zip(phis, values, strict=True):
             phi.add_incoming(value, builder.block)
         builder.branch(loop)
 
-    entry = builder.block
     loop, fetch, finish = (builder.append_basic_block() for _ in range(3))
     initial = [first, *(_load(builder, at, strip.element).value for at in operand(first))]
+    entry = builder.block
     with builder.goto_block(loop):
         phis = [builder.phi(value.type) for value in initial]
         instruction = builder.gep(phis[0], [INT64(INSTRUCTION_WORDS)])
@@ -195,9 +199,6 @@ def _emit_loop(
 
     builder.position_at_end(fetch)
     addresses = operand(instruction)
-    with builder.if_then(builder.icmp_signed("==", word(instruction, MASK), INT64(FETCHING))):
-        for address in addresses:
-            _prefetch(builder, builder.add(address, INT64(FETCHING_BYTES)), cache_level=2)
     steps = {code: step for code, step in enumerate(operations, FIRST_OPERATION) if step}
     steps = {PUSH: Operation(lambda _, new: new), **steps, TALLY: Operation(lambda kept, _: kept)}
     handlers = {code: builder.append_basic_block() for code in steps}
