@@ -103,22 +103,21 @@ def new_meter(vicinity: Vicinity, threshold_search: str) -> Meter:
     enough = max(SETTLING_SHARE * head, SETTLING_REPLICATES * n_rows)
     jumps_out = head < len(weights)  # then it settles the threshold itself, on the whole head
     n_binned = head if jumps_out else next((stop for stop in stops if stop >= enough), head)
-    last = np.array(stops) - 1
-    totals = np.cumsum(weights, dtype=np.int64)
-    stages = np.zeros(len(stops), _STAGE)
-    stages["stop"], stages["weight"] = stops, totals[last]
-    stages["class_1"] = np.cumsum(vicinity.weights.clip(0), dtype=np.int64)[last]
-    squares = weights.astype(float) ** 2
+    starts, stages = [0, *stops[:-1]], np.zeros(len(stops), _STAGE)
+    totals = np.add.reduceat(weights[:head], starts, dtype=np.int64).cumsum()
+    balances = np.add.reduceat(vicinity.weights[:head], starts, dtype=np.int64).cumsum()
+    stages["stop"], stages["weight"], stages["class_1"] = stops, totals, (totals + balances) // 2
+    squares, total = weights.astype(float) ** 2, int(weights.sum(dtype=np.int64))
     # A difference within the standard error of all the samples would not outlast drawing them anew.
-    errors = np.sqrt(np.cumsum(squares)[last]) / totals[last]
+    errors = np.sqrt(np.cumsum(squares)[stages["stop"] - 1]) / totals
     stages["margin"] = EXIT_STANDARD_ERRORS * errors * (1 - np.sqrt(stages["stop"] / len(weights)))
     room = (max(vicinity.columns.shape[1], 2 * CHUNK_ROWS),)
     return Meter(
         vicinity.weights,
         (squares[: min(n_rows, PAIRED_ROWS)] / max(1, squares.max() / 2**52)).astype(np.int64),
         n_rows,
-        int(totals[-1]),
-        float(weights.max() / squares.sum() * totals[-1]),
+        total,
+        float(weights.max() / squares.sum() * total),
         stages,
         n_whole,
         n_binned,

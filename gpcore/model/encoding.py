@@ -381,7 +381,14 @@ def _range_and_spread(values: np.ndarray) -> tuple[float | None, float | None, f
     if not len(present):
         return None, None, None
     low, high = float(present.min()) + 0.0, float(present.max()) + 0.0
-    return low, high, float(f"{(present - low).std():.{SCALE_DIGITS}g}")
+    return low, high, float(f"{_moments(present - low)[1]:.{SCALE_DIGITS}g}")
+
+
+def _moments(values: np.ndarray) -> tuple[float, float]:
+    """The mean and standard deviation. numpy's own are several times as slow on few values."""
+    mean = float(values.sum()) / len(values)
+    centred = values - mean
+    return mean, math.sqrt(float((centred * centred).sum()) / len(values))
 
 
 def _median(ordered: np.ndarray) -> float:
@@ -393,10 +400,7 @@ def _median(ordered: np.ndarray) -> float:
 def _scaled(feature: Feature, raw: np.ndarray, scaling: Scaling) -> Feature:
     """Scale and offset are rounded, so that exports stay short."""
     first = float(raw[0])
-    shifted = raw - first  # exactly zero for a constant column, whatever its size
-    mean = float(shifted.sum()) / len(raw)
-    shifted -= mean
-    deviation = math.sqrt(float((shifted * shifted).sum()) / len(raw))
+    mean, deviation = _moments(raw - first)  # exactly zero for a constant column of any size
     # Scaling twice changes nothing, although the first scale was rounded.
     if deviation == 0 or abs(deviation - 1) < 10.0 ** (1 - SCALE_DIGITS):
         deviation = 1.0

@@ -93,7 +93,7 @@ def _quantiles(ordered: np.ndarray) -> tuple[float, ...]:
         return ()
     places = np.arange(QUANTILES) * (len(ordered) - 1) / (QUANTILES - 1)
     exact = (ordered[places.round().astype(np.intp)] + 0.0).tolist()
-    short = [float(f"{value:.6g}") for value in exact]
+    short = [*map(float, ("%.6g " * QUANTILES % tuple(exact)).split())]
     return tuple(short if len(set(short)) == len(set(exact)) else exact)
 
 
