@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from gpcore.study.errors import StudyError
+from gpcore.study.runs.blocks import find_blocks
 from tests.study.folders import forget_code, left_to_do, plan_of, run_here, write_module
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -100,3 +101,9 @@ def test_a_childs_cpu_time_counts(statement):
     (seconds,) = run_here(plan_with(statement))["fit_seconds"]
     sys.modules["mine"].POOL.shutdown()
     assert seconds > 0.27  # a living child's is known to a tick or two
+
+
+def test_gpcores_source_is_not_the_users_when_it_is_opened_by_a_relative_path():
+    plan = plan_with("import gpcore; open(os.path.relpath(gpcore.__file__)).close()")
+    run_here(plan)
+    assert [block.sources for block in find_blocks(plan.data["own"].runs_folder)] == [[]]

@@ -93,7 +93,7 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
 
 def _is_users(path: Path) -> bool:
     """Whether it is a file, and neither gpcore's, the system's nor an installed package's."""
-    above = set(path.parents)
+    above = set(Path(os.path.normpath(path)).parents)  # numba opens a kernel's source by "../"
     if _PACKAGE in above or {"site-packages", "dist-packages"} & set(path.parts):
         return False
     if Path.cwd() not in above and above & set(map(Path, _SYSTEM)):
