@@ -10,7 +10,8 @@ from functools import reduce
 from typing import Any
 
 from llvmlite.ir import Value
-from numba.core import cgutils, ir, types
+from numba.core import cgutils, types
+from numba.core.ir_utils import get_definition, guard
 from numba.core.lowering import Lower
 from numba.core.typing import signature
 from numba.cpython.builtins import do_minmax
@@ -50,24 +51,30 @@ def _is_contiguous(array: Any, index: Any) -> bool:
 
 
 class Lowering(Lower):
-    def init(self) -> None:
-        super().init()
-        self._loops: dict[int, tuple[Value, Value]] = {}  # each range's counter, and its stop
+    def pre_lower(self) -> None:
+        """Give a counter and a stop to each loop over a range, by the identity of its `getiter`."""
+        super().pre_lower()
+        steps = (step for block in self.blocks.values() for step in block.find_exprs("iternext"))
+        self._loops = {
+            id(start): [cgutils.alloca_once(self.builder, INT64) for _ in range(2)]
+            for start in (self._origin(step.value, "getiter") for step in steps)
+            if start and self._counts_by_one(start.value)
+        }
 
     def lower_expr(self, resty: Any, expr: Any) -> Any:
+        builder = self.builder
         if expr.op in ("pair_first", "pair_second"):
             return self._field(self.loadvar(expr.value.name), int(expr.op == "pair_second"))
-        if expr.op == "getiter" and self._counts_by_one(expr.value):
-            bounds, counter = self.loadvar(expr.value.name), self.alloca("$counter", types.int64)
-            self.builder.store(self._field(bounds, 0), counter)
-            self._loops[id(expr)] = counter, self._field(bounds, 1)
+        if loop := self._loops.get(id(expr)):
+            for field, address in enumerate(loop):
+                builder.store(self._field(self.loadvar(expr.value.name), field), address)
             return self.context.get_constant_null(resty)
-        if expr.op == "iternext" and (loop := self._loops.get(id(self._origin(expr.value)))):
-            counter, stop = loop
-            value = self.builder.load(counter)
-            self.builder.store(self.builder.add(value, INT64(1), flags=["nsw"]), counter)
-            goes_on = self.builder.icmp_signed("<", value, stop)
-            return cgutils.make_anonymous_struct(self.builder, [value, goes_on])
+        start = self._origin(expr.value, "getiter") if expr.op == "iternext" else None
+        if loop := self._loops.get(id(start)):
+            value, stop = map(builder.load, loop)
+            builder.store(builder.add(value, INT64(1), flags=["nsw"]), loop[0])
+            goes_on = builder.icmp_signed("<", value, stop)
+            return cgutils.make_anonymous_struct(builder, [value, goes_on])
         if expr.op in ("getitem", "static_getitem"):
             index = expr.index if expr.op == "getitem" else expr.index_var
             array = self.typeof(expr.value.name)
@@ -147,16 +154,14 @@ class Lowering(Lower):
     def _field(self, value: Value, *path: int) -> Value:
         return self.builder.extract_value(value, list(path))
 
-    def _origin(self, variable: Any) -> Any:
-        """The expression that a variable holds, if it is assigned only once."""
-        try:
-            return self.func_ir.get_definition(variable)
-        except KeyError:
-            return None
+    def _origin(self, variable: Any, op: str) -> Any:
+        """The expression that a variable holds, if it has only one and that is of this kind."""
+        found = guard(get_definition, self.func_ir, variable)
+        return found if getattr(found, "op", None) == op else None
 
     def _counts_by_one(self, variable: Any) -> bool:
-        call = self._origin(variable)
-        if not (isinstance(call, ir.Expr) and call.op == "call" and call.vararg is None):
+        call = self._origin(variable, "call")
+        if call is None or call.vararg:
             return False
         is_range = getattr(self.typeof(call.func.name), "typing_key", None) is range
         return is_range and len(call.args) < 3 and self.typeof(variable.name).dtype == types.int64
