@@ -1,4 +1,4 @@
-# What the two papers found, on generated data, in about a minute. It needs no network.
+# What the two papers found, on generated data, in under a minute. It needs no network.
 # These are none of the papers' real data sets, so the report passes no verdict on their claims.
 title: What the two papers found
 seed: 1

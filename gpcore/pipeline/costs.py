@@ -26,7 +26,7 @@ def start_seconds(plan: Plan, variant: Variant, forks: bool) -> float:
     """Of a job's imports and its reading of data. A fork has gpcore and scikit-learn already."""
     series = variant.series
     is_imported = not series.environment and series.estimator.startswith(("gpcore.", "sklearn."))
-    return (0.2 if forks and is_imported else 2) + 2e-6 * _rows(plan.data[series.dataset])
+    return (0.3 if forks and is_imported else 2) + 2e-6 * _rows(plan.data[series.dataset])
 
 
 def minutes(plan: Plan, key: str) -> int:

@@ -8,7 +8,6 @@ variants. So a job needs nothing but its output's name and the study.
 import itertools
 import math
 import re
-from bisect import insort
 from collections.abc import Iterator
 from operator import attrgetter
 from pathlib import Path
@@ -20,8 +19,8 @@ from gpcore.study.runs.blocks import find_runs
 
 MOST_SERIES = 8
 LONGEST_SECONDS = 150  # on one's own machine; bounds what a kill loses
-SHORTEST_STARTS = 7  # a job of fewer times the length of its start is not cut for another core
-LARGEST_SHARE = 0.7  # that one job takes of a core's remaining work, since estimates are rough
+SHORTEST_STARTS = 5  # a job of fewer times the length of its start is not cut for another core
+LARGEST_SHARE = 0.75  # that one job takes of a core's remaining work, since estimates are rough
 
 Missing = tuple[list[Variant], range, range]  # the same splits and runs of each of these variants
 
@@ -45,7 +44,9 @@ class _Block(NamedTuple):
     def seconds(self) -> float:
         return self.n_cells * self.cell_seconds
 
-    def cut(self, count: int) -> list["_Block"]:
+    def cut(self, seconds: float) -> list["_Block"]:
+        """Into the fewest equal parts of about that length or less, each with a cell at least."""
+        count = min(math.ceil(self.seconds / seconds), self.n_cells)
         first, parts = self.part * count, self.parts * count
         return [self._replace(part=first + i, parts=parts) for i in range(count)]
 
@@ -66,8 +67,7 @@ def blocks_of(plan: Plan, cores: int | None, forks: bool = False) -> tuple[list[
         length = min(max(total / cores, shortest), longest) if cores else longest
         size = min(max(1, int(length / costs.seconds(plan, alike[:1]))), MOST_SERIES)
         for variants in (alike[i : i + size] for i in range(0, len(alike), size)):
-            whole = _Block(variants, splits, runs, costs.seconds(plan, variants))
-            new += whole.cut(min(math.ceil(whole.seconds / longest), whole.n_cells))
+            new += _Block(variants, splits, runs, costs.seconds(plan, variants)).cut(longest)
     if cores and cores > 1:
         new = _estimators_first(_tapered(new, cores, plan, forks))
     return existing, [_path(plan, block) for block in new]
@@ -75,17 +75,16 @@ def blocks_of(plan: Plan, cores: int | None, forks: bool = False) -> tuple[list[
 
 def _tapered(blocks: list[_Block], cores: int, plan: Plan, forks: bool) -> list[_Block]:
     """The longest first, and ever shorter ones as work runs out, so that the cores end together."""
-    waiting, started = sorted(blocks, key=attrgetter("seconds")), []
-    left = sum(block.seconds for block in waiting)
+    waiting, started = sorted(blocks, key=attrgetter("seconds")), list[_Block]()
     while waiting:
+        if not len(started) % cores:  # a round, with a block for each core
+            length = LARGEST_SHARE * sum(block.seconds for block in waiting) / cores
         block = waiting.pop()
         shortest = SHORTEST_STARTS * costs.start_seconds(plan, block.variants[0], forks)
-        if block.n_cells > 1 and block.seconds > max(LARGEST_SHARE * left / cores, shortest):
-            for half in block.cut(2):
-                insort(waiting, half, key=attrgetter("seconds"))
-        else:
+        if len(parts := block.cut(max(length, shortest))) == 1:
             started.append(block)
-            left -= block.seconds
+        else:
+            waiting = sorted(waiting + parts, key=attrgetter("seconds"))
     return started
 
 
