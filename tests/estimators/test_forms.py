@@ -54,6 +54,19 @@ def test_a_form_that_is_asked_for_is_given_and_says_if_it_approximates(form, tab
     assert (APPROXIMATE in loaded.export("text")) == (form != "sum")
 
 
+def test_an_approximate_law_is_short_and_holds_in_any_unit_where_only_ratios_matter():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.lognormal(0, 0.4, (3000, 3)), columns=["a", "b", "c"])
+    u, v = np.log(X.a / X.b), np.log(X.b / X.c)
+    nearest = np.minimum(np.hypot(u - 0.5, v), np.hypot(u + 0.5, v - 0.6))
+    y = 30 * nearest < 15 + random.logistic(size=3000)
+    fitted = fit(X[:300], y[:300], form="law", max_nodes=24)
+    assert APPROXIMATE in fitted.export("text")
+    assert fitted.n_nodes_ <= 24
+    assert fitted.score(X[300:], y[300:]) > 0.1 + max(y.mean(), 1 - y.mean())
+    assert (fitted.predict(X) == fitted.predict(X * 2)).all()
+
+
 def test_max_terms_caps_a_sum_and_rules():
     fitted = fit(*TABLES["sum"], form="sum", max_terms=3)
     assert max(len(fitted.select(row).terms_) for row in fitted.front_.index) == 3 + 1

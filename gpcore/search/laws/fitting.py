@@ -8,11 +8,12 @@ import numpy as np
 
 from gpcore.engine.logistic import inner, sigmoid
 from gpcore.engine.pool import new_loader
+from gpcore.engine.trees import encode
 from gpcore.expression.algebra import Algebra
 from gpcore.expression.parser import Definition
 from gpcore.expression.ranges import guarded_operands, is_undefined
 from gpcore.expression.tree import Constant, Node, Variable, spelled_with
-from gpcore.search.codes import to_codes, values_of
+from gpcore.search.codes import values_of
 from gpcore.search.laws import likelihood, tuning
 from gpcore.search.laws.knowledge import LawKnowledge
 from gpcore.search.laws.likelihood import assess, new_workspace, tune
@@ -51,6 +52,11 @@ class LawLimits(NamedTuple):
     dates: Collection[int] = ()
     max_conditions: int | None = None
     constraints: Constraints | None = None
+    ratios: Collection[int] = ()  # the features that are written as a ratio of two others
+    approximates: bool = False
+
+    def written_size(self, tree: Node) -> int:
+        return tree.size + 2 * sum(type(own) is int and own in self.ratios for own in tree.postfix)
 
 
 class Assessment(NamedTuple):
@@ -68,9 +74,12 @@ class Fitter:
         self, columns: np.ndarray, targets: np.ndarray, weights: np.ndarray, limits: LawLimits
     ) -> None:
         self.columns, self.targets, self.weights, self.limits = columns, targets, weights, limits
-        # The usual penalties are what keeps a law true, so they never fall.
+        # The usual penalties are what keeps a law true, so `parsimony` never lowers them.
         self._markup = math.sqrt(max(limits.parsimony, 1.0))
-        self.node_penalty = self._markup * tuning.NODE_PENALTY
+        # Where none is true, a node need only pay for the luck that it adds to the fit.
+        share = tuning.OPTIMISM if limits.approximates else 1.0
+        self.node_penalty = self._markup * share * tuning.NODE_PENALTY
+        self._constant_penalty = self._markup * share * tuning.CONSTANT_PENALTY
         self.column_penalty = self._markup * limits.column_penalty
         self.evaluations = self.rows_evaluated = 0
         self.total_weight = math.fsum(weights)
@@ -103,15 +112,19 @@ class Fitter:
         if not (features := tree.features):
             return 0.0
         spelled, constants = spelled_with(tree, self.limits.primitives), len(tunable(tree))
-        longest = min(self.limits.max_nodes - 1, tuning.LONGEST_LAW)
-        if spelled is None or spelled.size > longest or constants > tuning.MOST_CONSTANTS:
+        if spelled is None or constants > tuning.MOST_CONSTANTS:
+            return math.inf
+        size = self.limits.written_size(spelled)
+        if self.limits.approximates and tree.symbol in ("min", "max"):
+            size += 2 * len(tree.joined_by(tree.symbol)) - 2  # room to write it as conditions
+        if size > min(self.limits.max_nodes - 1, tuning.LONGEST_LAW):
             return math.inf
         joints = sum(name in ("min", "max") for name in tree.operations)
         if joints >= (self.limits.max_conditions or math.inf):
             return math.inf
         nodes = tree.size + sum([tuning.SURCHARGES.get(name, 0) for name in tree.operations])
         nodes -= tuning.PRODUCT_DISCOUNT * (tree.symbol == "log")
-        penalty = self.node_penalty * nodes + self._markup * tuning.CONSTANT_PENALTY * constants
+        penalty = self.node_penalty * nodes + self._constant_penalty * constants
         return penalty + self.column_penalty * len(features)
 
     def fit(
@@ -125,10 +138,10 @@ class Fitter:
         """Tune the tree's constants, but for those at the places `fixed`.
 
         The fit starts from `scores` and `wrong`, and may give up if it would cost over `bar`.
-        A law that costs that much keeps the tree as it was.
+        A law that costs that much keeps the tree as it was. The tree must be of primitives only.
         """
         space, penalty = self._space, self.penalty(tree)
-        forest, pool = to_codes([tree], len(self.columns))
+        forest, pool = encode([tree.postfix], len(self.columns))
         free = np.array([place for place in tunable(tree) if place not in fixed], np.int32)
         tune(self._loader, space, forest.codes[0], pool, free, scores, wrong, bar - penalty)
         intercept, weight, wrong_no, wrong_yes, loss, *_, evaluations = space.numbers[0].tolist()

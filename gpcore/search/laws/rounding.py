@@ -10,7 +10,7 @@ import numpy as np
 from gpcore.engine.logistic import inner
 from gpcore.expression.normal_form import NormalForm
 from gpcore.expression.rounding import rounded, roundings
-from gpcore.expression.tree import Call, Constant, Node, Variable, spelled_with
+from gpcore.expression.tree import Call, Constant, Node, Variable, in_primitives, spelled_with
 from gpcore.model.calibration import fit_sides
 from gpcore.model.formula import Law, Scorer, Sum
 from gpcore.search.laws import tuning
@@ -239,9 +239,9 @@ def _as_conditions(law: FittedLaw, fitter: Fitter) -> Law | None:
             return None
         held = Law(_with_margins(condition, law, fitter))
     spelled = spelled_with(held.tree, fitter.limits.primitives)
-    return (
-        replace(held, tree=spelled) if spelled and spelled.size <= fitter.limits.max_nodes else None
-    )
+    if spelled is None or fitter.limits.written_size(spelled) > fitter.limits.max_nodes:
+        return None
+    return replace(held, tree=spelled)
 
 
 def _with_margins(condition: Node, law: FittedLaw, fitter: Fitter) -> Node:
@@ -251,9 +251,12 @@ def _with_margins(condition: Node, law: FittedLaw, fitter: Fitter) -> Node:
     def margin(node: Node) -> Node:
         if node.symbol in ("and", "or"):
             return Call("min" if node.symbol == "and" else "max", *map(margin, node.children))
-        gap = node.children[1] - node.children[0] if node.symbol == "less" else node - 0.5
+        if node.symbol == "less":
+            gap = node.children[1] - node.children[0]
+        else:
+            gap = 0.5 - node.children[0] if node.symbol == "not" else node - 0.5
         scales.append(Constant(1 / (fitter.values([gap]).std() or 1.0)))
-        return scales[-1] * gap
+        return scales[-1] * in_primitives(gap)
 
     tree = margin(condition)
     constants = [node for node in tree.walk() if isinstance(node, Constant)]

@@ -4,13 +4,17 @@ With more than two classes, each needs a law of its own, but for one that may be
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
+from gpcore.expression.evaluation import evaluate_all
 from gpcore.expression.rounding import rounded
+from gpcore.expression.tree import Node
 from gpcore.model.formula import Link, Scorer, Sum
 from gpcore.search.forms.candidates import (
     Candidate,
@@ -23,15 +27,22 @@ from gpcore.search.forms.candidates import (
 )
 from gpcore.search.forms.history import Watch
 from gpcore.search.forms.sample import Sample
-from gpcore.search.forms.settings import FormSettings, Problem
+from gpcore.search.forms.settings import Problem
 from gpcore.search.laws import tuning
 from gpcore.search.laws.evolution import evolve
 from gpcore.search.laws.fitting import FittedLaw, Fitter, LawLimits
+from gpcore.search.laws.leaves import dimensionless_leaves, plain_leaves
 from gpcore.search.laws.rounding import write_up
-from gpcore.search.sums.constraints import Constraints
 from gpcore.search.task import Proceed
 
 _OTHERWISE = Scorer((Sum(0.0),))
+
+
+class _Attempt(NamedTuple):
+    search: "LawSearch"
+    met: list[FittedLaw]
+    finalists: list[FittedLaw]
+    cost: float  # by which approximations are compared
 
 
 def find_laws(
@@ -50,24 +61,41 @@ def find_laws(
         is_used = laws and (settings.is_restricted or search.wins(laws[0]))
         return scored((search.scorer(laws[0]),), training) if is_used else constant
 
-    def after_generation(done: float, leader: FittedLaw) -> bool:
-        watch(work + search.work, partial(stopped_at, search, leader))
-        return proceed(done)
+    def attempt(
+        place: int, leaves: list[Node], approximates: bool, earlier: Iterable[FittedLaw] = ()
+    ) -> _Attempt:
+        nonlocal work
+        search = LawSearch(problem, place, leaves, approximates)
+
+        def after_generation(done: float, leader: FittedLaw) -> bool:
+            watch(work + search.work, partial(stopped_at, search, leader))
+            return proceed(done)
+
+        finalists = search.finalists(met := search.evolve(random, after_generation, earlier))
+        work += search.work
+        lead = tuning.DIMENSIONLESS_LEAD * any(leaf.children for leaf in leaves)
+        return _Attempt(search, met, finalists, finalists[0].cost - lead if finalists else math.inf)
 
     found: dict[int, list[Scorer]] = {}  # for each class, its best law and then shorter ones
-    classes = zip(training.scored_labels, problem.evidence, problem.teachers, strict=True)
     # Two classes without a law end the search, and the hardest are the likeliest to have none.
-    for label, evidence, teacher in sorted(classes, key=lambda own: -own[2].held_out_loss):
-        search = LawSearch(training, label, evidence, teacher.held_out_loss, settings)
-        laws = search.finalists(search.evolve(random, after_generation))
-        wins = bool(laws) and search.wins(laws[0])
+    losses = [teacher.held_out_loss for teacher in problem.teachers]
+    for place in sorted(range(len(losses)), key=lambda place: -losses[place]):
+        leaves = plain_leaves(problem.evidence[place])
+        best = attempt(place, leaves, approximates=False)
+        wins = bool(best.finalists) and best.search.wins(best.finalists[0])
         n_losing += not wins
+        if settings.form == "law" and not wins:
+            attempts = [attempt(place, leaves, approximates=True, earlier=best.met)]
+            may_divide = "div" in settings.primitives and not settings.constraints.is_active
+            if may_divide and (ratios := dimensionless_leaves(training, leaves)):
+                attempts.append(attempt(place, ratios, approximates=True))
+            best = min(attempts, key=lambda own: own.cost)
+        laws = best.finalists
         if wins or settings.is_restricted:
             kept = laws[:1] if has_many else laws
         else:  # of two classes it is for the front, and of more the class is "otherwise"
             kept = [] if has_many else laws[:1]
-        found[label] = [*map(search.scorer, kept)]
-        work += search.work
+        found[training.scored_labels[place]] = [*map(best.search.scorer, kept)]
         if n_losing > 1 and not settings.is_restricted:
             return nothing_found(training, work)
     if has_many:
@@ -83,37 +111,24 @@ def find_laws(
 
 
 class LawSearch:
-    """Looks for one class's law, among the features with the most evidence."""
+    """Looks for one class's law. Its variables stand for `leaves`, which read the features.
+
+    One that `approximates` has given up on a true law, and wants the most accurate short one.
+    """
 
     def __init__(
-        self,
-        training: Sample,
-        label: int,
-        evidence: np.ndarray,
-        held_out_loss: float,
-        settings: FormSettings,
+        self, problem: Problem, place: int, leaves: list[Node], approximates: bool
     ) -> None:
-        self._features = np.sort(np.argsort(-evidence, kind="stable")[: tuning.MOST_FEATURES])
-        self._relevance, self._settings = (
-            1 + np.minimum(evidence[self._features], tuning.MOST_RELEVANCE),
-            settings,
-        )
-        column_penalty = rounded(math.log(len(evidence)) + tuning.COLUMN_PENALTY)
-        kinds = training.kinds[self._features]
-        flags, dates = (set(np.flatnonzero(kinds == own).tolist()) for own in ("flag", "date"))
-        constraints = _of_features(settings.constraints, self._features)
-        common = settings.primitives, settings.max_nodes, settings.parsimony
-        limits = LawLimits(
-            *common,
-            column_penalty,
-            settings.definitions,
-            flags,
-            dates,
-            settings.max_terms,
-            constraints,
-        )
-        columns = training.columns[self._features]
-        self._fitters = [Fitter(columns, training.targets[label], training.weights, limits)]
+        """`place` is the class's, among those that are scored."""
+        training, evidence = problem.training, problem.evidence[place]
+        self._leaves, self._settings = leaves, problem.settings
+        strengths = [evidence[[*leaf.features]].max() for leaf in leaves]
+        self._relevance = 1 + np.minimum(strengths, tuning.MOST_RELEVANCE)
+        columns = np.array([*evaluate_all(leaves, training.columns.T)])
+        targets = training.targets[training.scored_labels[place]]
+        limits = _limits(problem, leaves, approximates)
+        self._fitters = [Fitter(columns, targets, training.weights, limits)]
+        held_out_loss = problem.teachers[place].held_out_loss
         self._explained = max(self._fitters[0].constant().loss - held_out_loss, 0)
         self._sharpness = min(self._explained / (held_out_loss + 1), 1)
         most = tuning.MOST_ALLOWANCE * held_out_loss + tuning.FREE_ALLOWANCE
@@ -128,9 +143,15 @@ class LawSearch:
         return sum((Work(own.evaluations, own.rows_evaluated) for own in self._fitters), Work())
 
     def evolve(
-        self, random: np.random.Generator, proceed: Callable[[float, FittedLaw], bool]
+        self,
+        random: np.random.Generator,
+        proceed: Callable[[float, FittedLaw], bool],
+        earlier: Iterable[FittedLaw] = (),
     ) -> list[FittedLaw]:
-        """Laws by rising cost, perhaps on only some of the rows; none, if the signal is faint."""
+        """Laws by rising cost, perhaps on only some of the rows; none, if the signal is faint.
+
+        The best `earlier` ones that are within this search's limits join them.
+        """
         fitter = few = self._fitters[0]
         if len(fitter.weights) > tuning.MOST_ROWS:
             self._fitters.append(few := _on_some_rows(fitter, random))
@@ -142,7 +163,11 @@ class LawSearch:
         if generations < tuning.FEWEST_GENERATIONS:
             return []
         limit = int(settings.effort * min(generations, tuning.MOST_GENERATIONS))
-        return evolve(few, self._relevance, limit, bar, random, proceed, settings.breed)
+        laws = evolve(few, self._relevance, limit, bar, random, proceed, settings.breed)
+        allowed = (law for law in earlier if few.penalty(law.tree) < math.inf)
+        refitted = map(few.refit, islice(allowed, tuning.FINALISTS))
+        laws += [law for law in refitted if few.is_sound(law.tree) and few.is_allowed(law)]
+        return sorted(laws, key=lambda law: law.cost)
 
     def finalists(self, laws: list[FittedLaw]) -> list[FittedLaw]:
         """On all rows, the best law and then some shorter ones; none if a constant is best."""
@@ -154,8 +179,9 @@ class LawSearch:
                 if fitter.is_sound(law.tree)
             )
             laws = sorted([fitter.constant(), *map(fitter.refit, sound)], key=lambda law: law.cost)
-        if laws and self._settings.is_restricted and not self.wins(laws[0]):
-            laws = sorted(laws, key=fitter.expected_loss)  # an approximation should be a short one
+        has_lost = laws and self._settings.is_restricted and not self.wins(laws[0])
+        if has_lost and not fitter.limits.approximates:  # a shorter law may yet win
+            laws = sorted(laws, key=fitter.expected_loss)
         return [laws[0], *_shorter(laws)] if laws and laws[0].penalty else []
 
     def wins(self, law: FittedLaw) -> bool:
@@ -163,14 +189,34 @@ class LawSearch:
 
     def scorer(self, law: FittedLaw) -> Scorer:
         """The law written up, over the sample's features."""
-        return write_up(law, self._fitters[0]).renumbered(self._features.tolist())
+        scorer = write_up(law, self._fitters[0])
+        rule = scorer.rules[0].with_trees(lambda tree: tree.substitute(self._leaves.__getitem__))
+        return replace(scorer, rules=(rule,))
 
 
-def _of_features(constraints: Constraints, features: np.ndarray) -> Constraints | None:
-    if not constraints.is_active:
-        return None
+def _limits(problem: Problem, leaves: list[Node], approximates: bool) -> LawLimits:
+    """An approximation is kept short by a limit. A wave would only stand in for a band in it."""
+    settings, features = problem.settings, [leaf.features[0] for leaf in leaves]
+    kinds, constraints = problem.training.kinds[features], settings.constraints
+    flags, dates = (set(np.flatnonzero(kinds == own).tolist()) for own in ("flag", "date"))
     arrays = "traits", "sets", "groups"
-    return constraints._replace(**{name: getattr(constraints, name)[features] for name in arrays})
+    return LawLimits(
+        set(settings.primitives) - ({"sin", "cos"} if approximates else set()),
+        min(
+            settings.max_nodes, tuning.LONGEST_APPROXIMATION if approximates else settings.max_nodes
+        ),
+        settings.parsimony,
+        rounded(math.log(len(problem.training.columns)) + tuning.COLUMN_PENALTY),
+        settings.definitions,
+        flags,
+        dates,
+        settings.max_terms,
+        constraints._replace(**{name: getattr(constraints, name)[features] for name in arrays})
+        if constraints.is_active
+        else None,
+        {place for place, leaf in enumerate(leaves) if leaf.children},
+        approximates,
+    )
 
 
 def _shorter(laws: list[FittedLaw]) -> list[FittedLaw]:

@@ -35,6 +35,14 @@ COLUMN_PENALTY = 1.5  # beyond the logarithm of the number of features
 SURCHARGES = {"sin": 3, "cos": 3, "min": 2, "max": 2, "exp": 1, "log": 1, "abs": 1}  # in nodes
 PRODUCT_DISCOUNT = 3  # nodes, since a product of powers is the likeliest law
 
+# An approximation, for when a law is asked for and none wins
+LONGEST_APPROXIMATION = 30  # nodes, with the bound
+LIKE_SIZES = 4.0  # measurements whose medians are within this ratio may be of one kind,
+MOST_ALIKE = 4  # and with no more than these, their ratios are tried
+DIMENSIONLESS_LEAD = 10.0  # a law of those is preferred within this, which is about a seed's noise
+FEW_VALUES = 12  # whole numbers with no more values are counts, and not measurements
+CLEAR_OF_ZERO = 0.02  # a measurement stays above this share of its median
+
 # The likelihood
 PRIOR = 2.5  # the strength of the Jeffreys prior,
 ROWS_FOR_FULL_PRIOR = 200  # which is less in proportion for fewer rows
