@@ -12,7 +12,7 @@ from gpcore.expression.algebra import Algebra
 from gpcore.expression.rounding import rounded
 from gpcore.expression.signomials import varies
 from gpcore.expression.tree import Call, Constant, Node, Variable, joined, spelled_with
-from gpcore.search.forms.cuts import best_cuts, exact
+from gpcore.search.forms.cuts import best_cuts, exact, joined_scans, scan_of, stakes_of
 from gpcore.search.laws import tuning
 from gpcore.search.laws.fitting import FittedLaw, Fitter
 from gpcore.search.laws.screening import marked, sites
@@ -53,9 +53,10 @@ class Mutator:
         """A feature's `relevance` is its chance of being tried in a pair."""
         self._fitter, self._relevance, self._random = fitter, relevance, random
         self._rows = np.flatnonzero(fitter.weights)
-        self._order = np.argsort(fitter.columns, axis=1).astype(np.uint32)
-        self._sorted = np.take_along_axis(fitter.columns, self._order, axis=1)
-        self._ends = np.diff(self._sorted, append=-np.inf) > 0  # only there can a bound lie
+        orders = np.argsort(fitter.columns, axis=1).astype(np.uint32)
+        self._sorted = np.take_along_axis(fitter.columns, orders, axis=1)
+        ends = np.diff(self._sorted, append=-np.inf) > 0  # only there can a bound lie
+        self._scan = joined_scans([*map(scan_of, orders, ends)])
         self._medians = self._sorted[:, self._sorted.shape[1] // 2].tolist()
         self._definitions = [
             d for d in fitter.limits.definitions if d.body.size < tuning.LONGEST_LAW
@@ -129,7 +130,7 @@ class Mutator:
             gains = (
                 losses - np.where(fitter.targets == label, tuning.RIGHT_LOSS, tuning.WRONG_LOSS)
             ) * fitter.weights
-            sides = best_cuts(self._order, self._ends, exact(gains), zeros)
+            sides = best_cuts(self._scan, stakes_of(exact(gains), zeros)).tolist()
             feature = max(range(len(sides)), key=lambda at: sides[at][2])
             is_above, place, gain, _ = sides[feature]
             if gain > 2 * fitter.column_penalty:

@@ -147,7 +147,6 @@ class ItemSearch:
         _, residuals, curvatures = slopes = new_slopes(len(model.scores))
         differentiate(self._rows, model.scores, slopes)
         near, gains = self._near, exact(residuals)
-        offered = [*near.plain, *near.sets(tuning.GAIN_SCALE * gains), *near.evolved.values()]
         total, used = (
             curvatures.sum(),
             self._columns(o.condition.quantity for o in model.indicators),
@@ -155,7 +154,7 @@ class ItemSearch:
         rough = {
             cut.quantity.tree: cut.gain**2 / (2 * cut.curvature * (1 - cut.curvature / total) + 1)
             - self._tree_price(cut.quantity.tree, used)
-            for cut in near.cuts(offered, gains, exact(curvatures))
+            for cut in near.offers(gains, exact(curvatures), False, 1 / tuning.GAIN_SCALE)
             if self._allows(cut.quantity.tree, cut.above)
         }
         screened = sorted(rough, key=lambda tree: -round(rough[tree], 6))[: tuning.SCREENED]

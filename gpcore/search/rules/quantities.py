@@ -15,7 +15,7 @@ from gpcore.engine.pool import evaluate_trees, new_loader
 from gpcore.engine.trees import Forest, encode
 from gpcore.expression.rounding import count_digits
 from gpcore.expression.tree import Node, Variable, joined
-from gpcore.search.forms.cuts import best_cuts, exact
+from gpcore.search.forms.cuts import Scan, best_cuts, exact, joined_scans, scan_of, stakes_of
 from gpcore.search.forms.sample import Sample
 from gpcore.search.forms.settings import FormSettings
 from gpcore.search.rules import tuning
@@ -36,6 +36,7 @@ class Quantity(NamedTuple):
     values: np.ndarray
     order: np.ndarray  # the rows by rising value
     ends: np.ndarray  # for each place in that order, whether the next value is higher
+    scan: Scan
     price: float  # of the tree
     bound_price: float  # of a condition on it, beyond the tree
 
@@ -76,7 +77,7 @@ class Quantities:
 
         self.flags = {f for f in features if np.isin(self.columns[f], (0, 1)).all()}
         self.plain = [own for f in features if (own := self[Variable(f)]).ends.any()]
-        self._plain_rows = _stacked(self.plain)
+        self._plain_scan = joined_scans([own.scan for own in self.plain]) if self.plain else None
         self.numbers = [own.tree.symbol for own in self.plain if own.tree.symbol not in self.flags]
         self.are_categories = len(self.flags) > 2 * len(self.numbers)
         self.evolved: dict[Node, Quantity] = {}
@@ -90,11 +91,16 @@ class Quantities:
 
     def _sort(self, tree: Node) -> Quantity:
         values = self.values(tree)
-        order = np.argsort(values).astype(np.uint32)
+        is_set = self.is_set(tree)  # which sorts ten times as fast as truth values
+        order = (np.argsort(values > 0, kind="stable") if is_set else np.argsort(values)).astype(
+            np.uint32
+        )
         ends = np.append(np.diff(values.take(order)) > 0, False)
-        places = 1 if self.is_set(tree) else min(int(ends.sum()), tuning.MOST_BOUNDS) or 1
+        places = 1 if is_set else min(int(ends.sum()), tuning.MOST_BOUNDS) or 1
         bound_price = self.parsimony * (tuning.CONDITION_PRICE + log(places))
-        return Quantity(tree, values, order, ends, self.tree_price(tree), bound_price)
+        return Quantity(
+            tree, values, order, ends, scan_of(order, ends), self.tree_price(tree), bound_price
+        )
 
     def values(self, tree: Node) -> np.ndarray:
         if isinstance(tree, Variable):
@@ -161,35 +167,37 @@ class Quantities:
         """Whether it is a flag or a set of categories. Flags take no part in arithmetic."""
         return type(first := tree.postfix[0]) is int and first in self.flags
 
-    def sets(self, gains: np.ndarray) -> list[Quantity]:
-        """For each category, its levels that gain, and those that lose."""
-        found = []
-        for levels in self._categories:
-            own = (self.columns[levels] * gains).sum(axis=1)
-            for side in own, -own:
-                chosen = [f for f, gain in zip(levels, side.tolist(), strict=True) if gain > 1]
-                if len(chosen) > 1:
-                    found.append(self[joined("add", map(Variable, chosen))])
-        return found
+    def _sets(self, sides: list[Side], total: float, least_gain: float) -> list[Quantity]:
+        """For each category, its levels that gain, and those that lose; from the columns' sides."""
+        if not self._categories:
+            return []
+        gains = {
+            own.quantity.tree.symbol: own.gain if own.above else total - own.gain for own in sides
+        }
+        chosen = (
+            tuple(level for level in levels if sign * gains.get(level, 0.0) > least_gain)
+            for levels in self._categories
+            for sign in (1, -1)
+        )
+        return [self[_union(levels)] for levels in chosen if len(levels) > 1]
 
     def cuts(
         self, among: Sequence[Quantity], gains: np.ndarray, curvatures: np.ndarray
     ) -> list[Side]:
         """The best side of each quantity that has one. Both arrays must be `exact`."""
-        if not among:
-            return []
-        orders, ends = self._plain_rows if among is self.plain else _stacked(among)
-        found = best_cuts(orders, ends, gains, curvatures)
-        return [
-            Side(quantity, above > 0, int(place), gain, curvature)
-            for quantity, (above, place, gain, curvature) in zip(among, found, strict=True)
-            if place >= 0
-        ]
+        return _sides(among, stakes_of(gains, curvatures))
 
-    def offers(self, gains: np.ndarray, curvatures: np.ndarray, plain: bool) -> list[Side]:
-        """The `cuts` of the columns, of sets of categories and, unless `plain`, of those kept."""
-        others = [*self.sets(gains), *(() if plain else self.evolved.values())]
-        return self.cuts(self.plain, gains, curvatures) + self.cuts(others, gains, curvatures)
+    def offers(
+        self, gains: np.ndarray, curvatures: np.ndarray, plain: bool, least_gain: float = 1.0
+    ) -> list[Side]:
+        """The `cuts` of the columns, of sets of categories and, unless `plain`, of those kept.
+
+        A level must gain or lose `least_gain` to be in a set.
+        """
+        stakes = stakes_of(gains, curvatures)
+        sides = _sides(self.plain, stakes, self._plain_scan)
+        sets = self._sets(sides, float(stakes[-1, 0]), least_gain)
+        return sides + _sides([*sets, *(() if plain else self.evolved.values())], stakes)
 
     def _met(self, condition: Inequality) -> np.ndarray:
         tree, above, bound, is_closed = condition
@@ -248,8 +256,20 @@ class Quantities:
         return price + self.parsimony * sum(map(joining_price, rule))
 
 
-def _stacked(quantities: Sequence[Quantity]) -> tuple[np.ndarray, np.ndarray]:
-    return np.array([own.order for own in quantities]), np.array([own.ends for own in quantities])
+def _sides(among: Sequence[Quantity], stakes: np.ndarray, scan: Scan | None = None) -> list[Side]:
+    if not among:
+        return []
+    found = best_cuts(scan or joined_scans([own.scan for own in among]), stakes).tolist()
+    return [
+        Side(quantity, above > 0, int(place), gain, curvature)
+        for quantity, (above, place, gain, curvature) in zip(among, found, strict=True)
+        if place >= 0
+    ]
+
+
+@lru_cache(MOST_SORTED)
+def _union(levels: tuple[int, ...]) -> Node:
+    return joined("add", map(Variable, levels))
 
 
 def joining_price(clause: Clause) -> float:

@@ -8,15 +8,18 @@ import pytest
 from gpcore.engine.evaluation import to_columns
 from gpcore.engine.trees import encode
 from gpcore.search.forms import tuning
-from gpcore.search.forms.cuts import best_cuts, exact
+from gpcore.search.forms.cuts import best_cuts, exact, joined_scans, scan_of, stakes_of
 from gpcore.search.rules.evolution import GainSketch
 from gpcore.search.rules.lists import _lay_bands
 
 
+@pytest.mark.parametrize("commonest", [None, -1, 5, 12])
 @pytest.mark.parametrize("seed", range(20))
-def test_the_best_cut_is_the_best_of_all_sides(seed):
+def test_the_best_cut_is_the_best_of_all_sides(seed, commonest):
     random = np.random.default_rng(seed)
     values, gains = random.integers(0, 12, 60), exact(random.normal(seed % 3 - 1, 2, 60))
+    if commonest:
+        values[:40] = commonest
     curvatures = exact(random.random(60) * (seed % 2))
     gains -= exact(gains.mean()) * (seed % 2)
     order, total = np.argsort(values).astype(np.uint32), curvatures.sum()
@@ -28,7 +31,11 @@ def test_the_best_cut_is_the_best_of_all_sides(seed):
 
     cuts = np.unique(values)[:-1]
     wanted = max([*(values > cut for cut in cuts), *(values <= cut for cut in cuts)], key=merit)
-    ((above, place, *sums),) = best_cuts(order[None], ends[None], gains, curvatures)
+    constant = scan_of(order, np.zeros(60, bool))
+    scan = joined_scans([constant, scan_of(order, ends)])
+    assert len(scan.rows) < (23 if commonest else 62)
+    none, (above, place, *sums) = best_cuts(scan, stakes_of(gains, curvatures)).tolist()
+    assert none[1] == -1
     assert ((values > values[order[int(place)]]) == above).tolist() == wanted.tolist()
     assert sums == [gains[wanted].sum(), curvatures[wanted].sum()]
 
