@@ -48,13 +48,17 @@ def joined_scans(scans: Sequence[Scan]) -> Scan:
     return scans[0] if len(scans) == 1 else Scan(*map(np.concatenate, zip(*scans, strict=True)))
 
 
-def stakes_of(gains: np.ndarray, curvatures: np.ndarray) -> np.ndarray:
+def stakes_of(gains: np.ndarray, curvatures: np.ndarray | float) -> np.ndarray:
     """For `best_cuts`: a pair for each row, room for the spare row's, and the totals.
 
-    Both arrays must be `exact`, since equal values may be in any order.
+    Both arrays must be `exact`, since equal values may be in any order. `curvatures` may be 0.
     """
     stakes = np.empty((len(gains) + 2, 2))
-    stakes[:-2, 0], stakes[:-2, 1], stakes[-1] = gains, curvatures, (gains.sum(), curvatures.sum())
+    stakes[:-2, 0], stakes[:-2, 1], stakes[-1] = (
+        gains,
+        curvatures,
+        (gains.sum(), np.sum(curvatures)),
+    )
     return stakes
 
 

@@ -130,7 +130,7 @@ class Mutator:
             gains = (
                 losses - np.where(fitter.targets == label, tuning.RIGHT_LOSS, tuning.WRONG_LOSS)
             ) * fitter.weights
-            sides = best_cuts(self._scan, stakes_of(exact(gains), zeros)).tolist()
+            sides = best_cuts(self._scan, stakes_of(exact(gains), 0.0)).tolist()
             feature = max(range(len(sides)), key=lambda at: sides[at][2])
             is_above, place, gain, _ = sides[feature]
             if gain > 2 * fitter.column_penalty:

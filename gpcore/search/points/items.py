@@ -15,6 +15,7 @@ import numpy as np
 from gpcore.engine.logistic import BinaryProblem, differentiate, fit_weights, inner, new_slopes
 from gpcore.expression.rounding import rounded
 from gpcore.expression.tree import Node
+from gpcore.search.forms.cuts import exact
 from gpcore.search.forms.sample import Sample
 from gpcore.search.forms.settings import FormSettings
 from gpcore.search.points import tuning
@@ -22,7 +23,8 @@ from gpcore.search.points.bounds import Bounds, round_bounds
 from gpcore.search.rules.clauses import Clause, Inequality
 from gpcore.search.rules.effort import Effort
 from gpcore.search.rules.evolution import SUMS, QuantityBreeder
-from gpcore.search.rules.quantities import Quantities, exact
+from gpcore.search.rules.quantities import Quantities
+from gpcore.search.rules.splits import Splitter
 from gpcore.search.rules.tallying import condition_tree
 from gpcore.search.rules.writing import spellings
 
@@ -89,6 +91,7 @@ class ItemSearch:
     ) -> None:
         self._rows, self._groups = BinaryProblem(points.targets[1], points.weights), points.groups
         self._near, self._real, self._breeder, self._effort = near, real, breeder, effort
+        self._splitter = Splitter(near)
         self._prices, self._max_nodes = prices, max_nodes
         self._bins = lru_cache(2 * tuning.MOST_FEATURES)(self._bin)
         self._allows, self._size = lru_cache(None)(self._allow), lru_cache(None)(self._count_nodes)
@@ -146,16 +149,19 @@ class ItemSearch:
         """
         _, residuals, curvatures = slopes = new_slopes(len(model.scores))
         differentiate(self._rows, model.scores, slopes)
-        near, gains = self._near, exact(residuals)
+        gains = exact(residuals)
         total, used = (
             curvatures.sum(),
             self._columns(o.condition.quantity for o in model.indicators),
         )
+        offers = self._splitter.offers(gains, exact(curvatures), least_gain=1 / tuning.GAIN_SCALE)
         rough = {
-            cut.quantity.tree: cut.gain**2 / (2 * cut.curvature * (1 - cut.curvature / total) + 1)
-            - self._tree_price(cut.quantity.tree, used)
-            for cut in near.offers(gains, exact(curvatures), False, 1 / tuning.GAIN_SCALE)
-            if self._allows(cut.quantity.tree, cut.above)
+            tree: gain**2 / (2 * curvature * (1 - curvature / total) + 1)
+            - self._tree_price(tree, used)
+            for tree, (above, place, gain, curvature) in zip(
+                offers.trees, offers.sides.tolist(), strict=True
+            )
+            if place >= 0 and self._allows(tree, above > 0)
         }
         screened = sorted(rough, key=lambda tree: -round(rough[tree], 6))[: tuning.SCREENED]
         sums = np.vstack([residuals, curvatures, curvatures * _basis(model, curvatures)])

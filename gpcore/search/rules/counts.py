@@ -23,7 +23,7 @@ def count_rule(search: Covering, workshop: Workshop) -> Rule:
     """Gather conditions, give them points and revise them, by turns while the cost falls."""
     best: Rule = ()
     for _ in range(tuning.MOST_SWEEPS):
-        conditions = _gathered(search, workshop.quantities, conditions_of(best))
+        conditions = _gathered(search, workshop, conditions_of(best))
         if len(conditions) < 3 or not workshop.effort.proceed():
             break
         clause = fit_points(workshop.quantities, conditions, *search.weights)
@@ -39,25 +39,24 @@ def count_rule(search: Covering, workshop: Workshop) -> Rule:
 
 
 def _gathered(
-    search: Covering, quantities: Quantities, conditions: list[Inequality]
+    search: Covering, workshop: Workshop, conditions: list[Inequality]
 ) -> list[Inequality]:
     """Add conditions that tell the labels apart among rows that agree on all the others."""
     hits, weights = search.weights[0], search.weights.sum(axis=0)
     while len(conditions) < tuning.MOST_ITEMS:
-        codes, in_use = patterns(quantities, conditions), {own.quantity for own in conditions}
+        codes = patterns(workshop.quantities, conditions)
+        in_use = {own.quantity for own in conditions}
         means = (np.bincount(codes, hits) / (np.bincount(codes, weights) + 1e-9))[codes]
         gains, curvatures = exact(hits - means * weights), exact(weights * means * (1 - means))
         so_far = Clause(tuple(conditions), (1,) * len(conditions), 1)
-        cuts = search.allowed(quantities.offers(gains, curvatures, plain=True), so_far)
-        total = curvatures.sum()
-        spreads = [cut.curvature * (1 - cut.curvature / (total + 1e-9)) for cut in cuts]
-        profits = [
-            cut.gain**2 / (spread + CUT_RIDGE) / 2 - tuning.ITEM_SHARE * search.price(cut, in_use)
-            for cut, spread in zip(cuts, spreads, strict=True)
-        ]
-        if max(profits, default=0) <= 0:
+        offers = workshop.splitter.offers(gains, curvatures, plain=True)
+        spreads = offers.curvatures * (1 - offers.curvatures / (curvatures.sum() + 1e-9))
+        prices = tuning.ITEM_SHARE * search.prices(offers, so_far, in_use)
+        profits = offers.gains**2 / (spreads + CUT_RIDGE) / 2 - prices
+        if profits.max(initial=0) <= 0:
             break
-        conditions = [*conditions, cuts[np.argmax(profits)].condition(curvatures > 0)]
+        best = workshop.splitter.condition(offers, int(profits.argmax()), curvatures > 0)
+        conditions = [*conditions, best]
     return conditions
 
 
@@ -82,9 +81,7 @@ def fit_points(
     tallies = np.array([np.bincount(codes, own, 1 << count) for own in (hits, misses)])
     seen = np.flatnonzero(tallies.any(axis=0))
     tallies, met = tallies[:, seen], seen >> np.arange(count)[:, None] & 1
-    prices = np.array(
-        [quantities.condition_price(quantities[c.quantity], c.above, set()) for c in conditions]
-    )
+    prices = np.array([quantities.condition_price(c.quantity, c.above, set()) for c in conditions])
 
     def best_of(options: np.ndarray) -> tuple[float, np.ndarray, int]:
         losses = _losses(options @ met, tallies)

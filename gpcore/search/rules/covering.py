@@ -9,8 +9,7 @@ which is kept if it costs less.
 - **Rebuild:** take a clause out, and cover its rows afresh from the plain columns.
 """
 
-from itertools import compress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,13 +21,15 @@ from gpcore.search.rules import tuning
 from gpcore.search.rules.clauses import Clause, Inequality, Rule, conditions_of, with_clause
 from gpcore.search.rules.effort import Effort
 from gpcore.search.rules.evolution import QuantityBreeder
-from gpcore.search.rules.quantities import Quantities, Side, log
+from gpcore.search.rules.quantities import Quantities, log
+from gpcore.search.rules.splits import Offers, Splitter
 
 
 class Workshop(NamedTuple):
     """What the searches for all classes share."""
 
     quantities: Quantities
+    splitter: Splitter
     breeder: QuantityBreeder
     effort: Effort
     settings: FormSettings
@@ -39,13 +40,18 @@ class Workshop(NamedTuple):
         return not rule or (fits and len(rule) <= MAX_CLAUSES)
 
 
-def share(hits: float, misses: float) -> float:
+def share(hits: Any, misses: Any) -> Any:
     """The probability of a hit, by the estimate of Krichevsky and Trofimov."""
     return (hits + 0.5) / (hits + misses + 1)
 
 
-def log_loss(hits: float, misses: float) -> float:
+def log_loss(hits: Any, misses: Any) -> Any:
+    """Of numbers, or of arrays of them."""
     return -hits * log(share(hits, misses)) - misses * log(share(misses, hits))
+
+
+def _best(profits: np.ndarray) -> int | None:
+    return int(profits.argmax()) if np.isfinite(profits).any() else None
 
 
 class Covering:
@@ -57,7 +63,7 @@ class Covering:
     def __init__(self, workshop: Workshop, weights: np.ndarray, label: int) -> None:
         """`weights` has a row for those of the class `label`, and one for the others."""
         self._workshop, self._quantities = workshop, workshop.quantities
-        self._effort = workshop.effort
+        self._splitter, self._effort = workshop.splitter, workshop.effort
         self.weights, self.label = weights, label
         self._covers: dict[Clause, tuple[np.ndarray, float]] = {}
         self._costs: dict[Rule, float] = {}
@@ -77,12 +83,13 @@ class Covering:
     def _allows(self, clause: Clause) -> bool:
         return self._quantities.knowledge.allows(clause, self.label == 1)
 
-    def allowed(self, cuts: list[Side], clause: Clause) -> list[Side]:
-        """Those that the constraints let join the clause."""
-        if not self._quantities.knowledge.is_active:
-            return cuts
-        joined = (clause.also(Inequality(cut.quantity.tree, cut.above, 0.0)) for cut in cuts)
-        return list(compress(cuts, map(self._allows, joined)))
+    def prices(self, offers: Offers, clause: Clause, in_use: set[Node]) -> np.ndarray:
+        """Infinite for a side that does not exist, or that the constraints keep from the clause."""
+        is_allowed = offers.exists
+        if self._quantities.knowledge.is_active:
+            sides = zip(offers.trees, offers.above.tolist(), strict=True)
+            is_allowed &= [self._allows(clause.also(Inequality(*own, 0.0))) for own in sides]
+        return np.where(is_allowed, self._splitter.prices(offers, in_use), np.inf)
 
     def loss(self, rule: Rule) -> float:
         """A row takes the probability of the surest clause that it meets."""
@@ -171,22 +178,17 @@ class Covering:
         own, mean, before = self.weights * rows, hits / (hits + misses), log_loss(hits, misses)
         weights, variance = own[0] + own[1], mean * (1 - mean)
 
-        def profit(cut: Side) -> float:
-            count = min(cut.curvature / variance, hits + misses)
-            inside = min(max(cut.gain + mean * count, 0), hits, count)
-            outside = hits - inside, max(misses - count + inside, 0)
-            after = log_loss(inside, count - inside) + log_loss(*outside)
-            return before - after - self.price(cut, in_use)
-
         gains = exact(own[0] - mean * weights)
-        cuts = self.allowed(
-            self._quantities.offers(gains, exact(weights * variance), plain), clause
-        )
-        best = max(cuts, key=profit, default=None)
-        return (profit(best), best.condition(weights > 0)) if best else (0.0, None)
-
-    def price(self, cut: Side, in_use: set[Node]) -> float:
-        return self._quantities.condition_price(cut.quantity, cut.above, in_use)
+        offers = self._splitter.offers(gains, exact(weights * variance), plain)
+        counts = np.minimum(offers.curvatures / variance, hits + misses)
+        inside = np.minimum(np.clip(offers.gains + mean * counts, 0, hits), counts)
+        sides = np.array([inside, hits - inside])
+        others = np.array([counts - inside, np.maximum(misses - counts + inside, 0)])
+        after = log_loss(sides, others).sum(axis=0)
+        profits = before - after - self.prices(offers, clause, in_use)
+        if (best := _best(profits)) is None:
+            return 0.0, None
+        return profits[best], self._splitter.condition(offers, best, weights > 0)
 
     def revise(self, rule: Rule, evolve: bool = True) -> Rule:
         """Revise every clause in turn, until nothing changes."""
@@ -253,39 +255,37 @@ class Covering:
         current, rest = clause.conditions[slot], clause.given(slot)
         in_use = {own.quantity for own in conditions_of(with_clause(rule, place, rest))}
 
-        def profit(cut: Side) -> float:
-            return cut.gain - self.price(cut, in_use)
-
-        def cuts_of(*trees: Node) -> list[Side]:
-            return quantities.cuts([quantities[tree] for tree in trees], gains, flat)
-
-        flat = np.zeros(len(gains))
-        cuts = self.allowed(cuts_of(current.quantity) + quantities.offers(gains, flat, False), rest)
-        if evolve and cuts:
-            cuts.sort(key=profit, reverse=True)
+        offers = self._splitter.offers(gains, first=[current.quantity])
+        profits = offers.gains - self.prices(offers, rest, in_use)
+        if evolve and _best(profits) is not None:
             context = current.quantity, *(own.quantity for own in rest.conditions)
-            cuts += self.allowed(cuts_of(*self._evolve(cuts, gains, context)), rest)
-        best = max(cuts, key=profit, default=None)
-        if rest.need > 0 and (not best or gains.sum() >= profit(best)):
+            bred = self._splitter.offers_of(self._evolve(offers, profits, gains, context), gains)
+            offers = offers.then(bred)
+            profits = np.append(profits, bred.gains - self.prices(bred, rest, in_use))
+        best = _best(profits)
+        if rest.need > 0 and (best is None or gains.sum() >= profits[best]):
             return with_clause(rule, place, rest)
-        if not best:
+        if best is None:
             return rule
-        condition = best.condition(gains != 0)
+        condition = self._splitter.condition(offers, best, gains != 0)
         quantities.keep(condition.quantity)
-        self._effort.inspect(best.quantity, condition, gains)
+        self._effort.inspect(quantities[condition.quantity], condition, gains)
         return with_clause(rule, place, clause.replacing(slot, condition))
 
-    def _evolve(self, cuts: list[Side], gains: np.ndarray, context: tuple[Node, ...]) -> list[Node]:
+    def _evolve(
+        self, offers: Offers, profits: np.ndarray, gains: np.ndarray, context: tuple[Node, ...]
+    ) -> list[Node]:
         """Descendants of the best quantities, unless much the same rows were tried before."""
         quantities, breeder = self._quantities, self._workshop.breeder
         key = *context, int(np.count_nonzero(gains > 0) ** 2).bit_length()  # to within 40%
-        trees = dict.fromkeys(cut.quantity.tree for cut in cuts)
-        founders = [tree for tree in trees if not quantities.is_set(tree)]
-        best = cuts[0]  # if it is short and misses less than its price, no child can do better
-        is_perfect = best.gain + best.quantity.price > gains[gains > 0].sum()
-        if key in self._evolved or (is_perfect and best.quantity.tree.depth <= 1):
+        ranked = np.argsort(-profits, kind="stable")[: np.isfinite(profits).sum()].tolist()
+        best = ranked[0]  # if it is short and misses less than its price, no child can do better
+        is_perfect = offers.gains[best] + offers.prices[best, 0] > gains[gains > 0].sum()
+        if key in self._evolved or (is_perfect and offers.trees[best].depth <= 1):
             return []
         self._evolved.add(key)
+        trees = dict.fromkeys(offers.trees[index] for index in ranked)
+        founders = [tree for tree in trees if not quantities.is_set(tree)]
         return breeder.evolve(founders[: tuning.PARENTS], [gains])
 
     def polish(self, rule: Rule, goal: float) -> Rule:
@@ -320,8 +320,8 @@ class Covering:
         self, rule: Rule, tree: Node, places: list[tuple[int, int]], gains: list[np.ndarray]
     ) -> Rule:
         for (place, slot), own in zip(places, gains, strict=True):
-            for cut in self._quantities.cuts([self._quantities[tree]], own, np.zeros(len(own))):
-                clause = rule[place].replacing(slot, cut.condition(own != 0))
+            if (offers := self._splitter.offers_of([tree], own)).exists[0]:
+                clause = rule[place].replacing(slot, self._splitter.condition(offers, 0, own != 0))
                 rule = with_clause(rule, place, clause)
         return rule
 

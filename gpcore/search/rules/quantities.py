@@ -1,12 +1,11 @@
-"""The quantities that conditions are on: their values, their prices and their best bounds.
+"""The quantities that conditions are on: their values and their prices.
 
 Each quantity is sorted once. Its best bound for any rows is then one pass along that order.
 """
 
 import math
-from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,8 +13,8 @@ from gpcore.engine.logistic import inner_products
 from gpcore.engine.pool import evaluate_trees, new_loader
 from gpcore.engine.trees import Forest, encode
 from gpcore.expression.rounding import count_digits
-from gpcore.expression.tree import Node, Variable, joined
-from gpcore.search.forms.cuts import Scan, best_cuts, exact, joined_scans, scan_of, stakes_of
+from gpcore.expression.tree import Node, Variable
+from gpcore.search.forms.cuts import Scan, exact, scan_of
 from gpcore.search.forms.sample import Sample
 from gpcore.search.forms.settings import FormSettings
 from gpcore.search.rules import tuning
@@ -26,9 +25,9 @@ _LOG_SHIFT = 1.5 * 2.0**22  # a sum of this size is a multiple of 2**-30
 MOST_SORTED, MOST_MASKS = 256, 1024  # that are kept, to bound the memory
 
 
-def log(value: float) -> float:
-    """Rounded, since the last bit of a logarithm depends on the maths library."""
-    return math.log(value) + _LOG_SHIFT - _LOG_SHIFT
+def log(value: Any) -> Any:
+    """Of a number or an array. It is rounded, since its last bit depends on the maths library."""
+    return (np.log if type(value) is np.ndarray else math.log)(value) + _LOG_SHIFT - _LOG_SHIFT
 
 
 class Quantity(NamedTuple):
@@ -37,25 +36,6 @@ class Quantity(NamedTuple):
     order: np.ndarray  # the rows by rising value
     ends: np.ndarray  # for each place in that order, whether the next value is higher
     scan: Scan
-    price: float  # of the tree
-    bound_price: float  # of a condition on it, beyond the tree
-
-
-class Side(NamedTuple):
-    """A side of a quantity, with the sums of its rows' gains and curvatures."""
-
-    quantity: Quantity
-    above: bool
-    place: int  # in the quantity's order, of the last row below the cut
-    gain: float
-    curvature: float
-
-    def condition(self, matters: np.ndarray) -> Inequality:
-        """With its bound midway between the nearest of the rows that matter."""
-        tree, values, order = self.quantity[:3]
-        below, above = order[self.place :: -1], order[self.place + 1 :]
-        low, high = (values[rows[matters.take(rows).argmax()]] for rows in (below, above))
-        return Inequality(tree, self.above, float(low + high) / 2)
 
 
 class Quantities:
@@ -71,20 +51,20 @@ class Quantities:
         self._column_price = log(len(np.unique(sample.groups))) + tuning.COLUMN_PRICE
         self._loader = new_loader(sample.columns, 2 * tuning.MOST_FEATURES)  # for the largest set
         self._sorted = lru_cache(MOST_SORTED)(self._sort)
+        self.prices = lru_cache(None)(self._prices)
         self.met = lru_cache(MOST_MASKS)(self._met)
         self.covered = lru_cache(MOST_MASKS)(self._covered)
         self._ranges: dict[Node, tuple[float, float]] = {}
 
         self.flags = {f for f in features if np.isin(self.columns[f], (0, 1)).all()}
         self.plain = [own for f in features if (own := self[Variable(f)]).ends.any()]
-        self._plain_scan = joined_scans([own.scan for own in self.plain]) if self.plain else None
         self.numbers = [own.tree.symbol for own in self.plain if own.tree.symbol not in self.flags]
         self.are_categories = len(self.flags) > 2 * len(self.numbers)
         self.evolved: dict[Node, Quantity] = {}
         categories: dict[int, list[int]] = {}
         for flag in (flag for flag in features if sample.kinds[flag] == "flag"):
             categories.setdefault(sample.groups[flag], []).append(flag)
-        self._categories = [own for own in categories.values() if len(own) >= tuning.FEWEST_LEVELS]
+        self.categories = [own for own in categories.values() if len(own) >= tuning.FEWEST_LEVELS]
 
     def __getitem__(self, tree: Node) -> Quantity:
         return self._sorted(tree)
@@ -96,11 +76,7 @@ class Quantities:
             np.uint32
         )
         ends = np.append(np.diff(values.take(order)) > 0, False)
-        places = 1 if is_set else min(int(ends.sum()), tuning.MOST_BOUNDS) or 1
-        bound_price = self.parsimony * (tuning.CONDITION_PRICE + log(places))
-        return Quantity(
-            tree, values, order, ends, scan_of(order, ends), self.tree_price(tree), bound_price
-        )
+        return Quantity(tree, values, order, ends, scan_of(order, ends))
 
     def values(self, tree: Node) -> np.ndarray:
         if isinstance(tree, Variable):
@@ -167,38 +143,6 @@ class Quantities:
         """Whether it is a flag or a set of categories. Flags take no part in arithmetic."""
         return type(first := tree.postfix[0]) is int and first in self.flags
 
-    def _sets(self, sides: list[Side], total: float, least_gain: float) -> list[Quantity]:
-        """For each category, its levels that gain, and those that lose; from the columns' sides."""
-        if not self._categories:
-            return []
-        gains = {
-            own.quantity.tree.symbol: own.gain if own.above else total - own.gain for own in sides
-        }
-        chosen = (
-            tuple(level for level in levels if sign * gains.get(level, 0.0) > least_gain)
-            for levels in self._categories
-            for sign in (1, -1)
-        )
-        return [self[_union(levels)] for levels in chosen if len(levels) > 1]
-
-    def cuts(
-        self, among: Sequence[Quantity], gains: np.ndarray, curvatures: np.ndarray
-    ) -> list[Side]:
-        """The best side of each quantity that has one. Both arrays must be `exact`."""
-        return _sides(among, stakes_of(gains, curvatures))
-
-    def offers(
-        self, gains: np.ndarray, curvatures: np.ndarray, plain: bool, least_gain: float = 1.0
-    ) -> list[Side]:
-        """The `cuts` of the columns, of sets of categories and, unless `plain`, of those kept.
-
-        A level must gain or lose `least_gain` to be in a set.
-        """
-        stakes = stakes_of(gains, curvatures)
-        sides = _sides(self.plain, stakes, self._plain_scan)
-        sets = self._sets(sides, float(stakes[-1, 0]), least_gain)
-        return sides + _sides([*sets, *(() if plain else self.evolved.values())], stakes)
-
     def _met(self, condition: Inequality) -> np.ndarray:
         tree, above, bound, is_closed = condition
         values = self[tree].values
@@ -220,6 +164,13 @@ class Quantities:
         trees = [condition.quantity for condition in conditions_of(rule)]
         return sum(tree.size + (1 if self.is_set(tree) else 3) for tree in trees) - 1
 
+    def _prices(self, tree: Node) -> tuple[float, float]:
+        """Of the tree, and of a condition on it beyond that."""
+        places = (
+            1 if self.is_set(tree) else min(int(self[tree].ends.sum()), tuning.MOST_BOUNDS) or 1
+        )
+        return self.tree_price(tree), self.parsimony * (tuning.CONDITION_PRICE + log(places))
+
     def tree_price(self, tree: Node) -> float:
         if self.is_set(tree):
             levels = self._levels[self._groups[tree.features[0]]]
@@ -240,36 +191,20 @@ class Quantities:
         is_node = np.arange(forest.codes.shape[1]) < forest.sizes[:, None]
         return (by_code[np.maximum(forest.codes + 1, 0)] * is_node).sum(axis=1)
 
-    def condition_price(self, quantity: Quantity, above: bool, in_use: set[Node]) -> float:
+    def condition_price(self, tree: Node, above: bool, in_use: set[Node]) -> float:
         """What a condition adds to a rule that already has the quantities `in_use`."""
-        is_reused = quantity.tree in in_use
-        price = self.parsimony * tuning.REUSE_PRICE if is_reused else quantity.price
-        is_negated = not above and quantity.tree.symbol in self.flags
-        return price + quantity.bound_price + self.parsimony * tuning.NEGATION_PRICE * is_negated
+        price, bound_price = self.prices(tree)
+        price = self.parsimony * tuning.REUSE_PRICE if tree in in_use else price
+        is_negated = not above and tree.symbol in self.flags
+        return price + bound_price + self.parsimony * tuning.NEGATION_PRICE * is_negated
 
     def price(self, rule: Rule) -> float:
         """The description length of the clauses themselves."""
         price, in_use = 0.0, set[Node]()
         for tree, above, *_ in conditions_of(rule):
-            price += self.condition_price(self[tree], above, in_use)
+            price += self.condition_price(tree, above, in_use)
             in_use.add(tree)
         return price + self.parsimony * sum(map(joining_price, rule))
-
-
-def _sides(among: Sequence[Quantity], stakes: np.ndarray, scan: Scan | None = None) -> list[Side]:
-    if not among:
-        return []
-    found = best_cuts(scan or joined_scans([own.scan for own in among]), stakes).tolist()
-    return [
-        Side(quantity, above > 0, int(place), gain, curvature)
-        for quantity, (above, place, gain, curvature) in zip(among, found, strict=True)
-        if place >= 0
-    ]
-
-
-@lru_cache(MOST_SORTED)
-def _union(levels: tuple[int, ...]) -> Node:
-    return joined("add", map(Variable, levels))
 
 
 def joining_price(clause: Clause) -> float:
