@@ -176,7 +176,10 @@ class RuleSearch:
 
 
 def _is_in_reach(search: Covering, rule: Rule, goal: float) -> bool:
-    return search.loss(rule) <= tuning.REACH * search.loss(()) + (1 - tuning.REACH) * goal
+    """Less is in reach where the labels are noisy. A true rule then leads the teacher at once."""
+    explained = search.loss(()) - goal
+    clarity = min(explained / (goal + 1) / tuning.CLEAR_SIGNAL, 1)
+    return goal == math.inf or search.loss(rule) <= goal + tuning.REACH * clarity * explained
 
 
 def _pruned(rule: Rule, labels: Labels) -> Rule:
