@@ -19,7 +19,7 @@ from gpcore.engine.pool import Loader, evaluate_rows, new_loader
 from gpcore.engine.trees import Forest, encode, tree_at
 from gpcore.expression.parser import Definition
 from gpcore.expression.rounding import rounded
-from gpcore.expression.tree import Call, Constant, Node, Variable
+from gpcore.expression.tree import OPERATIONS, Call, Constant, Node, Symbol, Variable, from_postfix
 from gpcore.search.rules import tuning
 from gpcore.search.rules.effort import Effort
 from gpcore.search.rules.quantities import Quantities
@@ -30,16 +30,31 @@ PRODUCTS, SUMS = ("mul", "div"), ("add", "sub")
 
 
 class Family(NamedTuple):
-    """Children that differ in one leaf: the template, with each filler in the place of `HOLE`."""
+    """Children that differ in one leaf: the template, with each filler in the place of `HOLE`.
 
-    template: Node
+    The template is in postfix order. Few children are ever wanted as trees, which are slow to make.
+    """
+
+    template: tuple[Symbol, ...]
     fillers: Sequence[int] | Sequence[float]  # columns or constants
 
     def child(self, place: int) -> Node:
-        tree, hole = self.template, Variable(HOLE)
-        for position, node in enumerate(self.template.subtrees()):
-            tree = tree.replace(position, Node(self.fillers[place])) if node == hole else tree
-        return tree
+        filler = self.fillers[place]
+        return from_postfix(
+            filler if type(own) is int and own == HOLE else own for own in self.template
+        )
+
+
+class Site(NamedTuple):
+    """A subtree of a parent, with the parent's symbols on either side of its own."""
+
+    tree: Node
+    holder: str | None  # the operation that holds it
+    before: tuple[Symbol, ...]
+    after: tuple[Symbol, ...]
+
+    def family(self, branch: Node, fillers: Sequence[int] | Sequence[float]) -> Family:
+        return Family(self.before + branch.postfix + self.after, fillers)
 
 
 @entry
@@ -108,6 +123,8 @@ class QuantityBreeder:
         self, quantities: Quantities, effort: Effort, definitions: Sequence[Definition]
     ) -> None:
         self._quantities, self._effort, self._definitions = quantities, effort, definitions
+        self._barred = OPERATIONS.keys() - quantities.primitives
+        self._joined = lru_cache(256)(self._new_joined)
 
     def evolve(self, founders: list[Node], gains: list[np.ndarray]) -> list[Node]:
         """The fittest descendants. Each array of `gains` is a place with a bound of its own."""
@@ -115,7 +132,7 @@ class QuantityBreeder:
             return []
         sketches = [GainSketch(self._quantities.columns, own) for own in gains if own.any()]
         costs: dict[Node, float] = {}
-        self._score([Family(tree, [0]) for tree in founders], sketches, costs)
+        self._score([Family(tree.postfix, [0]) for tree in founders], sketches, costs)
         bred, stalled = set[Node](), 0
         for _ in range(tuning.MOST_GENERATIONS if costs and sketches else 0):
             least = min(costs.values())
@@ -136,40 +153,40 @@ class QuantityBreeder:
 
         Only the fittest parent is given new constants, which make most of the children.
         """
-        numbers = self._quantities.numbers
-        at_root = self._score(list(self._joined(parent, 0, None, numbers)), sketches, costs)
+        numbers, sites = self._quantities.numbers, list(_sites(parent))
+        joined = [sites[0].family(branch, numbers) for branch in self._joined(parent, None)]
+        at_root = self._score(joined, sketches, costs)
         merits = np.min(at_root, axis=0) if at_root else np.zeros(len(numbers))
         ranked = [numbers[place] for place in np.argsort(merits, kind="stable").tolist()]
-        families = list(self._mutations(parent, ranked[: tuning.PARTNERS]))
+        families = [
+            own for site in sites for own in self._mutations(site, ranked[: tuning.PARTNERS])
+        ]
         if is_fittest:
             families += [
-                Family(parent.replace(position, branch), constants)
-                for position, (site, holder) in enumerate(_sites(parent))
-                if site.features
-                for branch, constants in self._with_constants(site, holder, ranked)
+                site.family(branch, constants)
+                for site in sites
+                if site.tree.features
+                for branch, constants in self._with_constants(site.tree, site.holder, ranked)
             ]
         self._score(families, sketches, costs)
 
-    def _mutations(self, parent: Node, partners: list[int]) -> Iterator[Family]:
-        hole = Variable(HOLE)
-        for position, (site, holder) in enumerate(_sites(parent)):
-            if isinstance(site, Constant):
-                yield Family(parent.replace(position, hole), _nudged(site.symbol))
-                yield Family(parent.replace(position, hole), partners)
-                continue
-            if position:
-                yield from self._joined(parent, position, holder, partners)
-            if isinstance(site, Variable):
-                yield Family(parent.replace(position, hole), partners)
-            for branch in [*site.children, *self._bent(site, holder)]:
-                if branch.features:
-                    yield Family(parent.replace(position, branch), [0])
+    def _mutations(self, site: Site, partners: list[int]) -> Iterator[Family]:
+        tree, holder, hole = site.tree, site.holder, Variable(HOLE)
+        if isinstance(tree, Constant):
+            yield site.family(hole, _nudged(tree.symbol))
+            yield site.family(hole, partners)
+            return
+        if holder:
+            yield from (site.family(branch, partners) for branch in self._joined(tree, holder))
+        if isinstance(tree, Variable):
+            yield site.family(hole, partners)
+        for branch in [*tree.children, *self._bent(tree, holder)]:
+            if branch.features:
+                yield site.family(branch, [0])
 
-    def _joined(
-        self, parent: Node, position: int, holder: str | None, partners: list[int]
-    ) -> Iterator[Family]:
+    def _new_joined(self, site: Node, holder: str | None) -> list[Node]:
         """A column as a new summand or factor, once for each sum or product in the parent."""
-        site, hole = parent.subtrees()[position], Variable(HOLE)
+        hole = Variable(HOLE)
         branches = [] if holder in SUMS else [site + hole, site - hole]
         if holder not in PRODUCTS:
             powers = hole, Call("square", hole), Call("sqrt", hole)
@@ -179,8 +196,7 @@ class QuantityBreeder:
         for own in self._definitions:
             pairs = ((site, hole), (hole, site)) if own.arity == 2 else ()
             branches += [own.applied(*pair) for pair in pairs]
-        for branch in branches:
-            yield Family(parent.replace(position, branch), partners)
+        return branches
 
     def _bent(self, site: Node, holder: str | None) -> list[Node]:
         low, high = self._quantities.range(site)
@@ -230,8 +246,8 @@ class QuantityBreeder:
         families = [
             family
             for family in families
-            if family.template.size <= tuning.MOST_QUANTITY_NODES
-            and self._quantities.primitives.issuperset(family.template.operations)
+            if len(family.template) <= tuning.MOST_QUANTITY_NODES
+            and self._barred.isdisjoint(family.template)
         ]
         if not families:
             return []
@@ -260,11 +276,16 @@ def _parents(ranked: list[Node]) -> list[Node]:
     return [*ranked[:1], *(plain or ranked[1:])[: tuning.PARENTS - 1]]
 
 
-def _sites(tree: Node, holder: str | None = None) -> Iterator[tuple[Node, str | None]]:
-    """The subtrees in prefix order, each with the operation that holds it."""
-    yield tree, holder
-    for child in tree.children:
-        yield from _sites(child, tree.symbol)
+def _sites(parent: Node) -> Iterator[Site]:
+    """In prefix order."""
+    waiting = [Site(parent, None, (), ())]
+    while waiting:
+        yield (site := waiting.pop())
+        before, after = site.before + site.tree.postfix[:-1], (site.tree.symbol, *site.after)
+        for child in reversed(site.tree.children):
+            before = before[: -child.size]
+            waiting.append(Site(child, site.tree.symbol, before, after))
+            after = child.postfix + after
 
 
 @lru_cache(256)
@@ -280,7 +301,7 @@ def _nudged(value: float) -> list[float]:
 
 def _encoded(families: list[Family], n_features: int) -> tuple[Forest, np.ndarray]:
     """All the children, family by family, and their pool of constants."""
-    templates, pool = encode([family.template.postfix for family in families], n_features)
+    templates, pool = encode([family.template for family in families], n_features)
     constants, codes = pool.tolist(), list[float]()
     for _, fillers in families:
         if isinstance(fillers[0], int):
