@@ -1,9 +1,9 @@
-"""GPClassifier's fit time beside gplearn's defaults and, on KDD99, gradient boosting's.
+"""GPClassifier's fit time beside gplearn's defaults and, on large tables, gradient boosting's.
 
     python -m benchmarks.additive
 
 Times are CPU seconds on one core, after compilation. Fails if GPClassifier's median fit takes over
-a fifth of gplearn's, or its KDD99 fit over twice boosting's. Downloads obey GPCORE_MIRROR.
+a fifth of gplearn's, or a large fit over twice boosting's. Downloads obey GPCORE_MIRROR.
 """
 
 import sys
@@ -32,16 +32,15 @@ def main() -> None:
         report(f"{name}, against gplearn", *times[-1])
     small = report("Median, against gplearn", *map(median, zip(*times, strict=True)))
 
-    X, y, is_test, _ = load("kdd99")
-    assert is_test is not None
-    large = report(
-        "kdd99, against boosting",
-        *(
-            seconds_to_fit(kind(class_weight="balanced", random_state=0), X[~is_test], y[~is_test])
-            for kind in (GPClassifier, HistGradientBoostingClassifier)
-        ),
-    )
-    if small > 0.2 or large > 2:
+    large = []
+    for name in "adult", "kdd99":
+        X, y, is_test, _ = load(name)
+        rows = slice(None) if is_test is None else ~is_test
+        kinds = GPClassifier, HistGradientBoostingClassifier
+        models = (kind(class_weight="balanced", random_state=0) for kind in kinds)
+        seconds = [seconds_to_fit(each, X[rows], y[rows]) for each in models]
+        large.append(report(f"{name}, against boosting", *seconds))
+    if small > 0.2 or max(large) > 2:
         sys.exit("A target was missed.")
 
 

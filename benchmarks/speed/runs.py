@@ -8,16 +8,16 @@ from benchmarks.speed import Findings, Setup, Target
 from benchmarks.speed.fits import warm_up
 from benchmarks.speed.searches import LABELS, ROWS, timed
 
-SIGMA2, SEEDS = 0.1, 30
+SIGMA2, SEEDS = 0.1, 120  # seeds differ so much in their work that 30 leave a ratio 10% in doubt
 CASES = [  # sigma², the tool, and its number of seeds
     (SIGMA2, "gpcore", SEEDS),
-    (SIGMA2, "gpcore, with jump-out", SEEDS),
+    (SIGMA2, "gpcore, with jump-out", 30),
     (SIGMA2, "gpcore, every row", 5),
     (SIGMA2, "Operon", 3),
     (SIGMA2, "DEAP", 2),
     (SIGMA2, "gplearn", 1),
-    (0, "gpcore", SEEDS),
-    (0, "Operon", SEEDS),
+    (0, "gpcore", 30),
+    (0, "Operon", 30),
     (0, "DEAP", 2),
     (0, "gplearn", 1),
 ]

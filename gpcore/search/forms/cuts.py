@@ -38,7 +38,7 @@ def scan_of(order: np.ndarray, ends: np.ndarray) -> Scan:
     start, stop = edges[middle - 1 : middle + 1].tolist()
     saved = stop - start - 1 if 2 * (stop - start) >= n_rows else 0
     if saved:
-        order = np.concatenate([order[:start], np.uint32([n_rows]), order[stop:]])
+        order = np.concatenate([order[:start], np.array([n_rows], order.dtype), order[stop:]])
         ends = np.concatenate([ends[:start], ends[stop - 1 :]])
     last = int(edges[-2])
     return Scan(order, ends, np.array([[len(order), last - saved * (last > start), start, saved]]))

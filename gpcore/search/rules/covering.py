@@ -88,7 +88,8 @@ class Covering:
         is_allowed = offers.exists
         if self._quantities.knowledge.is_active:
             sides = zip(offers.trees, offers.above.tolist(), strict=True)
-            is_allowed &= [self._allows(clause.also(Inequality(*own, 0.0))) for own in sides]
+            joined = (clause.also(Inequality(tree, above, 0.0)) for tree, above in sides)
+            is_allowed &= np.fromiter(map(self._allows, joined), bool)
         return np.where(is_allowed, self._splitter.prices(offers, in_use), np.inf)
 
     def loss(self, rule: Rule) -> float:
