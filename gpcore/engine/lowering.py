@@ -125,7 +125,7 @@ class Lowering(Lower):
 
     def storevar(self, value: Value, name: str, argidx: int | None = None) -> None:
         """Without loading the old value, whose references numba would count down."""
-        if name in self._singly_assigned_vars:
+        if name in self._singly_assigned_vars and not self._disable_sroa_like_opt:
             self._blk_local_varmap[name] = value
         else:
             self.builder.store(value, self.getvar(name))

@@ -4,11 +4,19 @@ from itertools import product
 
 import numpy as np
 import pytest
+from numba.core import config
 
 from gpcore.engine.jit import kernel
 
 CUBE = np.arange(60.0).reshape(3, 4, 5)
 BOUNDS = (-9, -4, -1, 0, 2, 4, 9)
+
+
+@pytest.fixture(autouse=True, params=[None, "DEBUGINFO_DEFAULT", "BOUNDSCHECK"])
+def setting(request, monkeypatch):
+    """numba lowers differently under these. NUMBA_ENABLE_PROFILING sets the first too."""
+    if request.param:
+        monkeypatch.setattr(config, request.param, 1)
 
 
 def agree(function, cases):
