@@ -142,7 +142,7 @@ def _import(names: list[str]) -> None:
 def _leave() -> None:
     """End a fork without taking its libraries apart, which would first copy all their pages.
 
-    A job that failed, or left a file open for writing, ends in the usual way.
+    A job that failed, or left a file or a pipe open for writing, ends in the usual way.
     """
     if has_succeeded and not any(map(_is_written, Path("/proc/self/fd").iterdir())):
         sys.stdout.flush()
@@ -153,7 +153,8 @@ def _leave() -> None:
 
 def _is_written(link: Path) -> bool:
     """Linux gives a descriptor's link the permissions that its file was opened with."""
-    return int(link.name) not in STREAMS and link.is_file() and bool(link.lstat().st_mode & S_IWUSR)
+    is_the_jobs = int(link.name) not in (*STREAMS, *_requests)
+    return is_the_jobs and link.exists() and bool(link.lstat().st_mode & S_IWUSR)
 
 
 def _address(folder: str, environment: Mapping[str, str]) -> str:

@@ -23,4 +23,3 @@ if __name__ == "__main__":
     else:
         work.main(*sys.argv[1:])
     fork_server.has_succeeded = True
-    gc.freeze()  # spares a last search for garbage as Python exits

@@ -292,6 +292,22 @@ def test_the_jobs_of_a_local_pass_share_their_imports(tmp_path):
     assert "raised KeyError: True" in snakemake(folder, fails=True)
 
 
+@pytest.mark.parametrize(
+    "stream", ["open('notes', 'ab')", "Popen('cat >> notes', shell=True, stdin=PIPE).stdin"]
+)
+def test_what_a_method_leaves_in_a_buffer_is_written(tmp_path, stream):
+    folder = make_folder(tmp_path / "study", methods={"own": {"estimator": "mine.Noting"}})
+    (folder / "mine.py").write_text(
+        "from subprocess import PIPE, Popen\nfrom sklearn.svm import SVC\n"
+        f"NOTES = {stream}\nclass Noting(SVC):\n"
+        "    def fit(self, X, y):\n"
+        "        NOTES.write(b'fit ')\n"
+        "        return super().fit(X, y)\n"
+    )
+    snakemake(folder, "--until", "evolve")
+    assert (folder / "notes").read_text() == "fit " * 4
+
+
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs Linux's CPU affinity")
 def test_no_more_jobs_run_at_once_than_the_machine_has_cores(tmp_path):
     def keep_one_core():
