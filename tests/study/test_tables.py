@@ -3,6 +3,7 @@ import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -11,6 +12,7 @@ from pandas.testing import assert_frame_equal
 from gpcore.report import write_report
 from gpcore.study.errors import StudyError
 from gpcore.study.plan import Plan
+from gpcore.study.results import rows
 from gpcore.study.results.tables import SCHEMAS, read_study, read_table
 from tests.study.folders import TREE, VRM, plan_of
 
@@ -62,3 +64,18 @@ def test_a_newer_study_file_is_refused(tmp_path):
 def test_every_column_is_documented():
     documented = set(re.findall(r"`(\w+)`", DOCS.read_text(encoding="utf-8")))
     assert {name for schema in SCHEMAS.values() for name in schema.names} <= documented
+
+
+def test_many_predictions_come_in_chunks_that_no_offset_overflows(monkeypatch):
+    def run(count):
+        numbers = dict.fromkeys(("row", "actual", "predicted"), np.arange(count, dtype=np.int32))
+        chances = np.arange(2 * count, dtype=np.float32) if count % 2 else None
+        own = numbers | {"probabilities": chances, "decisions": None}
+        return {"run_id": f"r{count}", "predictions": own}
+
+    runs = [run(count) for count in (1, 2, 3, 9)]
+    whole = rows.prediction_table(runs)
+    monkeypatch.setattr(rows, "CHUNK_ROWS", 4)
+    table = rows.prediction_table(runs)
+    assert table.equals(whole)
+    assert [len(batch) for batch in table.to_batches()] == [3, 3, 9]

@@ -10,6 +10,7 @@ from gpcore.study.plan import Cell, Plan, Variant
 from gpcore.study.results.tables import SCHEMAS, make_table
 
 Row = dict[str, Any]
+CHUNK_ROWS = 1_000_000  # of predictions, whose text and lists have 32-bit offsets in each chunk
 
 
 def run_row(plan: Plan, variant: Variant, cell: Cell, record: Row, choice: Row | None) -> Row:
@@ -64,6 +65,8 @@ def prediction_table(runs: list[Row]) -> pa.Table:
         return schema.empty_table()
     arrays = {name: [run["predictions"][name] for run in kept] for name in schema.names[1:]}
     counts = [len(rows) for rows in arrays["row"]]
+    if sum(counts) > CHUNK_ROWS and (half := len(kept) // 2):
+        return pa.concat_tables([prediction_table(kept[:half]), prediction_table(kept[half:])])
     owners = np.repeat(np.arange(len(kept)), counts)
     columns = {"run_id": pa.array([run["run_id"] for run in kept]).take(owners)}
     for name, parts in arrays.items():
