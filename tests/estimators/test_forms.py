@@ -108,6 +108,15 @@ def test_a_law_under_monotonic_directions_keeps_them_for_every_input():
         assert (after >= before - 1e-9).all()
 
 
+@pytest.mark.parametrize("limit", [{"max_nodes": 8}, {"primitives": ["add", "sub", "mul", "div"]}])
+def test_a_law_whose_guards_are_out_of_bounds_gives_way_to_one_that_needs_none(limit):
+    X = pd.DataFrame(np.random.default_rng(0).uniform(1, 5, (400, 3)), columns=list("abc"))
+    y = X.a * X.b / X.c > 3
+    fitted = fit(X, y, form="law", monotonic_cst={"a": 1, "c": -1}, **limit)
+    assert fitted.n_nodes_ <= limit.get("max_nodes", 30)
+    assert fitted.score(X, y) > 0.93
+
+
 def test_a_law_keeps_to_the_allowed_interactions():
     X, y = TABLES["law"]
     assert fit(X, y, interaction_cst=[["volts", "ohms"]]).form_ == "law"

@@ -198,7 +198,19 @@ class Fitter:
         )
 
     def is_allowed(self, law: FittedLaw) -> bool:
-        return not self.knowledge or self.knowledge.allows(law.tree, law.weight)
+        """Whether it keeps to the constraints, with room for the guards that those need."""
+        if not self.knowledge:
+            return True
+        spelled = spelled_with(without_log(law.tree), self.limits.primitives)
+        return bool(spelled and self.guarded(spelled, law.weight))
+
+    def guarded(self, tree: Node, sign: float) -> Node | None:
+        """None if the guards that the constraints need do not fit, or do not help."""
+        guarded = self.knowledge.guarded(tree, sign) if self.knowledge else tree
+        if guarded is None or guarded == tree:
+            return guarded
+        fits = guarded.size < self.limits.max_nodes and "max" in self.limits.primitives
+        return guarded if fits else None
 
     def _waves_swing(self, tree: Node) -> bool:
         """Whether each sine and cosine meets many values. On a few, one can mimic any band."""

@@ -49,16 +49,12 @@ def write_up(fitted: FittedLaw, fitter: Fitter) -> Scorer:
 
 
 def _as_held(fitted: FittedLaw, fitter: Fitter) -> Law | None:
-    """None if the guards that the constraints need do not fit, or do not help."""
-    law = _as_conditions(fitted, fitter) or _as_quantity(fitted, fitter)
-    if not fitter.knowledge:
-        return law
-    tree = fitter.knowledge.guarded(law.tree, law.sign)
-    if tree is None or tree.size >= fitter.limits.max_nodes:
-        return None
-    return (
-        replace(law, tree=tree) if tree == law.tree or "max" in fitter.limits.primitives else None
-    )
+    return _as_conditions(fitted, fitter) or _guarded(_as_quantity(fitted, fitter), fitter)
+
+
+def _guarded(law: Law, fitter: Fitter) -> Law | None:
+    tree = fitter.guarded(law.tree, law.sign)
+    return tree and replace(law, tree=tree)
 
 
 def _is_approximate(tree: Node) -> bool:
@@ -73,6 +69,10 @@ def _refitted(law: FittedLaw, tree: Node, fitter: Fitter, fixed: tuple[int, ...]
     return fitter.fit(tree, fitter.softened(law), law.wrong, fixed=fixed)
 
 
+def _may_replace(other: FittedLaw, law: FittedLaw, rise: float, fitter: Fitter) -> bool:
+    return other.loss < law.loss + rise and fitter.is_allowed(other)
+
+
 def _bare(law: FittedLaw, fitter: Fitter) -> FittedLaw:
     """Without the parts that only stretch the scores, which help a fit but move no label."""
     for tree in (
@@ -81,10 +81,8 @@ def _bare(law: FittedLaw, fitter: Fitter) -> FittedLaw:
         if 0 < fitter.penalty(tree) < law.penalty and fitter.is_sound(tree):
             other = _refitted(law, tree, fitter)
             moved = inner(1.0 * ((other.scores > 0) != (law.scores > 0)), fitter.weights)
-            if (
-                moved <= tuning.MOVED_SHARE * fitter.total_weight
-                and other.loss < law.loss + tuning.MOST_RISE
-            ):
+            is_alike = moved <= tuning.MOVED_SHARE * fitter.total_weight
+            if is_alike and _may_replace(other, law, tuning.MOST_RISE, fitter):
                 return _bare(other, fitter)
     return law
 
@@ -96,7 +94,7 @@ def _resimplified(law: FittedLaw, fitter: Fitter) -> FittedLaw:
     tree = min((normalise(own, algebra) for own in (law.tree, opened)), key=fitter.penalty)
     if 0 < fitter.penalty(tree) < law.penalty and fitter.is_sound(tree):
         other = _refitted(law, tree, fitter)
-        return other if other.loss < law.loss + tuning.MOST_RISE else law
+        return other if _may_replace(other, law, tuning.MOST_RISE, fitter) else law
     return law
 
 
@@ -127,7 +125,8 @@ def _upright(law: FittedLaw, fitter: Fitter) -> FittedLaw:
     for tree in trees:
         if fitter.penalty(tree) < math.inf and fitter.is_defined(tree):
             other = _refitted(law, tree, fitter)
-            if other.loss < law.loss + tuning.DIGIT_PENALTY or (is_log and tree == trees[-1]):
+            rise = math.inf if is_log and tree == trees[-1] else tuning.DIGIT_PENALTY
+            if _may_replace(other, law, rise, fitter):
                 return other
     return law
 
@@ -150,7 +149,8 @@ def _with_round_constants(law: FittedLaw, fitter: Fitter, bounds: bool = False) 
         fixed += (place,)
         for value in _roundings(law.tree.constants[place], place in powers):
             other = _refitted(law, with_constant(law.tree, place, value), fitter, fixed)
-            if other.loss < law.loss + tuning.DIGIT_PENALTY and fitter.is_defined(other.tree):
+            is_as_good = _may_replace(other, law, tuning.DIGIT_PENALTY, fitter)
+            if is_as_good and fitter.is_defined(other.tree):
                 law = other
                 break
         else:  # every refit went astray
@@ -241,7 +241,7 @@ def _as_conditions(law: FittedLaw, fitter: Fitter) -> Law | None:
     spelled = spelled_with(held.tree, fitter.limits.primitives)
     if spelled is None or fitter.limits.written_size(spelled) > fitter.limits.max_nodes:
         return None
-    return replace(held, tree=spelled)
+    return _guarded(replace(held, tree=spelled), fitter)
 
 
 def _with_margins(condition: Node, law: FittedLaw, fitter: Fitter) -> Node:

@@ -178,7 +178,8 @@ class LawSearch:
                 for law in laws[: tuning.FINALISTS] + _shorter(laws)
                 if fitter.is_sound(law.tree)
             )
-            laws = sorted([fitter.constant(), *map(fitter.refit, sound)], key=lambda law: law.cost)
+            allowed = filter(fitter.is_allowed, map(fitter.refit, sound))
+            laws = sorted([fitter.constant(), *allowed], key=lambda law: law.cost)
         has_lost = laws and self._settings.is_restricted and not self.wins(laws[0])
         if has_lost and not fitter.limits.approximates:  # a shorter law may yet win
             laws = sorted(laws, key=fitter.expected_loss)
