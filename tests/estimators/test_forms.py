@@ -117,6 +117,16 @@ def test_a_law_whose_guards_are_out_of_bounds_gives_way_to_one_that_needs_none(l
     assert fitted.score(X, y) > 0.93
 
 
+def test_a_soft_law_names_a_level_plainly_and_reads_back():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"a": random.normal(size=2000), "c": random.choice(["f", "t"], 2000)})
+    y = random.logistic(size=2000) < np.minimum(3 * X.a - 1, np.where(X.c == "f", -3, 2))
+    fitted = fit(X, y, form="law")
+    assert set(fitted.front_.formula.iloc[-1].split(" and ")) == {"a > 0.3", 'c != "f"'}
+    read = fit(X, y, formula=fitted.export("text"))
+    np.testing.assert_allclose(read.predict_proba(X), fitted.predict_proba(X))
+
+
 def test_a_law_keeps_to_the_allowed_interactions():
     X, y = TABLES["law"]
     assert fit(X, y, interaction_cst=[["volts", "ohms"]]).form_ == "law"

@@ -89,14 +89,8 @@ class Formulas:
             tree = rule.condition
         elif not (isinstance(rule, Law) and self._is_in_units(rule)):
             tree = self._finished(self.form.condition(self._raw_margin(rule)))
-        elif (
-            isinstance(rule.tree, Variable)
-            and self.form.is_flag(rule.tree)
-            and rule.threshold == 0.5
-        ):
-            tree = rule.tree if rule.sign > 0 else negation(rule.tree)
         else:
-            tree = self._readable(rule.condition)
+            tree = self._readable(rule.condition).fold(Variable, Constant, self._bare_flag)
         self.shown.append(tree)
         return tree
 
@@ -241,6 +235,15 @@ class Formulas:
             return self._dated(Call(name, *operands))
 
         return tree.fold(Variable, Constant, call)
+
+    def _bare_flag(self, name: str, *operands: Node) -> Node:
+        """A law holds a flag as its distance from 0.5, which is read as the flag itself."""
+        match name, operands:
+            case "less", (Constant(0.5), Variable() as flag) if self.form.is_flag(flag):
+                return flag
+            case "less", (Variable() as flag, Constant(0.5)) if self.form.is_flag(flag):
+                return negation(flag)
+        return Call(name, *operands)
 
     def _dated(self, node: Node) -> Node:
         """With a date's bound at a whole day or second, which puts no date on its other side."""
