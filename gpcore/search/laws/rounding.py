@@ -1,7 +1,7 @@
 """From a fitted law to what a person would write: the right way up, and in round numbers."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -36,6 +36,7 @@ def write_up(fitted: FittedLaw, fitter: Fitter) -> Scorer:
         fitted = _with_round_constants(_upright(shorter, fitter), fitter)
     if _bounds(fitted.tree) and not _as_conditions(fitted, fitter):  # which would round them
         fitted = _with_round_constants(fitted, fitter, bounds=True)
+    fitted = _tamed(fitted, fitter)
     if not fitted.weight or not (law := _as_held(fitted, fitter)):
         share = (inner(fitter.targets, fitter.weights) + 0.5) / (fitter.total_weight + 1)
         return Scorer((Sum(round(math.log(share / (1 - share)), 2) + 0.0),))
@@ -54,7 +55,7 @@ def _as_held(fitted: FittedLaw, fitter: Fitter) -> Law | None:
 
 def _guarded(law: Law, fitter: Fitter) -> Law | None:
     tree = fitter.guarded(law.tree, law.sign)
-    return tree and replace(law, tree=tree)
+    return replace(law, tree=tree) if tree else None
 
 
 def _is_approximate(tree: Node) -> bool:
@@ -159,6 +160,39 @@ def _with_round_constants(law: FittedLaw, fitter: Fitter, bounds: bool = False) 
     return law
 
 
+def _tamed(law: FittedLaw, fitter: Fitter) -> FittedLaw:
+    """Where a flag alone settles the label, no weight is too large for it, and a fit runs away.
+
+    So constants that are far from 1 move towards it by powers of ten, for as long as that is free.
+    """
+    near, most = np.abs(law.scores) < _CERTAIN, law.loss + tuning.LEAST_GAIN
+    if (0, 1) not in (fitter.ends[own] for own in law.tree.features) or not near.any():
+        return law
+
+    def step(law: FittedLaw, places: Collection[int]) -> FittedLaw | None:
+        """The rows that are near the boundary keep the mean and spread of their scores."""
+        tree = law.tree.with_constants(
+            rounded(own * (0.1 if abs(own) > 1 else 10), 15) if place in places else own
+            for place, own in enumerate(law.tree.constants)
+        )
+        values, kept = fitter.values([tree])[0], law.scores[near]
+        weight = math.copysign(kept.std() / (values[near].std() or 1.0), law.weight)
+        intercept = float(kept.mean() - weight * values[near].mean())
+        scores = intercept + weight * values
+        other = law._replace(tree=tree, intercept=intercept, weight=weight, scores=scores)
+        is_free = fitter.assess(scores, law.wrong).loss < most
+        return other if is_free and fitter.is_allowed(other) and fitter.is_defined(tree) else None
+
+    while np.abs(law.scores).max() > tuning.WILD_SCORE:
+        sizes = {at: abs(math.log10(abs(own))) for at, own in enumerate(law.tree.constants) if own}
+        wild = sorted((at for at in sizes if sizes[at] > 1), key=lambda at: -sizes[at])
+        groups = [wild[:count] for count in range(len(wild), 1, -1)] + [[at] for at in wild]
+        if not (other := next(filter(None, (step(law, own) for own in groups)), None)):
+            break
+        law = other
+    return law
+
+
 def _bounds(tree: Node) -> set[int]:
     """The places of the constants that the operands of an outer min or max end in.
 
@@ -185,6 +219,19 @@ def _roundest(bound: float, loss: Callable[[float], float]) -> float:
         if (cost := loss(value) + tuning.DIGIT_PENALTY * digits) < least:
             best, least = value, cost
     return best
+
+
+def _with_roundest(tree: Node, places: Iterable[int], loss: Callable[[Node], float]) -> Node:
+    """With the constants at these places rounded in turn, and no others refitted."""
+
+    def loss_with(place: int, value: float) -> float:
+        return loss(with_constant(tree, place, value))
+
+    for place in places:
+        tree = with_constant(
+            tree, place, _roundest(tree.constants[place], partial(loss_with, place))
+        )
+    return tree
 
 
 def _as_quantity(law: FittedLaw, fitter: Fitter) -> Law:
@@ -226,26 +273,23 @@ def _as_conditions(law: FittedLaw, fitter: Fitter) -> Law | None:
     def loss(tree: Node) -> float:
         return fitter.assess(_CERTAIN * (2 * fitter.values([tree])[0] - 1), law.wrong).loss
 
-    def loss_with(position: int, value: float) -> float:
-        return loss(condition.replace(position, Constant(value)))
-
-    for position, node in enumerate(condition.subtrees()):
-        if isinstance(node, Constant):
-            value = _roundest(node.symbol, partial(loss_with, position))
-            condition = condition.replace(position, Constant(value))
-    held = Law(condition, 0.5)
-    if loss(condition) > law.loss + tuning.MOST_RISE:
-        if law.tree.symbol == "abs":
+    held = Law(_with_roundest(condition, range(len(condition.constants)), loss), 0.5)
+    if loss(held.tree) > law.loss + tuning.MOST_RISE:
+        if law.tree.symbol == "abs" or not (soft := _with_margins(condition, law, fitter)):
             return None
-        held = Law(_with_margins(condition, law, fitter))
+        held = Law(soft)
     spelled = spelled_with(held.tree, fitter.limits.primitives)
     if spelled is None or fitter.limits.written_size(spelled) > fitter.limits.max_nodes:
         return None
     return _guarded(replace(held, tree=spelled), fitter)
 
 
-def _with_margins(condition: Node, law: FittedLaw, fitter: Fitter) -> Node:
-    """`min(a - 60, 0.75*(b - 140))` for `a > 60 and b > 140`, with the scales fitted."""
+def _with_margins(condition: Node, law: FittedLaw, fitter: Fitter) -> Node | None:
+    """`min(a - 60, 0.75*(b - 140))` for `a > 60 and b > 140`, with the scales fitted.
+
+    None if that fits far worse than the law. The bounds are rounded as soft ones, since the best
+    place for a hard edge may be far from theirs.
+    """
     scales: list[Node] = []
 
     def margin(node: Node) -> Node:
@@ -255,14 +299,22 @@ def _with_margins(condition: Node, law: FittedLaw, fitter: Fitter) -> Node:
             gap = node.children[1] - node.children[0]
         else:
             gap = 0.5 - node.children[0] if node.symbol == "not" else node - 0.5
-        scales.append(Constant(1 / (fitter.values([gap]).std() or 1.0)))
+        scales.append(Constant(1 / (float(np.median(np.abs(fitter.values([gap])))) or 1.0)))
         return scales[-1] * in_primitives(gap)
 
     tree = margin(condition)
     constants = [node for node in tree.walk() if isinstance(node, Constant)]
     free = [at for at, node in enumerate(constants) if any(node is scale for scale in scales)]
     fixed = tuple(at for at in range(len(constants)) if at not in free[1:])
-    values = _refitted(law, tree, fitter, fixed).tree.constants
+    soft = _refitted(law, tree, fitter, fixed)
+    if soft.loss > law.loss + tuning.MOST_RISE:
+        return None
+
+    def loss(tree: Node) -> float:
+        return fitter.assess(soft.weight * fitter.values([tree])[0], soft.wrong).loss
+
+    tree = _with_roundest(soft.tree, (at for at in fixed if at != free[0]), loss)
+    values = _refitted(soft, tree, fitter, fixed).tree.constants
     for at in reversed(free):
         values[at] = rounded(abs(values[at] / values[free[0]]), 2) or 1.0
     return tree.with_constants(values).fold(Variable, Constant, _without_ones)

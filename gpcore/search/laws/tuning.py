@@ -118,6 +118,7 @@ MOVED_SHARE = 0.001  # each of which may move this share of the rows across the 
 WIDEST_RATIO = 12.0  # of coefficients that are written from 1 upwards
 DIGIT_PENALTY = 2.3  # what a digit costs to state, and so the loss that rounding it away may add
 MOST_DIGITS = 6  # of a constant in a quantity
+WILD_SCORE = 300.0  # a law on flags with a larger score may have a constant that ran away
 MOST_TRUE_CONSTANTS = 2  # a quantity with more, or with an odd exponent, is called an approximation
 LINK_SCORE = 2.0  # the link's widths are tried around the margin that has this score,
 LINK_ROWS = 5  # on the rows that are nearest to it
