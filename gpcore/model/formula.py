@@ -76,10 +76,12 @@ def _has_sign(tree: Node, sign: int) -> Node:
     match tree:
         case Call("sub", sides):
             return Call("less", *sides[::-sign])
+        case Call("add", (first, Constant(value))):
+            return _has_sign(first - -value, sign)
         case Call("min" | "max" as name, operands) if tree.size < _LONGEST_UNFOLDED:
             word = "and" if (name == "min") == (sign > 0) else "or"
             return Call(word, *[_has_sign(operand, sign) for operand in operands])
-        case Call("mul", (Constant(scale), Call("sub") as gap)) if scale > 0:
+        case Call("mul", (Constant(scale), Call("sub" | "add") as gap)) if scale > 0:
             return _has_sign(gap, sign)
     return Rule(tree, 0.0, sign).condition
 

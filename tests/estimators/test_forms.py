@@ -127,6 +127,15 @@ def test_a_soft_law_names_a_level_plainly_and_reads_back():
     np.testing.assert_allclose(read.predict_proba(X), fitted.predict_proba(X))
 
 
+def test_a_soft_law_adds_the_distance_to_a_negative_bound_and_reads_back():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(4000, 2)), columns=["a", "b"])
+    y = random.logistic(size=4000) < np.minimum(4 * (X.a + 0.5), 8 * (X.b + 1))
+    text = fit(X, y, form="law").export("text")
+    assert all(part in text for part in ("a > -0.5", "b > -1", "a + 0.5", "b + 1"))
+    assert fit(X, y, formula=text).export("text").splitlines()[:2] == text.splitlines()[:2]
+
+
 def test_a_law_keeps_to_the_allowed_interactions():
     X, y = TABLES["law"]
     assert fit(X, y, interaction_cst=[["volts", "ohms"]]).form_ == "law"

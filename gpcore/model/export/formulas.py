@@ -224,6 +224,8 @@ class Formulas:
             match name, operands:
                 case "add", (first, Constant(value)) if value < 0:
                     return first - -value
+                case "sub", (first, Constant(value)) if value < 0:
+                    return first + -value
                 case "mul", (first, Constant(value)) if not isinstance(first, Constant):
                     return call(name, Constant(value), first)
                 case "mul", (Constant(-1.0), second):
