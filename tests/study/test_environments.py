@@ -1,5 +1,6 @@
 """A rival in a Python of its own, which has numpy and a package that this one lacks."""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,7 +10,7 @@ import pytest
 from gpcore.study.errors import StudyError
 from gpcore.study.results.rerun import rerun
 from gpcore.study.results.tables import read_study, read_table
-from tests.study.folders import forget_code, left_to_do, plan_of, run_here, write_module
+from tests.study.folders import forget_code, left_to_do, plan_of, run_here, tables, write_module
 from tests.study.rivals import RIVAL, make_environment
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -94,3 +95,32 @@ def test_an_environment_without_numpy_is_named(packages):
     (packages / "numpy").unlink()
     with pytest.raises(StudyError, match="Does it have numpy"):
         plan_of(methods={"rival": METHOD})
+
+
+@pytest.mark.parametrize("keys", [{}, {"sweep": {"unused": [0, 1]}, "tune": "unused"}])
+def test_a_method_that_draws_from_the_global_streams_follows_the_runs_seed(keys):
+    write_module("""
+        import random
+        import numpy as np
+        from sklearn.base import BaseEstimator
+
+        class Careless(BaseEstimator):
+            def __init__(self, unused=0):
+                self.unused = unused
+
+            def fit(self, X, y):
+                return self
+
+            def predict(self, X):
+                return np.random.randint(2, size=len(X)) ^ random.choices([0, 1], k=len(X))
+    """)
+    here = {"estimator": "mine.Careless"} | keys
+    plan = plan_of(methods={"here": here, "there": here | {"environment": sys.executable}})
+    runs = run_here(plan)
+    errors = runs.groupby("method", observed=True)["test_error"].agg(list)
+    assert errors["here"] == errors["there"]
+    assert len(set(errors["here"])) > 1
+    first = tables(plan.results)
+    shutil.rmtree("data")
+    run_here(plan)
+    assert tables(plan.results) == first

@@ -5,9 +5,12 @@ A rival's environment imports this too, with any version of scikit-learn or none
 
 from __future__ import annotations
 
+import random
 import sys
 from importlib import import_module
 from typing import Any
+
+import numpy as np
 
 
 def find_class(path: str) -> Any:
@@ -34,7 +37,10 @@ def build(path: str, params: dict[str, Any]) -> Any:
 
 
 def build_for_run(path: str, params: dict[str, Any], seed: int, n_classes: int) -> Any:
-    """The estimator with `seed` for each unset `random_state`, able to learn `n_classes`."""
+    """The estimator with `seed` for each unset `random_state`, able to learn `n_classes`.
+
+    It seeds the global streams too, since some classes, such as FIGS, draw from those regardless.
+    """
     estimator = build(path, params)
     for name, value in estimator.get_params().items():
         if name.rpartition("__")[2] == "random_state" and value is None:
@@ -44,7 +50,9 @@ def build_for_run(path: str, params: dict[str, Any], seed: int, n_classes: int) 
     if n_classes > 2 and _takes_only_two_classes(estimator):
         from sklearn.multiclass import OneVsRestClassifier
 
-        return OneVsRestClassifier(estimator)
+        estimator = OneVsRestClassifier(estimator)
+    random.seed(seed)  # last, since an import may draw
+    np.random.seed(seed)
     return estimator
 
 
