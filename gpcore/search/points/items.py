@@ -24,7 +24,7 @@ from gpcore.search.rules.clauses import Clause, Inequality
 from gpcore.search.rules.effort import Effort
 from gpcore.search.rules.evolution import SUMS, QuantityBreeder
 from gpcore.search.rules.quantities import Quantities
-from gpcore.search.rules.splits import Splitter
+from gpcore.search.rules.splits import SplitFinder
 from gpcore.search.rules.tallying import condition_tree
 from gpcore.search.rules.writing import spellings
 
@@ -91,7 +91,7 @@ class ItemSearch:
     ) -> None:
         self._rows, self._groups = BinaryProblem(points.targets[1], points.weights), points.groups
         self._near, self._real, self._breeder, self._effort = near, real, breeder, effort
-        self._splitter = Splitter(near)
+        self._splitter = SplitFinder(near)
         self._prices, self._max_nodes = prices, max_nodes
         self._bins = lru_cache(2 * tuning.MOST_FEATURES)(self._bin)
         self._allows, self._size = lru_cache(None)(self._allow), lru_cache(None)(self._count_nodes)

@@ -22,14 +22,14 @@ from gpcore.search.rules.clauses import Clause, Inequality, Rule, conditions_of,
 from gpcore.search.rules.effort import Effort
 from gpcore.search.rules.evolution import QuantityBreeder
 from gpcore.search.rules.quantities import Quantities, log
-from gpcore.search.rules.splits import Offers, Splitter
+from gpcore.search.rules.splits import Offers, SplitFinder
 
 
 class Workshop(NamedTuple):
     """What the searches for all classes share."""
 
     quantities: Quantities
-    splitter: Splitter
+    splitter: SplitFinder
     breeder: QuantityBreeder
     effort: Effort
     settings: FormSettings

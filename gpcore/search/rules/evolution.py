@@ -45,7 +45,7 @@ class Family(NamedTuple):
         )
 
 
-class Site(NamedTuple):
+class SpliceSite(NamedTuple):
     """A subtree of a parent, with the parent's symbols on either side of its own."""
 
     tree: Node
@@ -170,7 +170,7 @@ class QuantityBreeder:
             ]
         self._score(families, sketches, costs)
 
-    def _mutations(self, site: Site, partners: list[int]) -> Iterator[Family]:
+    def _mutations(self, site: SpliceSite, partners: list[int]) -> Iterator[Family]:
         tree, holder, hole = site.tree, site.holder, Variable(HOLE)
         if isinstance(tree, Constant):
             yield site.family(hole, _nudged(tree.symbol))
@@ -276,15 +276,15 @@ def _parents(ranked: list[Node]) -> list[Node]:
     return [*ranked[:1], *(plain or ranked[1:])[: tuning.PARENTS - 1]]
 
 
-def _sites(parent: Node) -> Iterator[Site]:
+def _sites(parent: Node) -> Iterator[SpliceSite]:
     """In prefix order."""
-    waiting = [Site(parent, None, (), ())]
+    waiting = [SpliceSite(parent, None, (), ())]
     while waiting:
         yield (site := waiting.pop())
         before, after = site.before + site.tree.postfix[:-1], (site.tree.symbol, *site.after)
         for child in reversed(site.tree.children):
             before = before[: -child.size]
-            waiting.append(Site(child, site.tree.symbol, before, after))
+            waiting.append(SpliceSite(child, site.tree.symbol, before, after))
             after = child.postfix + after
 
 

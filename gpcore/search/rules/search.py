@@ -30,7 +30,7 @@ from gpcore.search.rules.effort import Effort
 from gpcore.search.rules.evolution import QuantityBreeder
 from gpcore.search.rules.lists import Labels, as_grades, grades, ordered_list
 from gpcore.search.rules.quantities import Quantities
-from gpcore.search.rules.splits import Splitter
+from gpcore.search.rules.splits import SplitFinder
 from gpcore.search.rules.tallying import candidates, size_of
 from gpcore.search.rules.writing import write_up
 from gpcore.search.task import Proceed
@@ -70,7 +70,7 @@ class RuleSearch:
             quantities, credit, tuning.EDGE_CREDIT * settings.breed, is_patient, proceed
         )
         breeder = QuantityBreeder(quantities, effort, settings.definitions)
-        self._workshop = Workshop(quantities, Splitter(quantities), breeder, effort, settings)
+        self._workshop = Workshop(quantities, SplitFinder(quantities), breeder, effort, settings)
 
     def run(self) -> SearchResult:
         """The best rules with their front, or a constant if none pays."""

@@ -41,7 +41,7 @@ class Offers(NamedTuple):
         return Offers(self.trees + others.trees, sides, prices)
 
 
-class Splitter:
+class SplitFinder:
     def __init__(self, quantities: Quantities) -> None:
         self._quantities = quantities
         self._plain = tuple(own.tree for own in quantities.plain)
