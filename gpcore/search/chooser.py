@@ -67,7 +67,7 @@ def search(
     # Under a limit no form may reach the teacher, and a sum has no better claim than the others.
     rivals = [own for own in results if own.wins or settings.is_restricted]
     if len(rivals) == 1 and rivals[0].chosen.scorers[0].form == "sum":
-        rivals = _dominating(results, rivals[0]) or rivals
+        rivals = _dominating(results, rivals[0], problem.training) or rivals
     best = min(rivals, key=lambda own: _description_length(own.chosen, problem.training))
     result = _with_losers(best, [own.chosen for own in results if own is not best])
     log.watch(Work(), lambda: result.chosen)
@@ -118,10 +118,18 @@ def _search_forms(problem: Problem, seed: int, schedule: Schedule, log: Log) -> 
     return results + last
 
 
-def _dominating(results: list[SearchResult], sums: SearchResult) -> list[SearchResult]:
-    """Those that would stand on the sums' front with fewer nodes and less risk than its choice."""
-    shorter = (own for own in results if own.chosen.size < sums.chosen.size)
-    return [o for o in shorter if scored(o.chosen.scorers, sums.sample).risk < sums.chosen.risk]
+def _dominating(
+    results: list[SearchResult], sums: SearchResult, training: Sample
+) -> list[SearchResult]:
+    """Those with fewer nodes than the chosen sum, and less loss on its points and the rows together.
+
+    Each side has an edge where it was fitted: the sum on its points, and the others on the rows.
+    """
+
+    def loss(own: SearchResult) -> float:
+        return own.chosen.loss(training) + own.chosen.loss(sums.sample)
+
+    return [own for own in results if own.chosen.size < sums.chosen.size and loss(own) < loss(sums)]
 
 
 def _is_plain_law(result: SearchResult, training: Sample) -> bool:
