@@ -40,6 +40,18 @@ def test_a_plain_truth_gives_a_plain_calibrated_formula():
     assert sum(plain) >= 4  # a noise column can pay its price by chance
 
 
+def test_one_bent_column_among_twelve_is_mostly_found_in_a_hundred_rows():
+    """It shows no trend, so the model is a constant unless the teacher comes upon it."""
+    scores = []
+    for seed in range(30):
+        random = np.random.default_rng(seed)
+        X = random.normal(size=(1100, 12))
+        y = random.logistic(size=1100) < 1.5 - 2 * abs(X[:, 0])
+        fitted = GPClassifier(form="sum", random_state=seed).fit(X[:100], y[:100])
+        scores.append(fitted.score(X[100:], y[100:]))
+    assert np.mean(scores) > 0.58  # a constant has about 0.5, and the truth 0.7
+
+
 def test_noise_gives_a_constant():
     assert fit(normal(2000), noisy(np.zeros(2000))).n_nodes_ == 1
 

@@ -18,9 +18,9 @@ def fit(X, y, **params):
 def many_effects(rows=1200):
     random = np.random.default_rng(0)
     X = pd.DataFrame(random.normal(size=(rows, 5)), columns=list("abcde"))
-    return X, 3 * X.a + 3 * X.b.abs() + 2 * X.c.clip(0) + X.d**2 - X.e - 4 > random.logistic(
-        size=rows
-    )
+    # The weights are uneven, since round ones would make the sum a short law too.
+    score = 3.4 * X.a + 2.3 * X.b.abs() + 2 * X.c.clip(0) + 0.7 * X.d**2 - 1.4 * X.e - 3.3
+    return X, score > random.logistic(size=rows)
 
 
 TABLES = {

@@ -12,7 +12,7 @@ from gpcore.datasets.generators import draw
 
 # A change here means that old studies no longer repeat. If gpcore's code did not change, the cause
 # is a new version of a dependency, which studies do not notice by themselves.
-RECORDED = "93fcb229 1e7ca510 c3a25b25 b608b1ec 8b6ab3ca 541e5644 d35b3c24"
+RECORDED = "93fcb229 1e7ca510 c3a25b25 51a694b8 8b6ab3ca 541e5644 d35b3c24"
 
 
 def digests():

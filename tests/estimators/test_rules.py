@@ -102,7 +102,7 @@ def test_many_classes_make_an_ordered_list():
     X = table()
     y = np.select([X.heat > 70, (X.load > 50) & (X.speed > 4)], ["cool", "slow"], "run")
     fitted = GPClassifier(random_state=0).fit(X, y)
-    assert fitted.front_["formula"].iloc[-1] == (
+    assert fitted.front_.query("form == 'rules'")["formula"].iloc[-1] == (
         '"cool" if heat > 70 else "slow" if load > 50 and speed > 4 else "run"'
     )
     assert fitted.n_nodes_ == 11

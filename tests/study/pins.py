@@ -202,7 +202,10 @@ def of_own_tables():
 
 def of_results():
     write_own_table(Path())
-    methods = {"vrm": VRM, "tree": TREE, "gp": {"estimator": "gpcore.GPClassifier", "runs": 1}}
+    # A written sum, so that a change to GPClassifier's search puts only its own studies behind.
+    written = {"formula": "score = 2*dose - 0.5*abs(age) + 0.4"}
+    gp = {"estimator": "gpcore.GPClassifier", "params": written, "runs": 1}
+    methods = {"vrm": VRM, "tree": TREE, "gp": gp}
     plan = plan_of(methods=methods, metrics=["test_error", "f1"], splits=1)
     ids = run_here(plan)["run_id"]
     for name, text in tables(plan.results).items():

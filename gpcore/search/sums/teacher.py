@@ -42,8 +42,7 @@ def _pace(training: Sample, settings: FormSettings) -> Pace:
     greed = min(n_rows / tuning.GREEDIEST_ROWS, 1.0)
     picks = tuning.PICKS if n_rows > tuning.FEW_ROWS else tuning.PICKS_ON_FEW_ROWS
     tries = settings.effort * (
-        tuning.FEWEST_TRIES
-        + tuning.GREEDY_TRIES * greed
+        tuning.TRIES
         + min(len(training.columns) // tuning.FEATURES_PER_TRY, tuning.MOST_FEATURE_TRIES)
     )
     haste = greed if len(training.targets) > 2 else greed * greed

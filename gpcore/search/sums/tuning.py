@@ -19,7 +19,7 @@ TEACHER_RIDGE = 1.0  # strong, as it shrinks each step of boosting
 TEACHER_SKETCHED = 512  # rows that a round chooses its terms on; the weights are fitted on all
 GREEDIEST_ROWS = 1500  # greed rises from 0 to 1 with the rows, up to this many
 LEAST_RATE, GREEDY_RATE = 0.15, 0.55  # the learning rate, and what greed adds to it
-FEWEST_TRIES, GREEDY_TRIES = 7, 9  # terms tried for each step, and what greed adds
+TRIES = 16  # terms for each step; with fewer, a small table's one telling column is often missed
 FEATURES_PER_TRY, MOST_FEATURE_TRIES = 14, 60  # more tries for a wide table
 BRED_SHARE = 0.75  # of the tries are bred from an earlier term, at full greed
 
@@ -93,7 +93,7 @@ LEAST_NOVELTY = 0.02  # a term is assumed to have this share of its variance out
 CLEAR_OF_ZERO = 0.02  # a divisor's column must stay above this share of its mean
 PAIR_SHARE = 0.3  # of random terms start from a pair that seems to interact
 GIVEN_SHARE = 0.1  # and these from one of the user's terms
-CROWD = 80  # with this many features, up to half of the draws of one follow the evidence
+CROWD = 20  # with this many features, up to half of the draws of one follow the evidence
 STEERING_PRIOR = 5.0  # evidence well below this steers little
 
 # Breeding
