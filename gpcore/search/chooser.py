@@ -121,7 +121,7 @@ def _search_forms(problem: Problem, seed: int, schedule: Schedule, log: Log) -> 
 def _dominating(
     results: list[SearchResult], sums: SearchResult, training: Sample
 ) -> list[SearchResult]:
-    """Those with fewer nodes than the chosen sum, and less loss on its points and the rows together.
+    """Those shorter than the chosen sum, with less loss on its points and the rows together.
 
     Each side has an edge where it was fitted: the sum on its points, and the others on the rows.
     """
