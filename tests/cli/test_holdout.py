@@ -188,12 +188,12 @@ def test_the_formulas_own_size_changes_no_score():
 
 
 def test_a_shorter_formula_scores_what_the_front_said():
-    found = scores("--folds", 2)
+    found = scores("--folds", 2, "--form", "sum")  # a law could be too short to have a shorter one
     assert found["column_use"]["a"] == 2
     assert found["auc"] > 0.9
     assert found["baselines"]["logistic_regression"]["auc"] > 0.9
     shorter = found["front"][1]
-    kept = scores("--folds", 2, "--size", shorter["size"])
+    kept = scores("--folds", 2, "--form", "sum", "--size", shorter["size"])
     assert gpcore.load("model.json").n_nodes_ == kept["nodes"] == shorter.pop("size")
     assert {key: kept[key] for key in shorter} == pytest.approx(shorter)
     assert kept["log_loss"] > found["log_loss"]
