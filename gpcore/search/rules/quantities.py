@@ -164,12 +164,14 @@ class Quantities:
         trees = [condition.quantity for condition in conditions_of(rule)]
         return sum(tree.size + (1 if self.is_set(tree) else 3) for tree in trees) - 1
 
-    def _prices(self, tree: Node) -> tuple[float, float]:
-        """Of the tree, and of a condition on it beyond that."""
+    def _prices(self, tree: Node) -> tuple[float, float, float]:
+        """Of the tree, of a condition on it beyond that, and of taking the lower side."""
         places = (
             1 if self.is_set(tree) else min(int(self[tree].ends.sum()), tuning.MOST_BOUNDS) or 1
         )
-        return self.tree_price(tree), self.parsimony * (tuning.CONDITION_PRICE + log(places))
+        bound = self.parsimony * (tuning.CONDITION_PRICE + log(places))
+        negation = self.parsimony * tuning.NEGATION_PRICE * (tree.symbol in self.flags)
+        return self.tree_price(tree), bound, negation
 
     def tree_price(self, tree: Node) -> float:
         if self.is_set(tree):
@@ -193,10 +195,9 @@ class Quantities:
 
     def condition_price(self, tree: Node, above: bool, in_use: set[Node]) -> float:
         """What a condition adds to a rule that already has the quantities `in_use`."""
-        price, bound_price = self.prices(tree)
+        price, bound, negation = self.prices(tree)
         price = self.parsimony * tuning.REUSE_PRICE if tree in in_use else price
-        is_negated = not above and tree.symbol in self.flags
-        return price + bound_price + self.parsimony * tuning.NEGATION_PRICE * is_negated
+        return price + bound + negation * (not above)
 
     def price(self, rule: Rule) -> float:
         """The description length of the clauses themselves."""

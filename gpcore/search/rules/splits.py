@@ -18,7 +18,7 @@ class Offers(NamedTuple):
 
     trees: list[Node]
     sides: np.ndarray  # as `best_cuts` gives them
-    prices: np.ndarray  # for each: of its tree, of its bound, and of taking the lower side
+    prices: np.ndarray  # as `Quantities.prices` gives them
 
     @property
     def above(self) -> np.ndarray:
@@ -52,12 +52,7 @@ class SplitFinder:
     def _join(self, trees: tuple[Node, ...]) -> tuple[Scan, np.ndarray]:
         kept = self._quantities.evolved
         scans = [(kept.get(tree) or self._quantities[tree]).scan for tree in trees]
-        return joined_scans(scans), np.array([*map(self._prices, trees)])
-
-    def _prices(self, tree: Node) -> tuple[float, float, float]:
-        quantities = self._quantities
-        negation = quantities.parsimony * tuning.NEGATION_PRICE * (tree.symbol in quantities.flags)
-        return *quantities.prices(tree), negation
+        return joined_scans(scans), np.array([*map(self._quantities.prices, trees)])
 
     def _offers(self, trees: tuple[Node, ...], stakes: np.ndarray) -> Offers:
         if not trees:
@@ -116,7 +111,7 @@ class SplitFinder:
         """With its prices, and the place of its last row of zero."""
         columns, tree = self._quantities.columns, joined("add", map(Variable, levels))
         ones = sum(np.count_nonzero(columns[level]) for level in levels)
-        return tree, self._prices(tree), columns.shape[1] - ones - 1
+        return tree, self._quantities.prices(tree), columns.shape[1] - ones - 1
 
     def prices(self, offers: Offers, in_use: Collection[Node]) -> np.ndarray:
         """What each adds to a rule that already has the quantities `in_use`."""
