@@ -129,7 +129,8 @@ def _dominating(
     def loss(own: SearchResult) -> float:
         return own.chosen.loss(training) + own.chosen.loss(sums.sample)
 
-    return [own for own in results if own.chosen.size < sums.chosen.size and loss(own) < loss(sums)]
+    bar = loss(sums)
+    return [own for own in results if own.chosen.size < sums.chosen.size and loss(own) < bar]
 
 
 def _is_plain_law(result: SearchResult, training: Sample) -> bool:

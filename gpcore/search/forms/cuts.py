@@ -54,11 +54,8 @@ def stakes_of(gains: np.ndarray, curvatures: np.ndarray | float) -> np.ndarray:
     Both arrays must be `exact`, since equal values may be in any order. `curvatures` may be 0.
     """
     stakes = np.empty((len(gains) + 2, 2))
-    stakes[:-2, 0], stakes[:-2, 1], stakes[-1] = (
-        gains,
-        curvatures,
-        (gains.sum(), np.sum(curvatures)),
-    )
+    stakes[:-2, 0], stakes[:-2, 1] = gains, curvatures
+    stakes[-1] = gains.sum(), np.sum(curvatures)
     return stakes
 
 
